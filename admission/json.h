@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "admission/field.h"
+
+namespace allot {
+
+inline constexpr std::size_t max_json_depth = 1000;
+inline constexpr std::size_t max_json_values = 4'000'000;
+
+// Text that is not JSON, or that passes a limit.
+class BadJson : public BadInput {
+ public:
+  BadJson(const std::string& message, std::size_t offset) : BadInput(message), offset_(offset) {}
+  std::size_t offset() const { return offset_; }
+
+ private:
+  std::size_t offset_;
+};
+
+// Parses JSON into memory that it reuses, so a parser that is kept allocates nothing for a usual document.
+class JsonParser {
+ public:
+  // No decision reads `managedFields`, and they are nearly half of a pod. When skipped, they read as an empty list.
+  enum class ManagedFields { skip, keep };
+
+  explicit JsonParser(ManagedFields managed_fields = ManagedFields::skip);
+  JsonParser(JsonParser&&) noexcept;
+  JsonParser& operator=(JsonParser&&) noexcept;
+  ~JsonParser();
+
+  // Copies `text`. The result is valid until the next call. Throws BadJson.
+  Field parse(std::string_view text);
+
+  // Gives back what an unusually large document took, and ends the life of the last result.
+  void trim();
+
+ private:
+  struct Memory;
+  std::unique_ptr<Memory> memory_;
+  ManagedFields managed_fields_;
+};
+
+// Compact JSON text of a value; "null" if it is absent.
+std::string to_json(const Field& field);
+
+// `text` as a JSON string, quotes included.
+std::string json_string(std::string_view text);
+
+}  // namespace allot
