@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+namespace allot {
+
+struct HttpLimits {
+  std::size_t header_bytes = std::size_t{16} << 10;
+  std::size_t body_bytes = std::size_t{32} << 20;  // The API server sends reviews of up to 26 MB.
+
+  // Every connection may hold a usual body. Larger ones share one budget, charged as their bytes arrive.
+  std::size_t usual_body_bytes = std::size_t{64} << 10;
+  std::size_t large_bodies_bytes = std::size_t{96} << 20;
+
+  std::size_t connections = 1024;
+
+  std::chrono::seconds handshake{10};
+  std::chrono::seconds idle{120};    // The API server closes an idle connection after 90 s, and must do so first.
+  std::chrono::seconds request{10};  // From its first byte to its last.
+  std::chrono::seconds write{10};
+  std::chrono::seconds linger{2};  // How long a refused client may go on sending before it reads why.
+  std::chrono::seconds stop{5};    // For requests in flight.
+};
+
+}  // namespace allot

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "admission/field.h"
+#include "server/kube/client.h"
+
+namespace allot {
+
+// Lists the collection at `path` (which may have a query), holding one page at a time, and returns the list's
+// resourceVersion. An item is valid only during its call. Throws ApiError, with status 410 if the list expired between
+// two pages; the caller then discards what it has seen.
+std::string list_all(Client& client, const std::string& path, bool metadata_only,
+                     const std::function<void(const Field& item)>& on_item);
+
+}  // namespace allot

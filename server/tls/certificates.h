@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "server/tls/identity.h"
+
+namespace allot {
+
+class ApiServer;
+
+struct TlsOptions {
+  std::string cert_file, key_file, client_ca_file;
+
+  // For the self-managed CA.
+  std::string secret = "allot-tls";
+  std::string webhook_configuration = "allot";
+  std::vector<std::string> names;  // Served as well as allot.NAMESPACE.svc, localhost and the loopback addresses.
+  std::chrono::seconds certificate_lifetime = std::chrono::hours(720);
+  std::chrono::seconds ca_lifetime = std::chrono::hours(8760);
+  std::string namespace_name = "default";
+};
+
+// Keeps a TlsIdentity current, on a thread of its own: from files if they are given, else from a CA that the replicas
+// share in a Secret, else (with no cluster) self-signed.
+class Certificates {
+ public:
+  // `cluster` may be null, and otherwise must outlive this. Throws BadInput for bad options or files. With the shared
+  // CA it returns at once, and the identity is ready once the Secret has been read.
+  Certificates(const TlsOptions& options, ApiServer* cluster);
+  ~Certificates();
+
+  TlsIdentity& identity() { return identity_; }
+
+  // A file for `curl --cacert`, which lasts as long as this object. Empty unless the certificate is self-signed.
+  std::string curl_ca_file() const;
+
+ private:
+  class Keeper;
+  TlsIdentity identity_;
+  std::unique_ptr<Keeper> keeper_;
+};
+
+}  // namespace allot
