@@ -1,0 +1,162 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusterquotas.allot.dev
+spec:
+  group: allot.dev
+  scope: Cluster
+  names:
+    kind: ClusterQuota
+    listKind: ClusterQuotaList
+    plural: clusterquotas
+    singular: clusterquota
+    shortNames: [cquota]
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Namespaces, type: integer, jsonPath: .status.namespaceCount}
+        - {name: Enforced, type: string, jsonPath: '.status.conditions[?(@.type=="Enforced")].status'}
+        - {name: Used, type: string, jsonPath: .status.summary}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+      schema:
+        openAPIV3Schema:
+          description: One budget that all the namespaces matching a selector share.
+          type: object
+          required: [spec]
+          properties:
+            apiVersion: {type: string}
+            kind: {type: string}
+            metadata: {type: object}
+            spec:
+              description: Which namespaces share the budget, and its size.
+              type: object
+              required: [namespaceSelector]
+              properties:
+                namespaceSelector:
+                  description: Selects the member namespaces by label. {} selects all.
+                  type: object
+                  x-kubernetes-map-type: atomic
+                  properties:
+                    matchLabels:
+                      description: Labels that a namespace must have.
+                      type: object
+                      maxProperties: 64
+                      additionalProperties: &label-value
+                        type: string
+                        maxLength: 63
+                        pattern: '^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$'
+                    matchExpressions:
+                      description: Requirements that a namespace's labels must all meet.
+                      type: array
+                      maxItems: 64
+                      items:
+                        type: object
+                        required: [key, operator]
+                        properties:
+                          key: {type: string, minLength: 1, maxLength: 317}
+                          operator: &operator
+                            type: string
+                            enum: [In, NotIn, Exists, DoesNotExist]
+                          values: {type: array, maxItems: 10000, items: *label-value}
+                        x-kubernetes-validations:
+                          - &values-fit-operator
+                            rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
+                            message: In and NotIn need values; Exists and DoesNotExist take none
+                hard:
+                  description: The most that the members may use together, with the keys and amounts of a ResourceQuota.
+                  type: object
+                  maxProperties: 1024
+                  # An amount has no type, because int-or-string would refuse an unquoted 1.5.
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    minimum: 0
+                    pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$'
+                scopes:
+                  description: Only objects that match every one of these scopes are charged.
+                  type: array
+                  maxItems: 16
+                  items: &scope
+                    type: string
+                    enum: [Terminating, NotTerminating, BestEffort, NotBestEffort, PriorityClass,
+                           CrossNamespacePodAffinity, VolumeAttributesClass]
+                  x-kubernetes-validations:
+                    - rule: "!('Terminating' in self && 'NotTerminating' in self)"
+                      message: Terminating and NotTerminating conflict
+                    - rule: "!('BestEffort' in self && 'NotBestEffort' in self)"
+                      message: BestEffort and NotBestEffort conflict
+                scopeSelector:
+                  description: Like scopes, with operators and values.
+                  type: object
+                  x-kubernetes-map-type: atomic
+                  properties:
+                    matchExpressions:
+                      description: Only objects that meet every one of these requirements are charged.
+                      type: array
+                      maxItems: 16
+                      items:
+                        type: object
+                        required: [scopeName, operator]
+                        properties:
+                          scopeName: *scope
+                          operator: *operator
+                          values: {type: array, maxItems: 1024, items: {type: string, maxLength: 253}}
+                        x-kubernetes-validations:
+                          - *values-fit-operator
+                          - rule: "self.scopeName in ['PriorityClass', 'VolumeAttributesClass'] || self.operator == 'Exists'"
+                            message: only PriorityClass and VolumeAttributesClass take an operator other than Exists
+                      x-kubernetes-validations:
+                        - rule: "!['Terminating', 'NotTerminating'].all(name, self.exists(e, e.scopeName == name))"
+                          message: Terminating and NotTerminating conflict
+                        - rule: "!['BestEffort', 'NotBestEffort'].all(name, self.exists(e, e.scopeName == name))"
+                          message: BestEffort and NotBestEffort conflict
+            status:
+              description: Usage as allot last reported it. Verdicts never depend on it.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                  format: int64
+                hard:
+                  description: The limits in force.
+                  type: object
+                  additionalProperties: {type: string}
+                used:
+                  description: What all the members use together.
+                  type: object
+                  additionalProperties: {type: string}
+                summary:
+                  description: Used and hard in one line.
+                  type: string
+                namespaceCount:
+                  description: How many namespaces are members.
+                  type: integer
+                namespaces:
+                  description: The members that use most, largest first.
+                  type: array
+                  maxItems: 50
+                  items:
+                    type: object
+                    required: [name]
+                    properties:
+                      name: {type: string}
+                      used: {type: object, additionalProperties: {type: string}}
+                conditions:
+                  description: Enforced is False when a key of hard is not enforced. Its message says which, and why.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string}
+                      status: {type: string, enum: ["True", "False", Unknown]}
+                      reason: {type: string}
+                      message: {type: string}
+                      lastTransitionTime: {type: string, format: date-time}
+                      observedGeneration: {type: integer, format: int64}
