@@ -1,0 +1,110 @@
+{{- /* What both entries share. It ends inside matchConditions, so that an entry can add its own. */}}
+{{- define "allot.webhook" -}}
+admissionReviewVersions: [v1]
+sideEffects: NoneOnDryRun
+matchPolicy: Equivalent
+timeoutSeconds: {{ .Values.timeoutSeconds }}
+clientConfig:
+  service: {name: allot, namespace: {{ .Release.Namespace | quote }}, port: {{ .Values.service.port }}, path: /validate}
+  {{- /* Otherwise allot or cert-manager fills it in, and an upgrade leaves alone a field that the chart never set. */}}
+  {{- with .Values.tls.caBundle }}
+  caBundle: {{ b64enc . }}
+  {{- end }}
+{{- /* By name, since a tenant might be able to set any other label. */}}
+namespaceSelector:
+  matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values: {{ concat (list "kube-system" .Release.Namespace) .Values.exempt.namespaces | uniq | toJson }}
+matchConditions:
+  - name: user-is-not-exempt
+    expression: >-
+      !(request.userInfo.?username.orValue("") in {{ prepend .Values.exempt.users "system:apiserver" | toJson }})
+      {{- with .Values.exempt.groups }}
+      && !request.userInfo.?groups.orValue([]).exists(group, group in {{ toJson . }})
+      {{- end }}
+{{- end }}
+
+{{- $counted := include "allot.counted" . | splitList "," -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: allot
+  labels: {{- include "allot.labels" . | nindent 4 }}
+  {{- if .Values.tls.issuerRef }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/allot
+  {{- end }}
+webhooks:
+  # Writes that take quota or change who shares it. The conditions let every other update pass without allot, so that
+  # labels, finalizers and volume binding keep working while it is down.
+  - name: quota.allot.dev
+    failurePolicy: {{ .Values.failurePolicy | default (eq .Values.mode "enforce" | ternary "Fail" "Ignore") }}
+    {{- include "allot.webhook" . | nindent 4 }}
+      - name: pod-update-changes-usage
+        expression: >-
+          request.operation != "UPDATE" || request.resource.resource != "pods"
+          || request.?subResource.orValue("") == "resize"
+          || has(object.spec.activeDeadlineSeconds) != has(oldObject.spec.activeDeadlineSeconds)
+      - name: service-update-changes-usage
+        expression: >-
+          request.operation != "UPDATE" || request.resource.resource != "services"
+          || object.spec.?type != oldObject.spec.?type
+          || object.spec.?ports != oldObject.spec.?ports
+          || object.spec.?allocateLoadBalancerNodePorts != oldObject.spec.?allocateLoadBalancerNodePorts
+      - name: claim-update-changes-usage
+        expression: >-
+          request.operation != "UPDATE" || request.resource.resource != "persistentvolumeclaims"
+          || object.spec.?resources != oldObject.spec.?resources
+          || object.spec.?storageClassName != oldObject.spec.?storageClassName
+          || object.spec.?volumeAttributesClassName != oldObject.spec.?volumeAttributesClassName
+          || object.metadata.?annotations[?"volume.beta.kubernetes.io/storage-class"]
+          != oldObject.metadata.?annotations[?"volume.beta.kubernetes.io/storage-class"]
+      - name: tenant-changes-namespace-labels
+        expression: >-
+          request.resource.group != "" || request.resource.resource != "namespaces"
+          || ((request.operation == "CREATE" || object.metadata.?labels != oldObject.metadata.?labels)
+          && !authorizer.group("allot.dev").resource("clusterquotas").check("update").allowed())
+    rules:
+      {{- range $counted }}
+      - {{- include "allot.rule" . | nindent 8 }}
+        apiVersions: ["*"]
+        operations: [CREATE]
+        scope: Namespaced
+      {{- end }}
+      - apiGroups: [""]
+        resources: [pods, pods/resize, services, persistentvolumeclaims]
+        apiVersions: [v1]
+        operations: [UPDATE]
+      - apiGroups: [""]
+        resources: [namespaces, namespaces/status, namespaces/finalize]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+
+  # Forecasts, bindings, priority levels and policy. Nothing here is reserved, so none of it waits for allot.
+  - name: advice.allot.dev
+    failurePolicy: Ignore
+    {{- include "allot.webhook" . | nindent 4 }}
+    rules:
+      {{- range list "deployments.apps" "replicasets.apps" "statefulsets.apps" "daemonsets.apps" "jobs.batch"
+                     "cronjobs.batch" "resourcequotas" "limitranges" }}
+      - {{- include "allot.rule" . | nindent 8 }}
+        apiVersions: [v1]
+        operations: [{{ if not (has . $counted) }}CREATE, {{ end }}UPDATE]
+      {{- end }}
+      - apiGroups: [apps]
+        resources: [deployments/scale, replicasets/scale, statefulsets/scale]
+        apiVersions: [v1]
+        operations: [UPDATE]
+      - apiGroups: [""]
+        resources: [pods/binding, bindings]
+        apiVersions: [v1]
+        operations: [CREATE]
+      - apiGroups: [flowcontrol.apiserver.k8s.io]
+        resources: [prioritylevelconfigurations, prioritylevelconfigurations/status]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE, DELETE]
+      - apiGroups: [allot.dev]
+        resources: [clusterquotas]
+        apiVersions: [v1alpha1]
+        operations: [CREATE, UPDATE]
