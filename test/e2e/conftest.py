@@ -1,0 +1,68 @@
+"""Fixtures for the end-to-end tests. Run them with test/run, or with `pytest test/e2e` once build/allot is built."""
+
+import contextlib
+import os
+
+import pytest
+
+from harness.allot import Allot, as_flags
+from harness.control_plane import ControlPlane
+from harness.lab import Lab
+from harness.programs import MissingProgram, tool
+
+CONTROLLERS = ["deployment", "replicaset", "statefulset", "daemonset", "job", "resourcequota", "garbagecollector",
+               "ephemeral-volume"]
+_missing = []
+
+
+@pytest.fixture(scope="session")
+def kubernetes():
+    """For tests that need the Kubernetes programs. Without them it skips, or fails if CI is set."""
+    try:
+        for name in ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "helm"]:
+            tool(name)
+    except MissingProgram as error:
+        _missing.append(str(error))
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+
+
+def pytest_terminal_summary(terminalreporter):
+    for reason in _missing:
+        terminalreporter.section("THE TESTS AGAINST A REAL CONTROL PLANE DID NOT RUN", "!", red=True, bold=True)
+        terminalreporter.line(reason)
+
+
+@pytest.fixture(scope="session")
+def bare_plane(kubernetes):
+    with ControlPlane() as plane:
+        yield plane
+
+
+@pytest.fixture(scope="session")
+def stock_plane(kubernetes):
+    with ControlPlane(plugins=True, controllers=CONTROLLERS) as plane:
+        yield plane
+
+
+@pytest.fixture
+def lab(bare_plane, tmp_path):
+    """A Lab on a shared control plane with the ResourceQuota and LimitRanger plugins off, and no controllers."""
+    with Lab(bare_plane, tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+def stock_lab(stock_plane, tmp_path):
+    """A Lab on a shared control plane as clusters ship: the plugins on, workload and quota controllers running."""
+    with Lab(stock_plane, tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """`serve(state=path, mode="warn")` starts allot with no cluster, and waits until it is ready."""
+    with contextlib.ExitStack() as stack:
+        def start(env=None, **options):
+            return stack.enter_context(contextlib.closing(Allot(tmp_path, as_flags(**options), env))).wait_ready()
+
+        yield start

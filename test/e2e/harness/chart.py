@@ -1,0 +1,30 @@
+"""The Helm chart, rendered."""
+
+import functools
+import json
+import subprocess
+
+import yaml
+
+from .programs import KUBERNETES, ROOT, tool
+
+CHART = ROOT / "deploy" / "chart"
+
+
+@functools.cache
+def _template(namespace, values):
+    result = subprocess.run([tool("helm"), "template", "allot", CHART, "--namespace", namespace, "--values", "-",
+                             "--kube-version", KUBERNETES], input=values, capture_output=True, text=True)
+    if result.returncode:
+        raise ValueError(result.stderr)
+    return result.stdout
+
+
+def render(namespace="allot-system", **values):
+    """The chart's objects for these values. Raises ValueError with Helm's message if it refuses them."""
+    return [obj for obj in yaml.safe_load_all(_template(namespace, json.dumps(values))) if obj]
+
+
+def only(objects, kind):
+    (found,) = [obj for obj in objects if obj["kind"] == kind]
+    return found
