@@ -1,0 +1,98 @@
+{{- define "allot.binding" -}}
+subjects:
+  - {kind: ServiceAccount, name: allot, namespace: {{ .Release.Namespace | quote }}}
+{{- end }}
+
+{{- $ownCA := not (include "allot.certificateSecret" .) -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "allot.metadata" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: allot
+  labels: {{- include "allot.labels" . | nindent 4 }}
+rules:
+  # A get settles a reservation that the watch has not shown, or reads a namespace that is too new for the cache.
+  {{- range include "allot.counted" . | splitList "," | concat (list "namespaces") }}
+  - {{- include "allot.rule" . | nindent 4 }}
+    verbs: [get, list, watch]
+  {{- end }}
+  - apiGroups: [""]
+    resources: [resourcequotas, limitranges, nodes, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [csinodes, storageclasses, volumeattachments]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [list, watch]
+  - apiGroups: [flowcontrol.apiserver.k8s.io]
+    resources: [prioritylevelconfigurations, flowschemas]
+    verbs: [list, watch]
+  - apiGroups: [allot.dev]
+    resources: [clusterquotas]
+    verbs: [list, watch]
+  - apiGroups: [allot.dev]
+    resources: [clusterquotas/status]
+    verbs: [patch]
+  # To ask whether someone who relabels a namespace may update ClusterQuotas.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+  {{- if ne .Values.resourceQuota "defer" }}
+  - apiGroups: [""]
+    resources: [resourcequotas/status]
+    verbs: [patch]
+  {{- end }}
+  {{- if eq .Values.resourceQuota "auto" }}
+  # Only the API server's metrics show whether its own quota plugin is on.
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
+  {{- end }}
+  {{- if $ownCA }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [allot]
+    verbs: [get, patch]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: allot
+  labels: {{- include "allot.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: allot}
+{{ include "allot.binding" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{- include "allot.metadata" . | nindent 2 }}
+# RBAC cannot limit a create to one name.
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [allot]
+    verbs: [get, list, watch, update]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  {{- if $ownCA }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [allot-tls]
+    verbs: [get, update]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {{- include "allot.metadata" . | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: allot}
+{{ include "allot.binding" . }}
