@@ -7,7 +7,7 @@ from . import chart
 from .allot import Allot, as_flags
 from .client import collection_path
 from .network import ApiProxy, Balancer
-from .objects import manifest, unique
+from .objects import cluster_quota, manifest, unique
 from .other_webhook import OtherWebhook
 from .programs import wait_for
 
@@ -43,6 +43,11 @@ class Lab(contextlib.ExitStack):
         namespace["metadata"]["labels"] = labels or {}
         self._namespaces.append(self.api.create(namespace).must()["metadata"]["name"])
         return self._namespaces[-1]
+
+    def team(self, hard, namespaces=3):
+        """Creates namespaces that share a ClusterQuota. Returns the quota and the list of their names."""
+        labels = {"team": unique("team")}
+        return self.create(cluster_quota(labels, hard)), [self.namespace(labels) for _ in range(namespaces)]
 
     def _delete_leftovers(self):
         """Every later allot would have to list them, and controllers would keep working on them."""
@@ -105,9 +110,9 @@ class Lab(contextlib.ExitStack):
         rendered = chart.render(**{"timeoutSeconds": 10, **values})
         return self._register(name, chart.only(rendered, CONFIGURATION[1])["webhooks"], target.port, trust)
 
-    def other_webhook(self, decide):
-        """Registers an OtherWebhook for pod creates."""
-        rule = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]}
+    def other_webhook(self, decide, resource="pods", operation="CREATE"):
+        """Registers an OtherWebhook, by default for pod creates."""
+        rule = {"apiGroups": [""], "apiVersions": ["v1"], "resources": [resource], "operations": [operation]}
         webhook = {"name": "other.example.com", "rules": [rule], "timeoutSeconds": 30,
                    "sideEffects": "None", "admissionReviewVersions": ["v1"]}
         self._register(unique("other"), [webhook], self.closing(OtherWebhook(self.certificate, decide)).port, True)

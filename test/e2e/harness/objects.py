@@ -59,3 +59,13 @@ def cluster_role(user, *rules):
     binding = manifest(f"{rbac}/v1", "ClusterRoleBinding", None, subjects=[{"kind": "User", "name": user}],
                        roleRef={"apiGroup": rbac, "kind": "ClusterRole", "name": role["metadata"]["name"]})
     return role, binding
+
+
+def creation_review(obj):
+    """The AdmissionReview that an API server would send for the creation of a pod, service or claim."""
+    metadata = {**obj["metadata"], "uid": str(uuid.uuid4())}
+    core = {"group": "", "version": "v1"}
+    return {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {
+        "uid": str(uuid.uuid4()), "operation": "CREATE", "userInfo": {"username": "tester"},
+        "kind": {**core, "kind": obj["kind"]}, "resource": {**core, "resource": obj["kind"].lower() + "s"},
+        "name": metadata["name"], "namespace": metadata["namespace"], "object": {**obj, "metadata": metadata}}}
