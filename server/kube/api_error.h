@@ -30,4 +30,9 @@ class ApiError : public std::runtime_error {
   Transport transport_ = Transport::failed;
 };
 
+class ResponseTooLarge : public ApiError {
+ public:
+  using ApiError::ApiError;
+};
+
 }  // namespace allot

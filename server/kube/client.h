@@ -14,7 +14,7 @@
 namespace allot {
 
 // A page of 250 objects at etcd's limit of 1.5 MiB each is larger, so `list_all` asks for less when it meets this.
-inline constexpr std::size_t max_api_response_bytes = std::size_t{128} << 20;
+inline constexpr std::size_t max_api_response_bytes = std::size_t{32} << 20;
 inline constexpr std::size_t max_watch_line_bytes = std::size_t{32} << 20;
 
 // What to accept for metadata alone. Lists and watches refuse each other's.

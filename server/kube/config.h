@@ -6,13 +6,14 @@
 #include <utility>
 #include <vector>
 
+#include "server/https/host_port.h"
+
 namespace allot {
 
 struct ServerUrl {
   std::string text;  // As it was written.
   bool tls = true;
-  std::string host;  // An IPv6 address has no brackets.
-  std::string port;
+  HostPort address;
   std::string path_prefix;  // Empty, or starts with a slash and does not end in one.
 };
 
@@ -32,7 +33,7 @@ using NamedValues = std::vector<std::pair<std::string, std::string>>;
 
 // A program that prints an ExecCredential.
 struct ExecPlugin {
-  std::string api_version, command, install_hint;
+  std::string api_version, command, install_hint, interactive_mode;
   std::vector<std::string> args;
   NamedValues env;
   bool provide_cluster_info = false;

@@ -1,0 +1,91 @@
+#include "server/kube/config.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "admission/bad_input.h"
+#include "admission/text.h"
+#include "server/kube/kubeconfig.h"
+#include "server/tls/small_file.h"
+
+namespace allot {
+namespace {
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+// Unlike a file that is named by flag, these may be missing.
+std::vector<std::string> default_files() {
+  const std::string list = environment("KUBECONFIG");
+  std::vector<std::string> files;
+  if (list.empty()) files.push_back(environment("HOME") + "/.kube/config");
+  for (std::size_t start = 0; start < list.size();) {
+    const std::size_t end = std::min(list.find(':', start), list.size());
+    files.push_back(list.substr(start, end - start));
+    start = end + 1;
+  }
+  std::erase_if(files, [](const std::string& file) { return !exists(file); });
+  return files;
+}
+
+std::optional<ClusterConfig> in_cluster() {
+  const std::string host = environment("KUBERNETES_SERVICE_HOST");
+  const std::string port = environment("KUBERNETES_SERVICE_PORT");
+  if (host.empty() || port.empty()) return std::nullopt;
+
+  const std::string account = "/var/run/secrets/kubernetes.io/serviceaccount/";
+  const bool ipv6 = host.find(':') != std::string::npos;
+  ClusterConfig config{.server = parse_server_url(fmt::format("https://{}:{}", ipv6 ? "[" + host + "]" : host, port)),
+                       .certificate_authority = {.file = account + "ca.crt"},
+                       .token_file = account + "token"};
+  std::string name = environment("POD_NAMESPACE");
+  if (name.empty() && exists(account + "namespace")) name = read_small_file(account + "namespace");
+  name.erase(name.find_last_not_of(" \r\n") + 1);
+  if (!name.empty()) config.namespace_name = name;
+  return config;
+}
+
+}  // namespace
+
+ServerUrl parse_server_url(std::string_view url) {
+  ServerUrl server{.text = std::string(url), .tls = !url.starts_with("http://")};
+  std::string_view rest = url;
+  if (url.starts_with("http://") || url.starts_with("https://")) rest.remove_prefix(url.find("://") + 3);
+
+  const auto unfit = [](unsigned char c) { return c <= ' ' || c >= 0x7f || c == '?' || c == '#'; };
+  const std::string authority(rest.substr(0, rest.find('/')));
+  if (authority.find('@') != std::string::npos) throw BadInput("the server's URL must not hold a user or password");
+  if (authority.empty() || authority.front() == ':' || authority.back() == ':' ||
+      std::any_of(url.begin(), url.end(), unfit)) {
+    throw BadInput(fmt::format("{} is not a server's URL (write it like https://host:6443)", in_quotes(url)));
+  }
+  const bool has_port = authority.back() != ']' && authority.find(':') != std::string::npos;
+  const char* default_port = server.tls ? ":443" : ":80";
+  server.address = parse_host_port(has_port ? authority : authority + default_port);
+
+  rest.remove_prefix(authority.size());
+  server.path_prefix = rest.substr(0, rest.find_last_not_of('/') + 1);
+  return server;
+}
+
+std::string PemSource::read() const { return file.empty() ? data : read_small_file(file); }
+
+ClusterConfig load_cluster_config(const std::string& kubeconfig, const std::string& context) {
+  const std::vector<std::string> files = kubeconfig.empty() ? default_files() : std::vector{kubeconfig};
+  if (auto config = read_kubeconfigs(files, context)) return *config;
+  if (auto config = kubeconfig.empty() ? in_cluster() : std::nullopt) return *config;
+  if (!files.empty()) {
+    throw BadInput(
+        fmt::format("{}: no current-context is set: choose one with --context", printable(join(files, ", "))));
+  }
+  throw BadInput("no cluster was found: give --kubeconfig or --state, set KUBECONFIG, or run in a pod");
+}
+
+}  // namespace allot
