@@ -1,0 +1,87 @@
+#include "admission/kinds.h"
+
+#include <array>
+
+#include "admission/cluster_objects.h"
+#include "admission/pod.h"
+#include "admission/policy.h"
+#include "admission/service.h"
+#include "admission/storage.h"
+
+namespace allot {
+namespace {
+
+constexpr bool namespaced = true;
+constexpr bool cluster_scoped = false;
+
+constexpr auto kinds = std::to_array<Kind>({
+    {"Pod", Pod::resource_name, "v1", namespaced, read_as<Pod>},
+    {"Service", Service::resource_name, "v1", namespaced, read_as<Service>},
+    {"PersistentVolumeClaim", Claim::resource_name, "v1", namespaced, read_as<Claim>},
+
+    {"Namespace", Namespace::resource_name, "v1", cluster_scoped, read_as<Namespace>},
+    {"ResourceQuota", Quota::resource_name, "v1", namespaced, read_as<Quota>},
+    {"ClusterQuota", Quota::cluster_resource_name, "v1alpha1", cluster_scoped, read_as<Quota>},
+    {"LimitRange", LimitRange::resource_name, "v1", namespaced, read_as<LimitRange>},
+
+    {"Node", Node::resource_name, "v1", cluster_scoped, read_as<Node>},
+    {"CSINode", CsiNode::resource_name, "v1", cluster_scoped, read_as<CsiNode>},
+    {"PersistentVolume", PersistentVolume::resource_name, "v1", cluster_scoped, read_as<PersistentVolume>},
+    {"StorageClass", StorageClass::resource_name, "v1", cluster_scoped, read_as<StorageClass>},
+    {"VolumeAttachment", VolumeAttachment::resource_name, "v1", cluster_scoped, read_as<VolumeAttachment>},
+});
+
+}  // namespace
+
+std::string_view Kind::group() const { return group_of(resource); }
+
+std::span<const Kind> known_kinds() { return kinds; }
+
+const Kind* find_kind(std::string_view resource) {
+  for (const Kind& kind : kinds)
+    if (kind.resource == resource) return &kind;
+  return nullptr;
+}
+
+const Kind* find_kind(std::string_view group, std::string_view name) {
+  for (const Kind& kind : kinds)
+    if (kind.name == name && kind.group() == group) return &kind;
+  return nullptr;
+}
+
+std::string qualified_resource(std::string_view plural, std::string_view group) {
+  std::string resource(plural);
+  if (!group.empty()) resource.append(".").append(group);
+  return resource;
+}
+
+std::string_view plural_of(std::string_view resource) { return resource.substr(0, resource.find('.')); }
+
+std::string_view group_of(std::string_view resource) {
+  const std::size_t dot = resource.find('.');
+  return dot == std::string_view::npos ? std::string_view() : resource.substr(dot + 1);
+}
+
+Object read_bare_object(std::string_view resource, const Field& object, const ReadOptions& options) {
+  const Kind* kind = find_kind(resource);
+  const Field metadata = object["metadata"];
+  Object read;
+  read.resource = resource;
+  read_metadata(metadata, read);
+  if (read.name.empty()) read.name = options.name;
+  if (kind == nullptr || kind->namespaced) {
+    const std::string_view ns = metadata["namespace"].text();
+    read.ns = ns.empty() ? options.ns : ns;
+    if (kind != nullptr && read.ns.empty()) metadata["namespace"].fail("is required");
+  }
+  return read;
+}
+
+std::shared_ptr<Object> read_object(std::string_view resource, const Field& object, const ReadOptions& options) {
+  Object metadata = read_bare_object(resource, object, options);
+  const Kind* kind = find_kind(resource);
+  return kind != nullptr ? kind->read(std::move(metadata), object, options)
+                         : std::make_shared<Object>(std::move(metadata));
+}
+
+}  // namespace allot

@@ -1,0 +1,32 @@
+#include "admission/object.h"
+
+#include <charconv>
+
+#include "admission/text.h"
+
+namespace allot {
+
+void read_metadata(const Field& metadata, Object& object) {
+  object.name = metadata["name"].text();
+  object.uid = Uid::from(metadata["uid"].text());
+  object.resource_version = read_resource_version(metadata["resourceVersion"]);
+  object.deleting = read_timestamp(metadata["deletionTimestamp"]).has_value();
+  for (const Field reference : metadata["ownerReferences"].items())
+    if (reference["controller"].boolean().value_or(false)) object.owner = Uid::from(reference["uid"].text());
+}
+
+ResourceVersion read_resource_version(const Field& field) {
+  const std::string_view text = field.text();
+  ResourceVersion version = 0;
+  std::from_chars(text.data(), text.data() + text.size(), version);
+  return version;
+}
+
+std::optional<WallTime> read_timestamp(const Field& field) {
+  if (!field) return std::nullopt;
+  const auto time = parse_timestamp(field.text());
+  if (!time) field.fail(in_quotes(field.text()) + " is not a time (write it like 2026-01-31T12:00:00Z)");
+  return time;
+}
+
+}  // namespace allot

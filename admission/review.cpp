@@ -1,0 +1,135 @@
+#include "admission/review.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "admission/cluster_objects.h"
+#include "admission/json.h"
+#include "admission/kinds.h"
+#include "admission/pod.h"
+#include "admission/policy.h"
+#include "admission/scale.h"
+#include "admission/text.h"
+
+namespace allot {
+namespace {
+
+constexpr std::array<std::string_view, 4> operation_names{"CREATE", "UPDATE", "DELETE", "CONNECT"};
+
+void expect(const Field& field, std::string_view wanted) {
+  if (field.required_text() != wanted)
+    field.fail(fmt::format("expected {}, found {}", wanted, in_quotes(field.text())));
+}
+
+Operation read_operation(const Field& field) {
+  const auto* found = std::find(operation_names.begin(), operation_names.end(), field.required_text());
+  if (found == operation_names.end())
+    field.fail(in_quotes(field.text()) + " is not an operation (use CREATE, UPDATE, DELETE or CONNECT)");
+  return static_cast<Operation>(found - operation_names.begin());
+}
+
+// A review typed by hand may leave out the resource of a known kind, but must not name another: no handler would see
+// it.
+std::string read_resource(const Field& request, bool has_subresource) {
+  const Field kind = request["kind"];
+  const Field given = request["resource"];
+  const Kind* known = find_kind(kind["group"].text(), kind["kind"].text());
+  if (!given && known != nullptr) return std::string(known->resource);
+  std::string resource =
+      qualified_resource(given["resource"].required_text(), (given["group"] ? given : kind)["group"].text());
+  if (known != nullptr && !has_subresource && known->resource != resource)
+    given.fail(fmt::format("is {}, but a {} is one of {}", in_quotes(resource), known->name, known->resource));
+  return resource;
+}
+
+// Most subresources carry a kind of their own, such as an Eviction. These carry the object itself.
+bool carries_its_object(std::string_view subresource) {
+  return subresource.empty() || subresource == "status" || subresource == "resize" || subresource == "finalize" ||
+         subresource == "ephemeralcontainers";
+}
+
+Object read_identity(const Review& review, const Field& object, const ReadOptions& options) {
+  if (!object) object.fail("is required for " + std::string(operation_name(review.operation)));
+  Object metadata = read_bare_object(review.resource, object, options);
+  if (!review.ns.empty() && !metadata.ns.empty() && metadata.ns != review.ns)
+    object["metadata"]["namespace"].fail("is not the request's namespace, " + in_quotes(review.ns));
+  if (review.operation != Operation::create) return metadata;
+  // The API server always sets these. Without them, two reviews typed by hand would pass for one object.
+  if (!metadata.uid) metadata.uid = Uid::from(review.uid);
+  if (metadata.name.empty() && !metadata.ns.empty())
+    metadata.name = object["metadata"]["generateName"].string() + review.uid;
+  return metadata;
+}
+
+ObjectPtr read_carried(const Review& review, const Field& object, const ReadOptions& options,
+                       std::optional<PodSpec>& pod_spec) {
+  Object metadata = read_identity(review, object, options);
+  if (review.subresource == "binding" || review.resource == Binding::resource_name)
+    return read_as<Binding>(std::move(metadata), object, options);
+  if (review.subresource == "scale") return read_as<Scale>(std::move(metadata), object, options);
+  const Kind* kind = carries_its_object(review.subresource) ? find_kind(review.resource) : nullptr;
+  if (kind == nullptr) return std::make_shared<Object>(std::move(metadata));
+  if (kind->resource != Pod::resource_name) return kind->read(std::move(metadata), object, options);
+  auto pod = std::make_shared<Pod>();
+  static_cast<Object&>(*pod) = std::move(metadata);
+  pod_spec = read_body(object, options, *pod);
+  return pod;
+}
+
+void read_objects(const Field& request, const ReadOptions& options, Review& review) {
+  const Field object = request["object"];
+  const Field old_object = request["oldObject"];
+  const auto keeps_spec = [&] { return object["spec"] && to_json(object["spec"]) == to_json(old_object["spec"]); };
+  std::optional<PodSpec> old_spec;
+  if (review.operation == Operation::update || (review.operation == Operation::remove && old_object)) {
+    try {
+      ReadOptions old_options = options;
+      old_options.stored = true;
+      review.old_object = read_carried(review, old_object, old_options, old_spec);
+    } catch (const BadInput&) {
+      // What is stored but unreadable can still be deleted, or lose a finalizer: that makes nothing worse.
+      if (review.is_write() && !keeps_spec()) throw;
+      review.old_object = std::make_shared<Object>(read_identity(review, old_object, options));
+      if (review.is_write()) review.object = std::make_shared<Object>(read_identity(review, object, options));
+      return;
+    }
+  }
+  if (!review.is_write()) return;
+  ReadOptions new_options = options;
+  new_options.stored = as<Quota>(review.old_object) != nullptr && keeps_spec();
+  review.object = read_carried(review, object, new_options, review.pod_spec);
+}
+
+}  // namespace
+
+std::string_view operation_name(Operation operation) { return operation_names.at(static_cast<std::size_t>(operation)); }
+
+Review read_review(const Field& document, WallTime now) {
+  expect(document["kind"], "AdmissionReview");
+  expect(document["apiVersion"], "admission.k8s.io/v1");
+  const Field request = document["request"];
+  Review review{.uid = std::string(request["uid"].required_text()),
+                .operation = read_operation(request["operation"]),
+                .subresource = request["subResource"].string(),
+                .ns = request["namespace"].string(),
+                .name = request["name"].string(),
+                .user = request["userInfo"]["username"].string(),
+                .dry_run = request["dryRun"].boolean().value_or(false)};
+  review.resource = read_resource(request, !review.subresource.empty());
+  if (review.resource == Namespace::resource_name) review.user_info = to_json(request["userInfo"]);
+  try {
+    read_objects(request, {.now = now, .ns = review.ns, .name = review.name}, review);
+  } catch (const BadInput& fault) {
+    review.fault = fault.what();
+    review.old_object = nullptr;
+  }
+  if (const ObjectPtr& subject = review.object ? review.object : review.old_object) {
+    review.ns = subject->ns;
+    review.name = subject->name;
+  }
+  return review;
+}
+
+}  // namespace allot

@@ -1,0 +1,110 @@
+#include "admission/state.h"
+
+#include "admission/cluster_objects.h"
+#include "admission/pod.h"
+
+namespace allot {
+namespace {
+
+const Pod* pod_in_grace(const ObjectPtr& object) {
+  const Pod* pod = object && object->deleting ? as<Pod>(object) : nullptr;
+  return pod != nullptr && !pod->past_grace ? pod : nullptr;
+}
+
+}  // namespace
+
+void State::put(ObjectPtr object) {
+  Objects& objects = namespaces_[object->ns][object->resource];
+  ObjectPtr old;
+  if (auto [position, added] = objects.insert(object); !added) {
+    auto node = objects.extract(position++);
+    old = std::exchange(node.value(), object);
+    objects.insert(position, std::move(node));
+  }
+  announce(old, object);
+}
+
+void State::erase(std::string_view resource, std::string_view ns, std::string_view name) {
+  const auto shelves = namespaces_.find(ns);
+  if (shelves == namespaces_.end()) return;
+  const auto shelf = shelves->second.find(resource);
+  if (shelf == shelves->second.end()) return;
+  const auto position = shelf->second.find(name);
+  if (position == shelf->second.end()) return;
+  const ObjectPtr old = std::move(shelf->second.extract(position).value());
+  if (shelf->second.empty()) shelves->second.erase(shelf);
+  if (shelves->second.empty()) namespaces_.erase(shelves);
+  announce(old, nullptr);
+}
+
+void State::erase_namespace(std::string_view ns) {
+  if (ns.empty()) return;
+  while (const Shelves* shelves = find_in(namespaces_, ns)) {
+    const ObjectPtr first = *shelves->begin()->second.begin();
+    erase(first->resource, first->ns, first->name);
+  }
+  erase(Namespace::resource_name, "", ns);
+}
+
+void State::announce(const ObjectPtr& old, const ObjectPtr& now) {
+  if (const Pod* pod = pod_in_grace(old)) in_grace_.erase({pod->grace_ends, pod});
+  if (const Pod* pod = pod_in_grace(now)) in_grace_.emplace(pod->grace_ends, pod);
+  for (const Observer& observer : observers_) observer(old, now);
+}
+
+void State::advance_to(WallTime now) {
+  while (!in_grace_.empty() && in_grace_.begin()->first < now) {
+    auto pod = std::make_shared<Pod>(*as<Pod>(in_grace_.begin()->second));
+    pod->past_grace = true;
+    put(std::move(pod));
+  }
+}
+
+const State::Objects& State::in(std::string_view resource, std::string_view ns) const {
+  static const Objects none;
+  const Shelves* shelves = find_in(namespaces_, ns);
+  const Objects* objects = shelves != nullptr ? find_in(*shelves, resource) : nullptr;
+  return objects != nullptr ? *objects : none;
+}
+
+const Object* State::find(std::string_view resource, std::string_view ns, std::string_view name) const {
+  const Objects& objects = in(resource, ns);
+  const auto found = objects.find(name);
+  return found == objects.end() ? nullptr : found->get();
+}
+
+std::vector<std::string> State::namespaces() const {
+  std::vector<std::string> names;
+  names.reserve(namespaces_.size());
+  for (const auto& [name, shelves] : namespaces_) names.push_back(name);
+  return names;
+}
+
+bool State::knows_namespace(std::string_view ns) const {
+  return namespaces_.contains(ns) || find(Namespace::resource_name, "", ns) != nullptr;
+}
+
+const Labels& State::namespace_labels(std::string_view ns) const {
+  static const Labels none;
+  const auto* found = get<Namespace>("", ns);
+  return found != nullptr ? found->labels : none;
+}
+
+const Coverage& State::coverage(std::string_view resource) const {
+  const Coverage* found = find_in(coverage_, resource);
+  return found != nullptr ? *found : default_coverage_;
+}
+
+void State::set_coverage(std::string_view resource, Coverage coverage) {
+  coverage_.insert_or_assign(std::string(resource), std::move(coverage));
+}
+
+std::string_view default_storage_class(const State& state) {
+  const StorageClass* newest = nullptr;
+  state.for_each<StorageClass>("", [&](const StorageClass& candidate) {
+    if (candidate.is_default && (newest == nullptr || candidate.created > newest->created)) newest = &candidate;
+  });
+  return newest != nullptr ? newest->name : std::string_view();
+}
+
+}  // namespace allot
