@@ -1,0 +1,153 @@
+#include "limits/limit_range.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "admission/text.h"
+
+namespace allot {
+namespace {
+
+// Checks one container, pod or claim against one item of a LimitRange.
+class ItemCheck {
+ public:
+  ItemCheck(const LimitRange::Item& item, std::vector<std::string>& violations)
+      : item_(item), violations_(violations) {}
+
+  void compute(const Resources& resources) {
+    minimum(resources);
+    for (const auto& max : item_.max)
+      if (holds(Bound::maximum, max, "limit", resources.limits.find(max.name), true))
+        holds(Bound::maximum, max, "request", resources.requests.find(max.name), false);
+    for (const auto& ratio : item_.max_ratio) limit_to_request(ratio, resources);
+  }
+
+  void claim(const ResourceList& requests) {
+    minimum({.requests = requests});
+    for (const auto& max : item_.max) holds(Bound::maximum, max, "request", requests.find(max.name), true);
+  }
+
+ private:
+  enum class Bound { minimum, maximum };
+
+  void minimum(const Resources& resources) {
+    for (const auto& min : item_.min)
+      if (holds(Bound::minimum, min, "request", resources.requests.find(min.name), true))
+        holds(Bound::minimum, min, "limit", resources.limits.find(min.name), false);
+  }
+
+  bool holds(Bound bound, const ResourceList::Entry& rule, std::string_view side, const Quantity* amount,
+             bool required) {
+    if (amount == nullptr ? !required : bound == Bound::minimum ? *amount >= rule.amount : *amount <= rule.amount)
+      return true;
+    violations_.push_back(fmt::format("{} {} usage per {} is {}{}", bound == Bound::minimum ? "minimum" : "maximum",
+                                      rule.name, item_.type, rule.amount.to_string(),
+                                      amount == nullptr ? fmt::format(".  No {} is specified", side)
+                                                        : fmt::format(", but {} is {}", side, amount->to_string())));
+    return false;
+  }
+
+  void limit_to_request(const ResourceList::Entry& rule, const Resources& resources) {
+    const auto violate = [&](std::string_view how) {
+      violations_.push_back(fmt::format("{} max limit to request ratio per {} is {}, but {}", rule.name, item_.type,
+                                        rule.amount.to_string(), how));
+    };
+    const Quantity* request = resources.requests.find(rule.name);
+    const Quantity* limit = resources.limits.find(rule.name);
+    if (request == nullptr || request->is_zero()) return violate("no request is specified or request is 0");
+    if (limit == nullptr || limit->is_zero()) return violate("no limit is specified or limit is 0");
+    // Kubernetes compares floats here, and the same rounding gives the same verdict at the boundary.
+    const double ratio = limit->to_milli_double() / request->to_milli_double();
+    if (ratio * 1000 > rule.amount.to_milli_double()) violate(fmt::format("provided ratio is {:f}", ratio));
+  }
+
+  const LimitRange::Item& item_;
+  std::vector<std::string>& violations_;
+};
+
+// LimitRanger ignores overhead, and pod-level huge pages.
+Resources pod_totals(const PodSpec& spec) {
+  Resources total = sum_containers(spec);
+  total.requests.replace_with(spec.pod_level.requests.only(is_cpu_or_memory));
+  total.limits.replace_with(spec.pod_level.limits.only(is_cpu_or_memory));
+  return total;
+}
+
+std::vector<std::string> without_repeats(std::vector<std::string> lines) {
+  std::set<std::string> seen;
+  std::erase_if(lines, [&](const std::string& line) { return !seen.insert(line).second; });
+  return lines;
+}
+
+// Within one LimitRange, a later item's default wins.
+Resources container_defaults(const LimitRange& range) {
+  Resources defaults;
+  for (const LimitRange::Item& item : range.items) {
+    if (item.type != "Container") continue;
+    defaults.requests.replace_with(item.default_request);
+    defaults.limits.replace_with(item.default_limit);
+  }
+  return defaults;
+}
+
+}  // namespace
+
+std::vector<std::string> limit_violations(const LimitRange& range, const PodSpec& spec) {
+  std::vector<std::string> violations;
+  for (const LimitRange::Item& item : range.items) {
+    ItemCheck check(item, violations);
+    if (item.type == std::string_view("Pod")) check.compute(pod_totals(spec));
+    if (item.type != std::string_view("Container")) continue;
+    for (const Container& container : spec.containers) check.compute(container.resources);
+    for (const Container& container : spec.init_containers) check.compute(container.resources);
+  }
+  return without_repeats(std::move(violations));
+}
+
+std::vector<std::string> limit_violations(const LimitRange& range, const Claim& claim) {
+  std::vector<std::string> violations;
+  for (const LimitRange::Item& item : range.items)
+    if (item.type == "PersistentVolumeClaim") ItemCheck(item, violations).claim(claim.requests);
+  return without_repeats(std::move(violations));
+}
+
+std::vector<std::string> apply_limit_defaults(const State& state, std::string_view ns, PodSpec& spec) {
+  std::vector<std::string> conflicts;
+  state.for_each<LimitRange>(ns, [&](const LimitRange& range) {
+    const Resources defaults = container_defaults(range);
+    const auto apply = [&](Container& container) {
+      Resources& own = container.resources;
+      for (const auto& [name, limit] : defaults.limits) {
+        const Quantity* request = own.requests.find(name);
+        if (own.limits.find(name) != nullptr || request == nullptr || *request <= limit) continue;
+        conflicts.push_back(fmt::format(
+            "container {} requests {}={}, above the default limit of {} that LimitRange {} gives it. Set limits.{}.",
+            container.name, name, request->to_string(), limit.to_string(), range.name, name));
+      }
+      own.limits.fill_from(defaults.limits);
+      own.requests.fill_from(defaults.requests);
+    };
+    std::for_each(spec.containers.begin(), spec.containers.end(), apply);
+    std::for_each(spec.init_containers.begin(), spec.init_containers.end(), apply);
+  });
+  return conflicts;
+}
+
+Verdict judge_limit_ranges(const State& state, const Review& review) {
+  if (review.old_object && review.old_object->deleting) return Verdict::allow();
+  const auto* claim = review.subresource.empty() ? as<Claim>(review.object) : nullptr;
+  const bool sizes_pod = review.pod_spec && (review.operation == Operation::create || review.subresource == "resize");
+  if (claim == nullptr && !sizes_pod) return Verdict::allow();
+
+  std::vector<std::string> denials;
+  state.for_each<LimitRange>(review.ns, [&](const LimitRange& range) {
+    auto violations = sizes_pod ? limit_violations(range, *review.pod_spec) : limit_violations(range, *claim);
+    if (violations.empty()) return;
+    denials.push_back(violations.size() == 1 ? violations[0] : fmt::format("[{}]", join(violations, ", ")));
+  });
+  return Verdict::deny(std::move(denials));
+}
+
+}  // namespace allot

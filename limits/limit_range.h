@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "admission/policy.h"
+#include "admission/review.h"
+#include "admission/state.h"
+#include "admission/verdict.h"
+
+namespace allot {
+
+// Each way in which the object breaks `range`, once, in LimitRanger's order and words.
+std::vector<std::string> limit_violations(const LimitRange& range, const PodSpec& spec);
+std::vector<std::string> limit_violations(const LimitRange& range, const Claim& claim);
+
+// Gives containers the defaults of the namespace's LimitRanges, as LimitRanger does after the API's own defaults.
+// Returns a line for each default limit that is below the container's request, which makes the pod invalid.
+std::vector<std::string> apply_limit_defaults(const State& state, std::string_view ns, PodSpec& spec);
+
+// Checks new and resized pods, and every claim write, unless the object is being deleted.
+Verdict judge_limit_ranges(const State& state, const Review& review);
+
+}  // namespace allot
