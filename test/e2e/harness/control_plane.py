@@ -33,7 +33,8 @@ class ApiServer(Api):
             f"--tls-cert-file={tls.cert}", f"--tls-private-key-file={tls.key}", f"--token-auth-file={here}/tokens.csv",
             "--authorization-mode=RBAC", f"--service-account-key-file={tls.cert}",
             f"--service-account-signing-key-file={tls.key}", "--service-account-issuer=https://kubernetes.default.svc",
-            f"--service-cluster-ip-range={SERVICE_RANGE}", "--allow-privileged", *self.flags], log, {"GOGC": "400"})
+            f"--service-cluster-ip-range={SERVICE_RANGE}", "--allow-privileged", *self.flags],
+            log, {} if self.plane.as_deployed else {"GOGC": "400"})
 
         def ready():
             assert self.process.poll() is None, log.read_text()[-2000:]
@@ -56,13 +57,13 @@ class ControlPlane:
     """Use it in a `with`. `api` is its API server, `kubeconfig` an administrator's, and the CRD is installed.
 
     `plugins` says whether the built-in ResourceQuota and LimitRanger plugins are on. There is no kubelet, so pods stay
-    Pending unless a test writes their status.
+    Pending unless a test writes their status. `as_deployed` leaves out the shortcuts that speed tests up.
     """
 
-    def __init__(self, plugins=False, controllers=(), flags=()):
+    def __init__(self, plugins=False, controllers=(), flags=(), as_deployed=False):
         disabled = ["ServiceAccount", "TaintNodesByCondition", *([] if plugins else ["ResourceQuota", "LimitRanger"])]
         self.flags = [f"--disable-admission-plugins={','.join(disabled)}", *flags]
-        self.controllers = controllers
+        self.controllers, self.as_deployed = controllers, as_deployed
         self.servers, self._processes = [], []
 
     def __enter__(self):
@@ -87,7 +88,8 @@ class ControlPlane:
         (self.folder / "tokens.csv").write_text(f'{TOKEN},admin,admin,"system:masters"\n')
         self.etcd = f"http://127.0.0.1:{free_port()}"
         self._processes.append(spawn([
-            tool("etcd"), f"--data-dir={self.folder}/etcd", f"--listen-client-urls={self.etcd}", "--unsafe-no-fsync",
+            tool("etcd"), f"--data-dir={self.folder}/etcd", f"--listen-client-urls={self.etcd}",
+            *([] if self.as_deployed else ["--unsafe-no-fsync"]),
             f"--advertise-client-urls={self.etcd}", f"--listen-peer-urls=http://127.0.0.1:{free_port()}",
         ], self.folder / "etcd.log"))
         self.api = self.add_server()
