@@ -13,11 +13,10 @@
 #include "server/kube/exec_plugin.h"
 #include "server/log.h"
 #include "server/tls/small_file.h"
+#include "server/tls/source.h"
 
 namespace allot {
 namespace {
-
-using std::chrono::system_clock;
 
 constexpr std::chrono::seconds reread_interval{30};
 
@@ -75,7 +74,7 @@ std::shared_ptr<const Access> Credentials::current(const CallBudget& budget) {
     throw ApiError("still waiting for credentials",
                    budget.stop.stop_requested() ? ApiError::Transport::stopped : ApiError::Transport::timed_out);
   }
-  if (system_clock::now() < latest_.due) return latest_.access;
+  if (certificate_clock() < latest_.due) return latest_.access;
 
   renewing_ = true;
   Renewal next = latest_;
@@ -105,7 +104,7 @@ void Credentials::refused(const std::shared_ptr<const Access>& access) {
 
 Credentials::Renewal Credentials::renew(const Access& old, const CallBudget& budget) const {
   const auto access = std::make_shared<Access>();
-  Renewal renewal{access, system_clock::now() + reread_interval};
+  Renewal renewal{access, certificate_clock() + reread_interval};
   if (!config_.server.tls) return renewal;
 
   access->authority = config_.certificate_authority.read();
@@ -113,7 +112,7 @@ Credentials::Renewal Credentials::renew(const Access& old, const CallBudget& bud
     ExecCredential credential = run_exec_plugin(*config_.exec, config_, budget);
     access->token = checked_token(credential.token);
     access->client = std::move(credential.client);
-    renewal.due = credential.expiry.value_or(system_clock::time_point::max());
+    renewal.due = credential.expiry.value_or(std::chrono::sys_seconds::max());
   } else {
     access->token = read_token(config_);
     access->client = {config_.client_certificate.read(), config_.client_key.read()};

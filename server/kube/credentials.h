@@ -40,7 +40,7 @@ class Credentials {
  private:
   struct Renewal {
     std::shared_ptr<const Access> access;
-    std::chrono::system_clock::time_point due;
+    std::chrono::sys_seconds due;
   };
 
   Renewal renew(const Access& old, const CallBudget& budget) const;

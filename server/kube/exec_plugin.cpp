@@ -4,10 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
-#include <ctime>
 
 #include "admission/json.h"
+#include "admission/object.h"
 #include "admission/text.h"
 #include "certs/base64.h"
 #include "server/kube/api_error.h"
@@ -46,17 +45,6 @@ Command command_for(const ExecPlugin& plugin, const ClusterConfig& config) {
   return command;
 }
 
-std::optional<std::chrono::system_clock::time_point> read_time(const Field& field) {
-  if (!field) return std::nullopt;
-  const std::string text = field.string();
-  std::tm parts{};
-  const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
-  if (rest != nullptr) rest = strptime(rest + std::strspn(rest, ".0123456789"), "%z", &parts);
-  if (rest == nullptr || *rest != '\0') field.fail("is not an RFC 3339 time");
-  const long offset = parts.tm_gmtoff;
-  return std::chrono::system_clock::from_time_t(timegm(&parts) - offset);
-}
-
 ExecCredential read_credential(const ExecPlugin& plugin, std::string_view output) {
   JsonParser parser;
   const Field document = parser.parse(output);
@@ -67,7 +55,7 @@ ExecCredential read_credential(const ExecPlugin& plugin, std::string_view output
   ExecCredential credential{.token = status["token"].string(),
                             .client = {status["clientCertificateData"].string(), status["clientKeyData"].string()}};
   if (credential.token.empty() && credential.client == KeyPair{}) status.fail("has no token and no certificate");
-  credential.expiry = read_time(status["expirationTimestamp"]);
+  credential.expiry = read_timestamp(status["expirationTimestamp"]);
   return credential;
 }
 

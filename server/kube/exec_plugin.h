@@ -13,7 +13,7 @@ namespace allot {
 struct ExecCredential {
   std::string token;
   KeyPair client;
-  std::optional<std::chrono::system_clock::time_point> expiry;
+  std::optional<std::chrono::sys_seconds> expiry;
 };
 
 // Runs `plugin` for at most a minute. Throws ApiError.
