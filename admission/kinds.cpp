@@ -5,6 +5,7 @@
 #include "admission/cluster_objects.h"
 #include "admission/pod.h"
 #include "admission/policy.h"
+#include "admission/priority_level.h"
 #include "admission/service.h"
 #include "admission/storage.h"
 
@@ -29,6 +30,9 @@ constexpr auto kinds = std::to_array<Kind>({
     {"PersistentVolume", PersistentVolume::resource_name, "v1", cluster_scoped, read_as<PersistentVolume>},
     {"StorageClass", StorageClass::resource_name, "v1", cluster_scoped, read_as<StorageClass>},
     {"VolumeAttachment", VolumeAttachment::resource_name, "v1", cluster_scoped, read_as<VolumeAttachment>},
+
+    {"PriorityLevelConfiguration", PriorityLevel::resource_name, "v1", cluster_scoped, read_as<PriorityLevel>},
+    {"FlowSchema", FlowSchema::resource_name, "v1", cluster_scoped, read_as<FlowSchema>},
 });
 
 }  // namespace
