@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "admission/object.h"
+#include "server/files/manifests.h"
+
+namespace allot {
+
+// Where the objects of a kind live.
+struct KindName {
+  std::string resource;  // With its group.
+  bool namespaced = true;
+};
+
+// Empty for a custom kind.
+std::optional<KindName> built_in_kind(std::string_view group, std::string_view kind);
+
+// The custom kinds whose definitions have been seen.
+class CustomKinds {
+ public:
+  // Takes note of a CustomResourceDefinition, and of nothing else.
+  void learn(const Manifest& manifest);
+  void learn(std::string_view group, std::string_view kind, KindName name);
+  bool knows(std::string_view group, std::string_view kind) const;
+
+  // Gives an object that was read as namespaced its resource, and takes the namespace away if its kind has none.
+  // Without a definition, a kind is namespaced and goes by its lower-case English plural.
+  void place(std::string_view group, std::string_view kind, Object& object) const;
+
+ private:
+  std::map<std::string, KindName> names_;  // By kind.group.
+};
+
+}  // namespace allot

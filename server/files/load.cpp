@@ -1,0 +1,42 @@
+#include "server/files/load.h"
+
+#include <map>
+
+#include "server/files/kind_names.h"
+#include "server/files/objects.h"
+#include "server/files/paths.h"
+#include "server/log.h"
+
+namespace allot {
+
+void load_state(const std::vector<std::string>& paths, State& state, WallTime now) {
+  CustomKinds kinds;
+  load_state(paths, state, now, kinds);
+}
+
+void load_state(const std::vector<std::string>& paths, State& state, WallTime now, CustomKinds& kinds) {
+  std::map<std::pair<std::string, std::string>, std::vector<std::shared_ptr<Object>>> custom;  // By group and kind.
+  read_manifest_paths(paths, [&](const Manifest& manifest) {
+    if (is_tool_configuration(manifest)) return;
+    for (const RepeatedKey& repeated : manifest.repeated_keys)
+      log::warn("{}: {}", place(manifest.file, repeated.line), describe(repeated));
+    kinds.learn(manifest);
+    auto object = read_manifest_object(manifest, "default", now);
+    if (object->resource.empty())
+      custom[{std::string(manifest.group()), std::string(manifest.kind)}].push_back(std::move(object));
+    else
+      state.put(std::move(object));
+  });
+  for (auto& [type, objects] : custom) {
+    for (auto& object : objects) {
+      kinds.place(type.first, type.second, *object);
+      state.put(std::move(object));
+    }
+  }
+}
+
+void read_config_file(const std::string& path, const std::function<void(const Field&)>& read) {
+  read_document(open_bytes(path), path, read);
+}
+
+}  // namespace allot
