@@ -8,6 +8,7 @@
 #include "admission/priority_level.h"
 #include "admission/service.h"
 #include "admission/storage.h"
+#include "admission/workload.h"
 
 namespace allot {
 namespace {
@@ -15,10 +16,21 @@ namespace {
 constexpr bool namespaced = true;
 constexpr bool cluster_scoped = false;
 
+constexpr Kind workload(std::string_view name, Workload::Type type) {
+  return {name, Workload::resource_of(type), "v1", namespaced, read_as<Workload>};
+}
+
 constexpr auto kinds = std::to_array<Kind>({
     {"Pod", Pod::resource_name, "v1", namespaced, read_as<Pod>},
     {"Service", Service::resource_name, "v1", namespaced, read_as<Service>},
     {"PersistentVolumeClaim", Claim::resource_name, "v1", namespaced, read_as<Claim>},
+
+    workload("Deployment", Workload::Type::deployment),
+    workload("ReplicaSet", Workload::Type::replica_set),
+    workload("StatefulSet", Workload::Type::stateful_set),
+    workload("DaemonSet", Workload::Type::daemon_set),
+    workload("Job", Workload::Type::job),
+    workload("CronJob", Workload::Type::cron_job),
 
     {"Namespace", Namespace::resource_name, "v1", cluster_scoped, read_as<Namespace>},
     {"ResourceQuota", Quota::resource_name, "v1", namespaced, read_as<Quota>},

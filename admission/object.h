@@ -30,6 +30,7 @@ struct Object {
   Uid uid;
   Uid owner;  // The controlling ownerReference.
   ResourceVersion resource_version = 0;
+  std::int32_t copies = 1;  // More only for a forecast's stand-in, which quotas charge this many times.
   bool deleting = false;
 };
 

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "admission/resource_list.h"
+#include "admission/workload.h"
+
+namespace allot {
+
+// What a workload's controller will achieve.
+struct Forecast {
+  enum class Rollout { none, completes, stuck };
+
+  struct Finding {
+    enum class Severity { error, warning };  // As `check` reports it.
+    enum class Topic { pods, rollout, next_rollout, assumption };
+
+    Severity severity = Severity::error;
+    Topic topic = Topic::pods;
+    std::string message;  // Container, policy, numbers and fix. It does not name the workload, and is not escaped.
+  };
+
+  std::int64_t replicas = 0;  // How many pods it wants at once.
+  std::int64_t fit = 0;       // How many of those there is room for, once pods of an older template are gone.
+  Rollout rollout = Rollout::none;
+  // What all replicas use, by quota key: pods, requests.cpu, limits.memory, requests.storage and so on.
+  ResourceList steady;
+  ResourceList peak;  // The same with the full surge of this rollout, or else of the next.
+  std::vector<Finding> findings;
+  bool nodes_unknown = false;  // A DaemonSet was taken as one pod.
+
+  // How the controller changes the state: see Forecaster::assume.
+  std::vector<ObjectPtr> made;
+  std::vector<ObjectPtr> removed;
+};
+
+// "none", "completes" or "stuck".
+constexpr std::string_view rollout_name(Forecast::Rollout rollout) {
+  if (rollout == Forecast::Rollout::none) return "none";
+  return rollout == Forecast::Rollout::completes ? "completes" : "stuck";
+}
+
+// A stored workload whose pods cannot all be made. The findings say why.
+struct BlockedWorkload {
+  std::shared_ptr<const Workload> workload;
+  Forecast forecast;
+};
+
+}  // namespace allot
