@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "quota/forecast/forecaster.h"
+
+namespace allot {
+
+// The policy to forecast under: the stored one, or one that is about to be.
+struct Policy {
+  const State& limit_ranges;
+  std::vector<const Account*> accounts;
+};
+
+Policy stored_policy(const ForecastSources& sources, std::string_view ns);
+
+// The quota keys that can stop a workload, side by side, so that a cost is one Amounts.
+class Room {
+ public:
+  struct Line {
+    Meter meter;
+    const Account* account = nullptr;  // Null for a line that only measures.
+    Quantity hard;
+  };
+
+  Room(const ForecastSources& sources, const Policy& policy);
+
+  void add_gauge(std::string_view key);
+
+  const std::vector<Line>& lines() const { return lines_; }
+  const Amounts& used() const { return used_; }
+  Amounts nothing() const { return Amounts(lines_.size()); }
+  Amounts cost(const Object& object) const;
+
+  // Whether `amounts` passes `hard` in that line.
+  bool exceeds(std::size_t line, const Amounts& amounts) const {
+    return lines_[line].account != nullptr && amounts[line] > lines_[line].hard;
+  }
+
+ private:
+  std::vector<Line> lines_;
+  Amounts used_;
+};
+
+void add_times(Amounts& sum, const Amounts& each, std::int64_t times);
+
+}  // namespace allot

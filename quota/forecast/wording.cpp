@@ -1,0 +1,101 @@
+#include "quota/forecast/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace allot {
+namespace {
+
+std::string title(const Room::Line& line) {
+  const Quota& quota = *line.account->quota;
+  return (quota.is_shared() ? "ClusterQuota " : "quota ") + quota.name;
+}
+
+// In the units that the quota's author chose.
+std::string amount(const Room::Line& line, const Quantity& value) {
+  return line.hard.is_zero() ? value.to_string() : value.in_format(line.hard.format()).to_string();
+}
+
+std::string say_free(const Room::Line& line, const Quantity& used) {
+  return fmt::format("{} has {} of {} free", title(line), amount(line, std::max(line.hard - used, Quantity())),
+                     line.hard.to_string());
+}
+
+// "q to 5, and pods in q to 7": the binding line, then every other that would bind next.
+std::string say_raise(const Room& room, std::size_t binding, const Amounts& need) {
+  const std::vector<Room::Line>& lines = room.lines();
+  std::string text =
+      fmt::format("{} to {}", lines[binding].account->quota->name, amount(lines[binding], need[binding]));
+  for (std::size_t index = 0; index < lines.size(); ++index)
+    if (index != binding && room.exceeds(index, need))
+      text += fmt::format(", and {} in {} to {}", lines[index].meter.key, lines[index].account->quota->name,
+                          amount(lines[index], need[index]));
+  return text;
+}
+
+std::string say_no_room(const Plan& plan, const Outcome::Refusal& refusal, const Amounts& need) {
+  const Room::Line& line = plan.room.lines()[refusal.line];
+  const std::string each = fmt::format("each needs {}={}", line.meter.key, refusal.cost.to_string());
+  const std::string fix = say_raise(plan.room, refusal.line, need);
+  if (refusal.cost > line.hard)
+    return fmt::format("{}, more than the {} that {} allows in all. Raise {}.", each, line.hard.to_string(),
+                       title(line), fix);
+  const bool uses_some = plan.others[refusal.line] != plan.room.used()[refusal.line];
+  return fmt::format("{}, and {}{}. {}Raise {}.", each, say_free(line, plan.others[refusal.line]),
+                     uses_some ? ", counting what it holds now" : "",
+                     plan.workload.is_batch() ? "Pods will wait their turn. " : "", fix);
+}
+
+// The least maxUnavailable with which the rollout completes. It does with all of them.
+std::int64_t least_unavailable(const Plan& plan, const Course& course) {
+  const std::int64_t replicas = plan.wanted.pods;
+  std::int64_t low = 1;
+  for (std::int64_t high = replicas; low < high;) {
+    const std::int64_t middle = low + (high - low) / 2;
+    if (walk(plan.room, course, lowest_ceiling(replicas, middle)).complete) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+}  // namespace
+
+std::string say_fit(const Plan& plan, std::int64_t fit) {
+  return fmt::format("{} of {} replicas fit{}", fit, plan.wanted.pods,
+                     plan.wanted.nodes_unknown ? " (no Nodes are known, so one pod is assumed)" : "");
+}
+
+std::vector<std::string> say_why_short(const Plan& plan, const Outcome& outcome, const Amounts& need) {
+  std::vector<std::string> reasons = plan.faults;
+  if (plan.no_replica_set) {
+    const Room::Line& line = plan.room.lines()[*plan.no_replica_set];
+    const Quantity& used = plan.others[*plan.no_replica_set];
+    reasons.push_back(fmt::format("its new ReplicaSet needs {}=1, and {}. Raise {} to {}.", line.meter.key,
+                                  say_free(line, used), line.account->quota->name, amount(line, used + Quantity(1))));
+  }
+  if (outcome.refusal) reasons.push_back(say_no_room(plan, *outcome.refusal, need));
+  return reasons;
+}
+
+std::string say_why_stuck(const Plan& plan, const Course& course, const Outcome& outcome) {
+  if (!outcome.refusal) return {};
+  const Outcome::Refusal& refusal = *outcome.refusal;
+  const Room::Line& line = plan.room.lines()[refusal.line];
+  std::string fix = "Raise";
+  if (plan.workload.type != Workload::Type::stateful_set)
+    fix = fmt::format("Set {}maxUnavailable: {} or raise",
+                      plan.workload.type == Workload::Type::daemon_set ? "maxSurge: 0 and " : "",
+                      least_unavailable(plan, course));
+  return fmt::format("it needs {}={} more, and {}. {} {}.", line.meter.key, refusal.cost.to_string(),
+                     say_free(line, refusal.used), fix, say_raise(plan.room, refusal.line, outcome.need));
+}
+
+std::string about(const Workload& workload, std::string_view message) {
+  return fmt::format("{}/{}: {}", workload.ns, workload.name, message);
+}
+
+}  // namespace allot
