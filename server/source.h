@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "admission/state.h"
+#include "server/files/catalog.h"
 
 namespace allot {
 
@@ -21,6 +22,8 @@ struct SourceScope {
   bool all_namespaces = false;
   // "" stands for the current one. Those that share a ClusterQuota with one of these are loaded too.
   std::set<std::string> namespaces;
+  // Quotas and Namespaces that are about to be applied. What they would count is loaded too.
+  std::vector<ObjectPtr> planned;
 };
 
 struct LoadedSource {
@@ -30,6 +33,7 @@ struct LoadedSource {
   std::vector<std::string> gaps;
   // Set when ClusterQuota totals lack what namespaces use that this user may not read.
   bool shared_usage_partial = false;
+  Catalog catalog;
 };
 
 // Fills `state`, which is a Judge's. A cluster is only read: the known kinds, and those that its quotas count.

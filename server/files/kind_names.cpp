@@ -60,9 +60,8 @@ std::optional<KindName> built_in_kind(std::string_view group, std::string_view k
                   found->cluster_scoped.find(" " + std::string(kind) + " ") == std::string_view::npos};
 }
 
-void CustomKinds::learn(const Manifest& manifest) {
-  if (manifest.kind != "CustomResourceDefinition" || manifest.group() != "apiextensions.k8s.io") return;
-  const Field spec = manifest.object["spec"];
+void CustomKinds::learn(const Field& definition) {
+  const Field spec = definition["spec"];
   const std::string_view group = spec["group"].required_text();
   learn(group, spec["names"]["kind"].required_text(),
         {qualified_resource(spec["names"]["plural"].required_text(), group), spec["scope"].text() != "Cluster"});
@@ -70,10 +69,6 @@ void CustomKinds::learn(const Manifest& manifest) {
 
 void CustomKinds::learn(std::string_view group, std::string_view kind, KindName name) {
   names_.insert_or_assign(qualified_resource(kind, group), std::move(name));
-}
-
-bool CustomKinds::knows(std::string_view group, std::string_view kind) const {
-  return names_.contains(qualified_resource(kind, group));
 }
 
 void CustomKinds::place(std::string_view group, std::string_view kind, Object& object) const {

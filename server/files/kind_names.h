@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include "admission/object.h"
-#include "server/files/manifests.h"
 
 namespace allot {
 
@@ -22,10 +21,8 @@ std::optional<KindName> built_in_kind(std::string_view group, std::string_view k
 // The custom kinds whose definitions have been seen.
 class CustomKinds {
  public:
-  // Takes note of a CustomResourceDefinition, and of nothing else.
-  void learn(const Manifest& manifest);
+  void learn(const Field& definition);
   void learn(std::string_view group, std::string_view kind, KindName name);
-  bool knows(std::string_view group, std::string_view kind) const;
 
   // Gives an object that was read as namespaced its resource, and takes the namespace away if its kind has none.
   // Without a definition, a kind is namespaced and goes by its lower-case English plural.

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "server/files/kind_names.h"
+#include "server/files/catalog.h"
 #include "server/files/objects.h"
 #include "server/files/paths.h"
 #include "server/log.h"
@@ -10,17 +10,17 @@
 namespace allot {
 
 void load_state(const std::vector<std::string>& paths, State& state, WallTime now) {
-  CustomKinds kinds;
-  load_state(paths, state, now, kinds);
+  Catalog catalog;
+  load_state(paths, state, now, catalog);
 }
 
-void load_state(const std::vector<std::string>& paths, State& state, WallTime now, CustomKinds& kinds) {
+void load_state(const std::vector<std::string>& paths, State& state, WallTime now, Catalog& catalog) {
   std::map<std::pair<std::string, std::string>, std::vector<std::shared_ptr<Object>>> custom;  // By group and kind.
   read_manifest_paths(paths, [&](const Manifest& manifest) {
     if (is_tool_configuration(manifest)) return;
     for (const RepeatedKey& repeated : manifest.repeated_keys)
       log::warn("{}: {}", place(manifest.file, repeated.line), describe(repeated));
-    kinds.learn(manifest);
+    catalog.learn(manifest);
     auto object = read_manifest_object(manifest, "default", now);
     if (object->resource.empty())
       custom[{std::string(manifest.group()), std::string(manifest.kind)}].push_back(std::move(object));
@@ -29,7 +29,7 @@ void load_state(const std::vector<std::string>& paths, State& state, WallTime no
   });
   for (auto& [type, objects] : custom) {
     for (auto& object : objects) {
-      kinds.place(type.first, type.second, *object);
+      catalog.kinds.place(type.first, type.second, *object);
       state.put(std::move(object));
     }
   }
