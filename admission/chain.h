@@ -35,6 +35,7 @@ struct Context {
   Instant now;
   Mode mode = Mode::enforce;
   Role role = Role::alone;
+  bool synced = true;                           // False until the cache has listed every kind that quotas need.
   std::optional<bool> may_edit_cluster_quotas;  // The authorizer's answer about the user, once asked.
 };
 

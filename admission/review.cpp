@@ -44,12 +44,6 @@ std::string read_resource(const Field& request, bool has_subresource) {
   return resource;
 }
 
-// Most subresources carry a kind of their own, such as an Eviction. These carry the object itself.
-bool carries_its_object(std::string_view subresource) {
-  return subresource.empty() || subresource == "status" || subresource == "resize" || subresource == "finalize" ||
-         subresource == "ephemeralcontainers";
-}
-
 Object read_identity(const Review& review, const Field& object, const ReadOptions& options) {
   if (!object) object.fail("is required for " + std::string(operation_name(review.operation)));
   Object metadata = read_bare_object(review.resource, object, options);
@@ -103,6 +97,11 @@ void read_objects(const Field& request, const ReadOptions& options, Review& revi
 }
 
 }  // namespace
+
+bool carries_its_object(std::string_view subresource) {
+  return subresource.empty() || subresource == "status" || subresource == "resize" || subresource == "finalize" ||
+         subresource == "ephemeralcontainers";
+}
 
 std::string_view operation_name(Operation operation) { return operation_names.at(static_cast<std::size_t>(operation)); }
 

@@ -32,6 +32,9 @@ struct Review {
   bool is_write() const { return operation == Operation::create || operation == Operation::update; }
 };
 
+// Most subresources carry a kind of their own, such as an Eviction. These carry the object itself.
+bool carries_its_object(std::string_view subresource);
+
 std::string_view operation_name(Operation operation);
 
 // Throws BadInput if `document` is no AdmissionReview. A fault inside its objects is left in `fault`, to be answered.

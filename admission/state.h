@@ -18,7 +18,7 @@ struct Coverage {
   enum class Level { complete, syncing, unavailable };
 
   Level level = Level::complete;
-  std::string reason;  // Why it is unavailable.
+  std::string reason;  // Why it is unavailable, or why it is still syncing if that may never end.
 };
 
 // The cached objects. Cluster-scoped ones are in the namespace "".

@@ -23,7 +23,7 @@ class Ledger {
   // Holds room for `object`, unless the state is past that write already. `old_version` is 0 for a create.
   void reserve(ObjectPtr object, ResourceVersion old_version, Instant now);
 
-  // Those last made before `time`. Silence proves nothing, so each must be looked up and then settled.
+  // Those made before `time`. Silence proves nothing, so each must be looked up and then settled.
   std::vector<Reservation> made_before(Instant time) const;
 
   // `found` is what the API server had under the name once the commit window was over, or null. Frees the room if

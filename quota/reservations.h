@@ -11,13 +11,13 @@
 
 namespace allot {
 
-// A write that was allowed and that the watch has not shown yet.
+// A write that was allowed and that the watch has not shown yet. Two updates of one version are two reservations,
+// since either may be the one that is stored.
 struct Reservation {
   ObjectPtr object;                 // As it would be stored.
   ResourceVersion old_version = 0;  // What an update replaces. 0 for a create.
-  Instant first_made;
-  Instant last_made;     // A retry of the same write makes it again.
-  std::uint64_t id = 0;  // New each time it is made.
+  Instant made;
+  std::uint64_t id = 0;
 
   // Whether a stored object at this version has had this write, or can no longer get it.
   bool settled_by(const Object& stored) const {

@@ -1,0 +1,123 @@
+#include "quota/meter.h"
+
+#include <algorithm>
+#include <array>
+
+#include "admission/pod.h"
+#include "admission/service.h"
+
+namespace allot {
+namespace {
+
+using What = Meter::What;
+
+constexpr std::string_view class_infix = ".storageclass.storage.k8s.io/";
+constexpr std::array<std::string_view, 5> counted_by_plain_name{"configmaps", "replicationcontrollers",
+                                                                "resourcequotas", "secrets", "services"};
+constexpr std::array<std::string_view, 5> never_counted{"", "bindings", "events", "events.events.k8s.io",
+                                                        "localsubjectaccessreviews.authorization.k8s.io"};
+
+struct Meaning {
+  What what = What::nothing;
+  std::string_view resource;
+  std::string_view subject;
+};
+
+bool is_among(const auto& names, std::string_view name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+bool has_requests_and_limits(std::string_view name) { return is_cpu_or_memory(name) || name == "ephemeral-storage"; }
+
+bool is_extended(std::string_view name) {
+  return name.find('/') != std::string_view::npos && name.find("kubernetes.io/") == std::string_view::npos;
+}
+
+std::optional<std::string_view> after(std::string_view prefix, std::string_view text) {
+  return text.starts_with(prefix) ? std::optional(text.substr(prefix.size())) : std::nullopt;
+}
+
+Meaning claim_meaning(std::string_view key, std::string_view storage_class) {
+  if (key == Claim::resource_name) return {What::claims, Claim::resource_name, storage_class};
+  if (key == "requests.storage") return {What::storage, Claim::resource_name, storage_class};
+  return {};
+}
+
+Meaning meaning_of(std::string_view key) {
+  if (const auto counted = after("count/", key))
+    return is_among(never_counted, *counted) ? Meaning{} : Meaning{What::objects, *counted};
+  if (is_among(counted_by_plain_name, key)) return {What::objects, key};
+  if (key == Pod::resource_name) return {What::active_pods, key};
+  if (key == "services.nodeports") return {What::node_ports, Service::resource_name};
+  if (key == "services.loadbalancers") return {What::load_balancers, Service::resource_name};
+  if (const std::size_t infix = key.find(class_infix); infix != std::string_view::npos && infix > 0)
+    return claim_meaning(key.substr(infix + class_infix.size()), key.substr(0, infix));
+  if (const auto name = after("limits.", key); name && has_requests_and_limits(*name))
+    return {What::limit, Pod::resource_name, *name};
+  const auto requested = after("requests.", key);
+  const std::string_view name = requested.value_or(key);
+  if (has_requests_and_limits(name) || is_huge_pages(name) || (requested && is_extended(name)))
+    return {What::request, Pod::resource_name, name};
+  return claim_meaning(key, "");
+}
+
+const ResourceList& side_of(const Resources& resources, What what) {
+  return what == What::request ? resources.requests : resources.limits;
+}
+
+}  // namespace
+
+Meter::Meter(std::string_view hard_key) : key(hard_key) {
+  const Meaning meaning = meaning_of(hard_key);
+  what = meaning.what;
+  resource = meaning.resource;
+  subject = meaning.subject;
+}
+
+Quantity Meter::measure(const Object& object) const {
+  if (object.resource != resource) return {};
+  if (what == What::objects) return Quantity(1);
+  if (const auto* pod = as<Pod>(&object)) {
+    if (!pod->uses_quota()) return {};
+    if (what == What::active_pods) return Quantity(1);
+    const Quantity* amount = side_of(pod->footprint, what).find(subject);
+    return amount != nullptr ? *amount : Quantity();
+  }
+  if (const auto* claim = as<Claim>(&object)) {
+    if (!subject.empty() && claim->storage_class != subject) return {};
+    return what == What::storage ? claim->storage : Quantity(1);
+  }
+  if (const auto* service = as<Service>(&object))
+    return Quantity(what == What::node_ports ? service->node_ports : std::int64_t{service->load_balancer});
+  // Of an object that could not be read, it is only known that it is one.
+  return Quantity(what == What::active_pods || (what == What::claims && subject.empty()) ? 1 : 0);
+}
+
+std::vector<std::string> Meter::containers_without_amount(const PodSpec& spec) const {
+  std::vector<std::string> names;
+  if ((what != What::request && what != What::limit) || !is_cpu_or_memory(subject) || has_pod_level_resources(spec))
+    return names;
+  for (const auto* containers : {&spec.containers, &spec.init_containers})
+    for (const Container& container : *containers)
+      if (side_of(container.resources, what).find(subject) == nullptr) names.push_back(container.name);
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+std::vector<std::string> keys_used_by(const Object& object) {
+  std::vector<std::string> keys{"count/" + object.resource, object.resource};
+  if (const auto* pod = as<Pod>(&object)) {
+    for (const auto& entry : pod->footprint.requests) keys.insert(keys.end(), {entry.name, "requests." + entry.name});
+    for (const auto& entry : pod->footprint.limits) keys.push_back("limits." + entry.name);
+  } else if (const auto* claim = as<Claim>(&object)) {
+    const std::string of_class = claim->storage_class.value_or("").append(class_infix);
+    keys.insert(keys.end(), {"requests.storage", of_class + "requests.storage", of_class + object.resource});
+  } else if (as<Service>(&object) != nullptr) {
+    keys.insert(keys.end(), {"services.nodeports", "services.loadbalancers"});
+  }
+  std::erase_if(keys, [&](const std::string& key) { return !Meter(key).measure(object).is_positive(); });
+  std::sort(keys.begin(), keys.end());
+  return keys;
+}
+
+}  // namespace allot
