@@ -105,4 +105,14 @@ ResourceList read_resource_list(const Field& field) {
   return ResourceList(std::move(entries));
 }
 
+std::string to_json(const ResourceList& list) {
+  std::string out = "{";
+  for (const auto& [name, amount] : list) {
+    if (out.size() > 1) out += ',';
+    append_json_string(out, name);
+    out += fmt::format(R"(:"{}")", amount.to_string());
+  }
+  return out + '}';
+}
+
 }  // namespace allot
