@@ -21,6 +21,7 @@ std::vector<Handler> Judge::list_handlers() {
        [this](const Review& review, const Context& context) {
          return judge_namespace_labels(ledger.totals(), review, context);
        }},
+      {forecast_handler, [this](const Review& review, const Context&) { return forecaster.judge(review); }},
       {"quota", [this](const Review& review,
                        const Context& context) { return judge_quota(state, ledger, settings.quota, review, context); }},
   };

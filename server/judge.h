@@ -5,6 +5,7 @@
 #include "admission/chain.h"
 #include "admission/state.h"
 #include "limits/volume_slots.h"
+#include "quota/forecast/forecaster.h"
 #include "quota/handler.h"
 #include "quota/ledger.h"
 
@@ -20,6 +21,8 @@ struct JudgeSettings {
 // It takes no lock.
 class Judge {
  public:
+  static constexpr std::string_view forecast_handler = "forecast";
+
   explicit Judge(JudgeSettings chosen = {});
   Judge(const Judge&) = delete;
   Judge& operator=(const Judge&) = delete;
@@ -37,6 +40,7 @@ class Judge {
   State state;
   VolumeSlots volumes{state};
   Ledger ledger{state};
+  Forecaster forecaster{state, ledger.totals(), volumes, settings.quota};
 
  private:
   std::vector<Handler> list_handlers();
