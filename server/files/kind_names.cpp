@@ -71,6 +71,10 @@ void CustomKinds::learn(std::string_view group, std::string_view kind, KindName 
   names_.insert_or_assign(qualified_resource(kind, group), std::move(name));
 }
 
+void CustomKinds::replace_with(const CustomKinds& newer) {
+  for (const auto& [kind, name] : newer.names_) names_[kind] = name;
+}
+
 void CustomKinds::place(std::string_view group, std::string_view kind, Object& object) const {
   const auto found = names_.find(qualified_resource(kind, group));
   object.resource = found != names_.end() ? found->second.resource : qualified_resource(english_plural(kind), group);

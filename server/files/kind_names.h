@@ -23,6 +23,7 @@ class CustomKinds {
  public:
   void learn(const Field& definition);
   void learn(std::string_view group, std::string_view kind, KindName name);
+  void replace_with(const CustomKinds& newer);
 
   // Gives an object that was read as namespaced its resource, and takes the namespace away if its kind has none.
   // Without a definition, a kind is namespaced and goes by its lower-case English plural.

@@ -1,0 +1,108 @@
+#include "server/check/check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+#include "admission/cluster_objects.h"
+#include "admission/pod.h"
+#include "admission/text.h"
+#include "server/check/bundle.h"
+#include "server/check/rehearsal.h"
+#include "server/clock.h"
+#include "server/files/load.h"
+#include "server/table.h"
+
+namespace allot {
+namespace {
+
+SourceScope scope_of(const Bundle& bundle) {
+  SourceScope scope;
+  for (const Entry& entry : bundle.entries()) {
+    const Object* object = entry.object.get();
+    if (!object->ns.empty()) scope.namespaces.insert(entry.in_current_namespace ? "" : object->ns);
+    if (as<Namespace>(object) != nullptr) scope.namespaces.insert(object->name);
+    if (as<Namespace>(object) != nullptr || as<Quota>(object) != nullptr) scope.planned.push_back(entry.object);
+    // A node's volume slots are taken by pods of every namespace.
+    const auto* pod = as<Pod>(object);
+    if (pod != nullptr && !pod->node_name.empty() && !pod->volumes.empty()) scope.all_namespaces = true;
+  }
+  return scope;
+}
+
+// A check that could not see the policy would pass everything.
+void require_policy(const State& state) {
+  for (const std::string_view resource : {Quota::resource_name, LimitRange::resource_name})
+    if (const Coverage& coverage = state.coverage(resource); coverage.level == Coverage::Level::unavailable)
+      throw BadInput(fmt::format("cannot check against this cluster: {}", coverage.reason));
+}
+
+void report_quotas(const Judge& judge, const Bundle& bundle, Report& report) {
+  std::set<std::string_view> namespaces;
+  std::set<const Account*> touched;
+  const Totals& totals = judge.ledger.totals();
+  for (const Entry& entry : bundle.entries()) {
+    const Object& object = *entry.object;
+    namespaces.insert(as<Namespace>(&object) != nullptr ? object.name : object.ns);
+    if (as<Quota>(&object) == nullptr) continue;
+    if (const auto own = totals.all().find({object.ns, object.name}); own != totals.all().end())
+      touched.insert(&own->second);
+  }
+  namespaces.erase("");
+  for (const std::string_view ns : namespaces)
+    for (const Account* account : totals.accounts(ns)) touched.insert(account);
+
+  for (const auto& [key, account] : totals.all()) {
+    if (!touched.contains(&account)) continue;
+    const Quota& quota = *account.quota;
+    Report::QuotaUsage usage{.subject = {std::string(quota.kind()), quota.ns, quota.name}};
+    for (std::size_t index = 0; index < account.meters.size(); ++index) {
+      const Meter& meter = account.meters[index];
+      const bool counted = !why_unenforced(judge.state, judge.settings.quota, meter);
+      usage.resources.push_back({.name = meter.key,
+                                 .hard = account.hard(index),
+                                 .used = counted ? std::optional(account.total.stored[index]) : std::nullopt});
+    }
+    report.quotas.push_back(std::move(usage));
+  }
+}
+
+}  // namespace
+
+Report check_manifests(const CheckOptions& options, WallTime now) {
+  const auto reads_stdin = [](const std::vector<std::string>& paths) {
+    return std::find(paths.begin(), paths.end(), "-") != paths.end();
+  };
+  if (reads_stdin(options.paths) && reads_stdin(options.source.state))
+    throw BadInput("standard input can hold the manifests or --state, but not both");
+
+  JudgeSettings settings;
+  if (!options.quota_config.empty())
+    read_config_file(options.quota_config,
+                     [&](const Field& document) { settings.quota.limited = read_quota_configuration(document); });
+  Bundle bundle(options.paths, options.ns, now);
+  if (bundle.entries().empty()) throw BadInput("no objects to check in " + printable(join(options.paths, ", ")));
+
+  Judge judge(std::move(settings));
+  LoadedSource loaded;
+  if (options.source.is_given()) loaded = load_source(options.source, scope_of(bundle), judge.state, now);
+  require_policy(judge.state);
+  bundle.settle(loaded.current_namespace, loaded.catalog);
+
+  Report report = rehearse(bundle, loaded.catalog.classes, judge);
+  report.notes.insert(report.notes.begin(), loaded.gaps.begin(), loaded.gaps.end());
+  report_quotas(judge, bundle, report);
+  return report;
+}
+
+int run_check(const CheckOptions& options) {
+  const Report report = check_manifests(options, wall_now());
+  const std::string out = options.json ? report_as_json(report) : report_as_text(report, wants_colour());
+  if (std::fwrite(out.data(), 1, out.size(), stdout) != out.size() || std::fflush(stdout) != 0)
+    throw BadInput(fmt::format("cannot write the report: {}", std::strerror(errno)));
+  return report.count(Report::Severity::error) > 0 ? 1 : 0;
+}
+
+}  // namespace allot

@@ -1,0 +1,160 @@
+#include "server/check/rehearsal.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "admission/cluster_objects.h"
+#include "limits/priority.h"
+#include "server/check/completion.h"
+#include "server/files/objects.h"
+
+namespace allot {
+namespace {
+
+using Severity = Report::Severity;
+using Topic = Forecast::Finding::Topic;
+
+// Whatever the order of the files, an object is applied after all that it may depend on.
+enum class Stage { cluster, shared_policy, policy, claims, rest };
+
+Stage stage_of(const Object& object) {
+  if (as<Quota>(&object) != nullptr) return object.ns.empty() ? Stage::shared_policy : Stage::policy;
+  if (as<LimitRange>(&object) != nullptr) return Stage::policy;
+  if (object.ns.empty()) return Stage::cluster;
+  return as<Claim>(&object) != nullptr ? Stage::claims : Stage::rest;
+}
+
+// What would become of one manifest.
+struct Outcome {
+  Review review;
+  bool admitted = true;
+  std::vector<std::string> errors;
+  std::vector<std::string> warnings;
+  std::optional<std::string> remark;
+  std::optional<Forecast> forecast;
+
+  bool has_error() const {
+    const auto is_error = [](const Forecast::Finding& one) {
+      return one.severity == Forecast::Finding::Severity::error;
+    };
+    return !errors.empty() || (forecast && std::any_of(forecast->findings.begin(), forecast->findings.end(), is_error));
+  }
+};
+
+class Rehearsal {
+ public:
+  Rehearsal(const Bundle& bundle, const PodClasses& classes, Judge& judge)
+      : entries_(bundle.entries()), classes_(classes), judge_(judge), outcomes_(entries_.size()) {}
+
+  Report run() {
+    for (const Stage stage : {Stage::cluster, Stage::shared_policy, Stage::policy, Stage::claims, Stage::rest})
+      apply_stage(stage);
+    Report report{.objects = entries_.size()};
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
+      look_ahead(outcomes_[index]);
+      add_to_report(entries_[index], outcomes_[index], report);
+    }
+    return report;
+  }
+
+ private:
+  // Changes to stored objects go first, since they may free room. One that fails is tried again after the others.
+  void apply_stage(Stage stage) {
+    std::vector<std::size_t> postponed;
+    std::vector<std::size_t> added;
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
+      const Entry& entry = entries_[index];
+      const Object& object = *entry.object;
+      if (stage_of(object) != stage || entry.replaced_by != nullptr || entry.made_by_workload) continue;
+      if (judge_.state.find(object.resource, object.ns, object.name) == nullptr)
+        added.push_back(index);
+      else if (Outcome outcome = judge(entry); outcome.has_error())
+        postponed.push_back(index);
+      else
+        apply(index, std::move(outcome));
+    }
+    for (const auto* indexes : {&postponed, &added})
+      for (const std::size_t index : *indexes) apply(index, judge(entries_[index]));
+  }
+
+  // Every handler is asked, whatever the others said and whatever the namespace's mode.
+  Outcome judge(const Entry& entry) const {
+    Submission submission = submit(entry, judge_.state, classes_);
+    Outcome outcome{.review = std::move(submission.review), .errors = std::move(submission.faults)};
+    const auto* workload = as<Workload>(outcome.review.object);
+    for (const Handler& handler : judge_.handlers()) {
+      // The forecast is asked for below, whole.
+      if (workload != nullptr && handler.name == Judge::forecast_handler) continue;
+      const Verdict verdict = handler.judge(outcome.review, {.may_edit_cluster_quotas = true});
+      outcome.errors.insert(outcome.errors.end(), verdict.denials.begin(), verdict.denials.end());
+      outcome.warnings.insert(outcome.warnings.end(), verdict.warnings.begin(), verdict.warnings.end());
+    }
+    outcome.admitted = outcome.errors.empty();
+    outcome.remark = describe_priority_change(outcome.review);
+    if (workload != nullptr && !workload->controlled()) outcome.forecast = judge_.forecaster.forecast(*workload);
+    return outcome;
+  }
+
+  void apply(std::size_t index, Outcome outcome) {
+    if (outcome.admitted && outcome.forecast)
+      judge_.forecaster.assume(*as<Workload>(outcome.review.object), *outcome.forecast);
+    else if (outcome.admitted)
+      judge_.store(outcome.review);
+    outcome.review.pod_spec.reset();
+    outcomes_[index] = std::move(outcome);
+  }
+
+  // A workload's next rollout has only the room that the whole bundle leaves.
+  void look_ahead(Outcome& outcome) const {
+    if (!outcome.forecast || outcome.has_error() || outcome.forecast->fit < outcome.forecast->replicas) return;
+    std::vector<Forecast::Finding>& findings = outcome.forecast->findings;
+    std::erase_if(findings, [](const Forecast::Finding& finding) { return finding.topic == Topic::next_rollout; });
+    for (const Forecast::Finding& later : judge_.forecaster.forecast(*as<Workload>(outcome.review.object)).findings)
+      if (later.topic == Topic::next_rollout) findings.push_back(later);
+  }
+
+  static void add_to_report(const Entry& entry, const Outcome& outcome, Report& report) {
+    const Report::Subject subject{entry.kind, entry.object->ns, entry.shown_name};
+    const auto add_at = [&](std::size_t line, Severity severity, const std::string& message) {
+      report.findings.push_back({severity, entry.file, line, subject, message});
+    };
+    const auto add = [&](Severity severity, const std::string& message) { add_at(entry.line, severity, message); };
+
+    for (const std::string& message : outcome.errors) add(Severity::error, message);
+    if (const auto& forecast = outcome.forecast) {
+      for (const Forecast::Finding& finding : forecast->findings)
+        add(finding.severity == Forecast::Finding::Severity::error ? Severity::error : Severity::warning,
+            finding.message);
+      const bool stuck = !outcome.admitted && forecast->rollout != Forecast::Rollout::none;
+      report.workloads.push_back({.subject = subject,
+                                  .replicas = forecast->replicas,
+                                  .fit = outcome.admitted ? forecast->fit : 0,
+                                  .rollout = rollout_name(stuck ? Forecast::Rollout::stuck : forecast->rollout),
+                                  .steady = forecast->steady,
+                                  .peak = forecast->peak});
+    }
+    for (const std::string& message : outcome.warnings) add(Severity::warning, message);
+    if (const Entry* later = entry.replaced_by)
+      add(Severity::warning, fmt::format("is replaced by the same object at {}:{}", later->file, later->line));
+    if (entry.group == "extensions")
+      add(Severity::warning, "the API group extensions is no longer served, so this object is not judged");
+    for (const RepeatedKey& repeated : entry.repeated_keys)
+      add_at(repeated.line, Severity::warning, describe(repeated));
+    if (outcome.remark && outcome.admitted)
+      report.notes.push_back(fmt::format("{}/{}: {}", entry.kind, entry.shown_name, *outcome.remark));
+  }
+
+  const std::vector<Entry>& entries_;
+  const PodClasses& classes_;
+  Judge& judge_;
+  std::vector<Outcome> outcomes_;
+};
+
+}  // namespace
+
+Report rehearse(const Bundle& bundle, const PodClasses& classes, Judge& judge) {
+  return Rehearsal(bundle, classes, judge).run();
+}
+
+}  // namespace allot

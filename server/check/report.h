@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "admission/resource_list.h"
+
+namespace allot {
+
+// All that a check has to say. Its text is as the user wrote it: the printers escape it.
+struct Report {
+  enum class Severity { error, warning };
+
+  struct Subject {
+    std::string kind;
+    std::string ns;
+    std::string name;
+  };
+  struct Finding {
+    Severity severity = Severity::error;
+    std::string file;
+    std::size_t line = 0;
+    Subject subject;
+    std::string message;
+  };
+  struct WorkloadUsage {
+    Subject subject;
+    std::int64_t replicas = 0;
+    std::int64_t fit = 0;
+    std::string_view rollout;
+    ResourceList steady;
+    ResourceList peak;
+  };
+  struct QuotaLine {
+    std::string name;
+    Quantity hard;
+    std::optional<Quantity> used;  // None for a key that is not counted.
+  };
+  struct QuotaUsage {
+    Subject subject;
+    std::vector<QuotaLine> resources;
+  };
+
+  std::size_t objects = 0;
+  std::vector<Finding> findings;
+  std::vector<WorkloadUsage> workloads;
+  std::vector<QuotaUsage> quotas;  // Once all that fits is stored.
+  std::vector<std::string> notes;
+
+  std::size_t count(Severity severity) const;
+};
+
+std::string report_as_text(const Report& report, bool colour);
+std::string report_as_json(const Report& report);
+
+}  // namespace allot
