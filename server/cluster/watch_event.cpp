@@ -1,0 +1,36 @@
+#include "server/cluster/watch_event.h"
+
+#include "admission/kinds.h"
+#include "admission/policy.h"
+#include "admission/text.h"
+
+namespace allot {
+
+StoredObject read_stored(std::string_view resource, const Field& object, WallTime now) {
+  const ReadOptions options{.now = now, .stored = true};
+  object["metadata"]["name"].required_text();
+  try {
+    StoredObject stored{.object = read_object(resource, object, options)};
+    if (const auto* quota = as<Quota>(stored.object)) stored.fault = join(quota->faults, "; ");
+    return stored;
+  } catch (const BadInput& fault) {
+    return {std::make_shared<Object>(read_bare_object(resource, object, options)), fault.what()};
+  }
+}
+
+WatchEvent read_watch_event(JsonParser& parser, std::string_view line, std::string_view resource, WallTime now) {
+  using Type = WatchEvent::Type;
+  const Field event = parser.parse(line);
+  const Field object = event["object"];
+  const std::string_view type = event["type"].required_text();
+  if (type == "ERROR") return {.code = object["code"].integer32().value_or(0), .message = object["message"].string()};
+  const ResourceVersion version = read_resource_version(object["metadata"]["resourceVersion"]);
+  if (type == "BOOKMARK") return {.type = Type::bookmark, .version = version};
+  if (type != "ADDED" && type != "MODIFIED" && type != "DELETED")
+    event["type"].fail(in_quotes(type) + " is not a watch event");
+  return {.type = type == "DELETED" ? Type::deleted : Type::stored,
+          .stored = read_stored(resource, object, now),
+          .version = version};
+}
+
+}  // namespace allot
