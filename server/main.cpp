@@ -1,0 +1,184 @@
+// The command line. CLI11 is slow to compile, so it stays in this one file.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <map>
+
+#include "admission/text.h"
+#include "server/log.h"
+#include "server/serve/serve.h"
+
+namespace allot {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int bad_usage_or_input = 2;
+
+template <class Value>
+CLI::Option* add_choice(CLI::App& command, const std::string& flag, Value& value,
+                        const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
+  std::vector<std::string> names;
+  names.reserve(choices.size());
+  for (const auto& choice : choices) names.push_back(choice.first);
+  const auto set = [&value, flag, choices, names](const std::string& text) {
+    const auto found = std::find(names.begin(), names.end(), text);
+    if (found == names.end()) throw CLI::ValidationError(flag, in_quotes(text) + " is not one of " + join(names, ", "));
+    value = choices[found - names.begin()].second;
+  };
+  return command.add_option_function<std::string>(flag, set, help)->type_name(join(names, "|"));
+}
+
+CLI::Option* add_duration(CLI::App& command, const std::string& flag, Duration least, Duration most,
+                          const std::function<void(Duration)>& set, const std::string& help) {
+  const auto read = [=](const std::string& text) {
+    const auto duration = parse_duration(text);
+    if (!duration)
+      throw CLI::ValidationError(flag, in_quotes(text) + " is not a duration (write it like 40s, 5m or 720h)");
+    if (*duration < least || *duration > most)
+      throw CLI::ValidationError(flag, fmt::format("must be from {}s to {}s", in_seconds(least), in_seconds(most)));
+    set(*duration);
+  };
+  return command.add_option_function<std::string>(flag, read, help)->type_name("DURATION");
+}
+
+CLI::Option* add_text(CLI::App& command, const std::string& flag, std::string& value, const std::string& type,
+                      const std::string& help) {
+  return command.add_option(flag, value, help)->type_name(type);
+}
+
+// Each use of the flag takes one value, so a positional argument may follow.
+CLI::Option* add_list(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
+                      const std::string& type, const std::string& help) {
+  return command.add_option(flag, values, help)->type_name(type)->allow_extra_args(false)->take_all();
+}
+
+void add_source(CLI::App& command, Source& source) {
+  auto* state = add_list(command, "--state", source.state, "PATH",
+                         "Take the cluster's objects from YAML or JSON files or folders (repeatable)");
+  add_text(command, "--kubeconfig", source.kubeconfig, "FILE", "Take them from the cluster in this kubeconfig")
+      ->excludes(state);
+  add_text(command, "--context", source.context, "NAME", "Use this context of the kubeconfig")->excludes(state);
+}
+
+void add_serve_tls(CLI::App& serve, TlsOptions& tls) {
+  const auto in_whole_seconds = [](std::chrono::seconds& target) {
+    return [&target](Duration value) { target = std::chrono::ceil<std::chrono::seconds>(value); };
+  };
+  auto* certificate = add_text(serve, "--tls-cert-file", tls.cert_file, "FILE",
+                               "Serve this certificate, and reload it when it changes");
+  certificate->needs(add_text(serve, "--tls-private-key-file", tls.key_file, "FILE", "Its key")->needs(certificate));
+  add_text(serve, "--client-ca-file", tls.client_ca_file, "FILE",
+           "Judge reviews only for clients with a certificate from this CA");
+  add_text(serve, "--tls-secret", tls.secret, "NAME", "With no certificate file, keep a CA in this Secret (allot-tls)");
+  add_text(serve, "--webhook-configuration", tls.webhook_configuration, "NAME",
+           "Publish that CA in this ValidatingWebhookConfiguration (allot)");
+  add_list(serve, "--tls-name", tls.names, "NAME", "A further name or address for the certificate (repeatable)");
+  add_duration(serve, "--certificate-lifetime", 1s, 87600h, in_whole_seconds(tls.certificate_lifetime),
+               "Of a certificate from that CA (720h)");
+  add_duration(serve, "--ca-lifetime", 1s, 876000h, in_whole_seconds(tls.ca_lifetime), "Of the CA itself (8760h)");
+}
+
+struct LogOptions {
+  log::Level level = log::Level::info;
+  log::Format format = log::Format::text;
+};
+
+CLI::App* add_serve(CLI::App& app, ServeOptions& options, LogOptions& logging) {
+  using ResourceQuota = ServeOptions::ResourceQuota;
+  CLI::App& serve = *app.add_subcommand("serve", "Run the admission webhook");
+  serve.footer(R"(With neither --state nor --kubeconfig, the cluster is found as kubectl and pods find it.
+Routes: POST /validate, GET /healthz, /readyz and /metrics.
+
+Examples:
+  allot serve --state deploy/example    # from files, for curl; allowed writes are kept in memory
+  allot serve --mode audit              # in a cluster, refusing nothing)");
+  add_source(serve, options.source);
+  add_text(serve, "--listen", options.listen, "HOST:PORT",
+           "Serve HTTPS here (0.0.0.0:8443; with --state, 127.0.0.1:8443)");
+  serve.add_option("--threads", options.threads, "Threads that serve requests (2 to 4, by cores)")
+      ->check(CLI::Range(1, 256).description(""))
+      ->type_name("N");
+  add_choice(serve, "--mode", options.judge.mode,
+             {{"enforce", Mode::enforce}, {"warn", Mode::warn}, {"audit", Mode::audit}},
+             "Deny, or only warn, or only record; a namespace's allot.dev/mode label overrides it (enforce)");
+  add_choice(serve, "--resource-quota", options.resource_quota,
+             {{"auto", ResourceQuota::automatic}, {"enforce", ResourceQuota::enforce}, {"defer", ResourceQuota::defer}},
+             "Enforce ResourceQuota, or defer to the API server; auto defers if its plugin is on (auto)");
+  add_choice(serve, "--volume-bindings", options.judge.deny_bindings, {{"warn", false}, {"deny", true}},
+             "What to do with a binding past a node's volume limit (warn)");
+  add_text(serve, "--quota-config", options.quota_config, "FILE", "A ResourceQuotaConfiguration with limitedResources");
+  serve
+      .add_option_function<std::vector<std::string>>(
+          "--counted-resources",
+          [&](const std::vector<std::string>& names) {
+            options.judge.quota.counted.emplace(names.begin(), names.end());
+          },
+          "The only kinds, besides pods, services and claims, whose creates reach allot (all)")
+      ->delimiter(',')
+      ->type_name("a,b.group");
+  add_text(serve, "--namespace", options.ns, "NS",
+           "Where the Lease and the Secret are kept (the pod's or the context's)");
+  add_text(serve, "--advertise", options.advertise, "HOST:PORT",
+           "Where other replicas reach this one (the listening address)");
+  add_duration(
+      serve, "--commit-window", 1ms, 1h, [&](Duration value) { options.commit_window = value; },
+      "How long an allowed write may take to be stored; under 34s is for tests (40s)");
+  add_duration(
+      serve, "--lease-duration", 1s, 15s, [&](Duration value) { options.lease_duration = value; },
+      "How long a silent owner of the ledger keeps it (10s)");
+  add_duration(
+      serve, "--shutdown-delay", 0s, 1h, [&](Duration value) { options.shutdown_delay = value; },
+      "How long to serve on, unready, after SIGTERM (3s; with --state, 0s)");
+  add_serve_tls(serve, options.tls);
+  add_choice(serve, "--log-level", logging.level,
+             {{"debug", log::Level::debug},
+              {"info", log::Level::info},
+              {"warn", log::Level::warn},
+              {"error", log::Level::error}},
+             "debug also logs each allowed review (info)");
+  add_choice(serve, "--log-format", logging.format, {{"text", log::Format::text}, {"json", log::Format::json}},
+             "Of the log on standard error (text)");
+  return &serve;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app(
+      "allot answers \"is there room for this?\" for Kubernetes: quotas, LimitRanges, volume limits and priority "
+      "levels.",
+      "allot");
+  app.set_version_flag("--version", "allot " ALLOT_VERSION);
+  app.get_formatter()->column_width(36);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Run `allot COMMAND --help` for a command's flags and examples.\n"
+      "Exit codes: 0 fine, 1 `check` found an error, 2 bad usage or unreadable input.");
+
+  ServeOptions serve_options;
+  LogOptions logging;
+  const CLI::App* serve = add_serve(app, serve_options, logging);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw BadInput(std::string(error.what()) + " (see --help)");
+  }
+  log::configure(logging.level, logging.format);
+  if (serve->parsed()) return run_serve(std::move(serve_options));
+  fmt::print(stderr, "{}", app.help());
+  return bad_usage_or_input;
+}
+
+}  // namespace
+}  // namespace allot
+
+int main(int argc, char** argv) {
+  try {
+    return allot::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fputs(("allot: " + allot::printable(error.what()) + "\n").c_str(), stderr);
+    return allot::bad_usage_or_input;
+  }
+}

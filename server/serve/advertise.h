@@ -1,0 +1,11 @@
+#pragma once
+
+#include "server/https/host_port.h"
+
+namespace allot {
+
+// Where other replicas reach one that listens on `listening`. If that means every address, it is the one from which
+// this machine reaches `api_server`, which in a pod is the pod's.
+HostPort reachable_address(HostPort listening, const HostPort& api_server);
+
+}  // namespace allot
