@@ -5,6 +5,7 @@
 #include <map>
 
 #include "admission/text.h"
+#include "server/check/check.h"
 #include "server/log.h"
 #include "server/serve/serve.h"
 
@@ -142,6 +143,29 @@ Examples:
   return &serve;
 }
 
+CLI::App* add_check(CLI::App& app, CheckOptions& options) {
+  CLI::App& check = *app.add_subcommand("check", "Say whether manifests would fit, before they reach a cluster");
+  check.footer(
+      R"(The manifests are judged as one bundle: its quotas and LimitRanges apply first, usage adds up, and an object
+replaces a stored one of the same name. With no --state, --kubeconfig or --context, nothing is stored and no
+cluster is contacted. A cluster is only read.
+
+Exit codes: 0 no error (there may be warnings), 1 an error, 2 bad usage or unreadable input.
+
+Examples:
+  allot check manifests/                                   # against the quotas among them
+  allot check --state policy/ -n web app.yaml              # against quotas and usage kept in files
+  helm template shop ./chart | allot check --context prod -n web -    # against a live cluster)");
+  check.add_option("PATH", options.paths, "YAML or JSON files, folders, or - for standard input")
+      ->type_name("")
+      ->required();
+  add_source(check, options.source);
+  add_text(check, "-n,--namespace", options.ns, "NS", "For objects that name none (the context's, else default)");
+  add_choice(check, "-o,--output", options.json, {{"text", false}, {"json", true}}, "The report's format (text)");
+  add_text(check, "--quota-config", options.quota_config, "FILE", "A ResourceQuotaConfiguration with limitedResources");
+  return &check;
+}
+
 int run(int argc, char** argv) {
   CLI::App app(
       "allot answers \"is there room for this?\" for Kubernetes: quotas, LimitRanges, volume limits and priority "
@@ -157,6 +181,8 @@ int run(int argc, char** argv) {
   ServeOptions serve_options;
   LogOptions logging;
   const CLI::App* serve = add_serve(app, serve_options, logging);
+  CheckOptions check_options;
+  const CLI::App* check = add_check(app, check_options);
 
   try {
     app.parse(argc, argv);
@@ -167,6 +193,7 @@ int run(int argc, char** argv) {
   }
   log::configure(logging.level, logging.format);
   if (serve->parsed()) return run_serve(std::move(serve_options));
+  if (check->parsed()) return run_check(check_options);
   fmt::print(stderr, "{}", app.help());
   return bad_usage_or_input;
 }
