@@ -6,7 +6,7 @@
 
 #include "quota/forecast/wording.h"
 
-namespace allot {
+namespace allot::forecasting {
 namespace {
 
 using Severity = Forecast::Finding::Severity;
@@ -22,7 +22,7 @@ void add_stand_in(const Workload& workload, T object, std::int64_t copies, Forec
 
 bool meets_a_quota(const Plan& plan) {
   for (std::size_t line = 0; line < plan.cost.size(); ++line)
-    if (plan.room.lines()[line].account != nullptr && plan.cost[line].is_positive()) return true;
+    if (plan.budget.lines()[line].account != nullptr && plan.cost[line].is_positive()) return true;
   return false;
 }
 
@@ -31,15 +31,15 @@ bool meets_a_quota(const Plan& plan) {
 bool only_waits(const Plan& plan) {
   if (!plan.workload.is_batch() || !plan.faults.empty()) return false;
   for (std::size_t line = 0; line < plan.cost.size(); ++line)
-    if (plan.room.exceeds(line, plan.cost)) return false;
+    if (plan.budget.exceeds(line, plan.cost)) return false;
   return true;
 }
 
 Assessment::Assessment(const Plan& plan)
     : plan_(plan),
       leeway_(leeway_of(plan.workload, plan.wanted.pods)),
-      settled_(walk(plan.room, plan.settling(), 0)),
-      rolled_(plan.rolls ? walk(plan.room, plan.rolling(), lowest_ceiling(plan.wanted.pods, leeway_.unavailable))
+      settled_(walk(plan.budget, plan.settling(), 0)),
+      rolled_(plan.rolls ? walk(plan.budget, plan.rolling(), lowest_ceiling(plan.wanted.pods, leeway_.unavailable))
                          : settled_) {}
 
 Forecast Assessment::forecast() const {
@@ -77,7 +77,7 @@ void Assessment::add_outlook(Forecast& forecast) const {
     warn(Topic::assumption, "no Nodes are known, so one pod is assumed. Each node that it runs on adds another.");
   if (plan_.workload.is_batch()) return;
 
-  if (const Outcome afresh = walk(plan_.room, plan_.recreating(), 0); !afresh.complete) {
+  if (const Outcome afresh = walk(plan_.budget, plan_.recreating(), 0); !afresh.complete) {
     for (const std::string& reason : say_why_short(plan_, afresh, afresh.need))
       warn(Topic::next_rollout,
            fmt::format("its pods could not be recreated: {}: {}", say_fit(plan_, afresh.made), reason));
@@ -85,7 +85,7 @@ void Assessment::add_outlook(Forecast& forecast) const {
   }
   if (leeway_.unavailable > 0) return;
   const Course again = plan_.rolling_again();
-  if (const Outcome next = walk(plan_.room, again, lowest_ceiling(forecast.replicas, 0)); !next.complete)
+  if (const Outcome next = walk(plan_.budget, again, lowest_ceiling(forecast.replicas, 0)); !next.complete)
     warn(Topic::next_rollout, "its next rollout cannot start: " + say_why_stuck(plan_, again, next));
 }
 
@@ -104,7 +104,7 @@ bool Assessment::deserves_denial() const {
     const bool grows = plan_.cost[line].is_zero()
                            ? more_pods
                            : plan_.cost[line] * plan_.wanted.pods > earlier.cost[line] * earlier.count;
-    if (grows && plan_.room.exceeds(line, alone)) return true;
+    if (grows && plan_.budget.exceeds(line, alone)) return true;
   }
   return false;
 }
@@ -118,7 +118,7 @@ void Assessment::add_usage(Forecast& forecast) const {
   Amounts peak = steady;
   if (plan_.rolls) {
     const bool recreates = plan_.workload.strategy.type == Strategy::Type::recreate;
-    peak = walk(plan_.room, plan_.rolling(), recreates ? 0 : replicas + leeway_.surge).need;
+    peak = walk(plan_.budget, plan_.rolling(), recreates ? 0 : replicas + leeway_.surge).need;
     add_times(peak, plan_.others, -1);
   } else {
     add_times(peak, plan_.cost, leeway_.surge);
@@ -127,7 +127,7 @@ void Assessment::add_usage(Forecast& forecast) const {
   std::vector<ResourceList::Entry> steady_entries;
   std::vector<ResourceList::Entry> peak_entries;
   for (std::size_t index = 0; index < steady.size(); ++index) {
-    const Room::Line& line = plan_.room.lines()[index];
+    const Budget::Line& line = plan_.budget.lines()[index];
     if (line.account != nullptr || !steady[index].is_positive()) continue;
     steady_entries.push_back({line.meter.key, steady[index]});
     peak_entries.push_back({line.meter.key, std::max(steady[index], peak[index].in_format(steady[index].format()))});
@@ -156,4 +156,4 @@ void Assessment::add_changes(const State& state, Forecast& forecast) const {
   }
 }
 
-}  // namespace allot
+}  // namespace allot::forecasting

@@ -3,7 +3,7 @@
 #include "quota/forecast/forecast.h"
 #include "quota/forecast/plan.h"
 
-namespace allot {
+namespace allot::forecasting {
 
 // Where a plan leads.
 class Assessment {
@@ -36,4 +36,4 @@ class Assessment {
 // Whether a Job's pods, which do not all fit now, can at least run one by one when the quotas are free.
 bool only_waits(const Plan& plan);
 
-}  // namespace allot
+}  // namespace allot::forecasting

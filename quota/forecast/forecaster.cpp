@@ -11,6 +11,7 @@
 namespace allot {
 namespace {
 
+using namespace forecasting;
 using Finding = Forecast::Finding;
 
 const Workload* stored_version(const State& state, const Object& object) {

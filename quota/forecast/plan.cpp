@@ -6,7 +6,7 @@
 #include <charconv>
 #include <map>
 
-namespace allot {
+namespace allot::forecasting {
 namespace {
 
 using Type = Workload::Type;
@@ -18,13 +18,13 @@ void for_each_prefixed(const State::Objects& objects, std::string_view prefix, V
   for (auto at = objects.lower_bound(prefix); at != objects.end() && (*at)->name.starts_with(prefix); ++at) visit(**at);
 }
 
-void add_gauges(const Replica& replica, Room& room) {
-  room.add_gauge("pods");
-  for (const auto& entry : replica.pod.footprint.requests) room.add_gauge("requests." + entry.name);
-  for (const auto& entry : replica.pod.footprint.limits) room.add_gauge("limits." + entry.name);
+void add_gauges(const Replica& replica, Budget& budget) {
+  budget.add_gauge("pods");
+  for (const auto& entry : replica.pod.footprint.requests) budget.add_gauge("requests." + entry.name);
+  for (const auto& entry : replica.pod.footprint.limits) budget.add_gauge("limits." + entry.name);
   if (replica.ephemeral_claims.empty() && replica.lasting_claims.empty()) return;
-  room.add_gauge(Claim::resource_name);
-  room.add_gauge("requests.storage");
+  budget.add_gauge(Claim::resource_name);
+  budget.add_gauge("requests.storage");
 }
 
 // Fills in a Plan from the state.
@@ -74,7 +74,7 @@ class Planner {
   void drop_stand_ins() {
     for (const auto resource : {Pod::resource_name, Claim::resource_name, replica_sets})
       for_each_prefixed(stored(resource), stand_in_prefix(workload_), [&](const Object& stand_in) {
-        add_times(plan_.others, plan_.room.cost(stand_in), -1);
+        add_times(plan_.others, plan_.budget.cost(stand_in), -1);
         plan_.dropped.push_back(&stand_in);
       });
   }
@@ -92,13 +92,13 @@ class Planner {
 
   void take(const Pod& pod, bool current) {
     std::vector<const Object*> parts{&pod};
-    Amounts cost = plan_.room.cost(pod);
+    Amounts cost = plan_.budget.cost(pod);
     for (const PodVolume& volume : pod.volumes) {
       if (!volume.claim_template) continue;
       const auto* claim = sources_.state.get<Claim>(pod.ns, pod.name + "-" + volume.name);
       if (claim == nullptr) continue;
       parts.push_back(claim);
-      add_times(cost, plan_.room.cost(*claim), 1);
+      add_times(cost, plan_.budget.cost(*claim), 1);
     }
     add_times(plan_.others, cost, -1);
 
@@ -130,7 +130,7 @@ class Planner {
     replica_set.resource = replica_sets;
     replica_set.ns = workload_.ns;
     const Outcome outcome =
-        walk(plan_.room, {.staying = plan_.others, .arriving = {{1, plan_.room.cost(replica_set)}}}, 0);
+        walk(plan_.budget, {.staying = plan_.others, .arriving = {{1, plan_.budget.cost(replica_set)}}}, 0);
     if (outcome.refusal) plan_.no_replica_set = outcome.refusal->line;
   }
 
@@ -144,18 +144,18 @@ class Planner {
     std::map<std::int64_t, Saving> savings;  // By place among the missing ordinals.
     std::size_t faulty = 0;
     for (const Replica::LastingClaim& lasting : plan_.replica.lasting_claims) {
-      const Amounts cost = plan_.room.cost(lasting.claim);
+      const Amounts cost = plan_.budget.cost(lasting.claim);
       const std::size_t is_faulty = lasting.faults.empty() ? 0 : 1;
       const std::string prefix = fmt::format("{}-{}-", lasting.claim.name, workload_.name);
       std::vector<std::int64_t>& places = plan_.claimed.emplace_back();
       for_each_prefixed(stored(Claim::resource_name), prefix, [&](const Object& claim) {
         const auto index = index_of(claim.name, prefix.size());
         if (!index) return;
-        add_times(plan_.own_claims, plan_.room.cost(claim), 1);
+        add_times(plan_.own_claims, plan_.budget.cost(claim), 1);
         const auto next = std::lower_bound(occupied_.begin(), occupied_.end(), *index);
         if (next != occupied_.end() && *next == *index) return;
         places.push_back(*index - (next - occupied_.begin()));
-        Saving& saving = savings.try_emplace(places.back(), Saving{plan_.room.nothing()}).first->second;
+        Saving& saving = savings.try_emplace(places.back(), Saving{plan_.budget.nothing()}).first->second;
         add_times(saving.cost, cost, 1);
         saving.faulty += is_faulty;
       });
@@ -186,7 +186,7 @@ class Planner {
     more.count = std::max<std::int64_t>(0, target - old_pods_ - plan_.kept);
     Course course = plan_.rolling();
     course.arriving = {more};
-    more.count = walk(plan_.room, course, std::numeric_limits<std::int64_t>::max()).made;
+    more.count = walk(plan_.budget, course, std::numeric_limits<std::int64_t>::max()).made;
     plan_.old.insert(plan_.old.begin(), std::move(more));
   }
 
@@ -206,16 +206,16 @@ Plan::Plan(const ForecastSources& sources, const Policy& policy, const Workload&
     : workload(after),
       wanted(pods_wanted(sources, after)),
       replica(make_replica(sources, policy, after)),
-      room(sources, policy) {
-  if (gauges) add_gauges(replica, room);
-  cost = replica.cost(room);
-  others = room.used();
-  own_claims = kept_cost = earlier.cost = room.nothing();
+      budget(sources, policy) {
+  if (gauges) add_gauges(replica, budget);
+  cost = replica.cost(budget);
+  others = budget.used();
+  own_claims = kept_cost = earlier.cost = budget.nothing();
   if (before == &after) {
     earlier = {wanted.pods, cost, replica.faults.empty()};
   } else if (before != nullptr && !before->controlled()) {
     const Replica was = make_replica(sources, policy, *before);
-    earlier = {pods_wanted(sources, *before).pods, was.cost(room), was.faults.empty()};
+    earlier = {pods_wanted(sources, *before).pods, was.cost(budget), was.faults.empty()};
     template_changed = before->revision != after.revision;
   }
   Planner(sources, *this).run();
@@ -248,4 +248,4 @@ Course Plan::rolling_again() const { return {others, 0, {{wanted.pods, cost}}, {
 
 std::string stand_in_prefix(const Workload& workload) { return fmt::format("{}/{}/", workload.kind(), workload.name); }
 
-}  // namespace allot
+}  // namespace allot::forecasting

@@ -8,11 +8,11 @@
 #include "quota/forecast/replica.h"
 #include "quota/forecast/walk.h"
 
-namespace allot {
+namespace allot::forecasting {
 
 // A workload's pods, sorted into those that stay, go and come, with their costs.
 struct Plan {
-  // `before` is the version that `after` replaces, or null. With `gauges`, the room also measures all that it uses.
+  // `before` is the version that `after` replaces, or null. With `gauges`, the budget also measures all that it uses.
   Plan(const ForecastSources& sources, const Policy& policy, const Workload& after, const Workload* before,
        bool gauges = false);
 
@@ -28,7 +28,7 @@ struct Plan {
   const Workload& workload;
   Wanted wanted;
   Replica replica;
-  Room room;
+  Budget budget;
   Amounts cost;  // Of one pod and its ephemeral claims.
 
   Batch earlier;  // What `before` wanted.
@@ -56,4 +56,4 @@ struct Plan {
 // No real object has a slash in its name.
 std::string stand_in_prefix(const Workload& workload);
 
-}  // namespace allot
+}  // namespace allot::forecasting

@@ -9,7 +9,7 @@
 #include "admission/text.h"
 #include "limits/limit_range.h"
 
-namespace allot {
+namespace allot::forecasting {
 namespace {
 
 using Type = Workload::Type;
@@ -113,9 +113,9 @@ std::int64_t job_pods(const Workload& job) {
 
 }  // namespace
 
-Amounts Replica::cost(const Room& room) const {
-  Amounts sum = room.cost(pod);
-  for (const Claim& claim : ephemeral_claims) add_times(sum, room.cost(claim), 1);
+Amounts Replica::cost(const Budget& budget) const {
+  Amounts sum = budget.cost(pod);
+  for (const Claim& claim : ephemeral_claims) add_times(sum, budget.cost(claim), 1);
   return sum;
 }
 
@@ -180,4 +180,4 @@ bool can_forecast(const State& state, const Workload& workload) {
   return workload.pod_template->claims.empty() || is_complete(state, Claim::resource_name);
 }
 
-}  // namespace allot
+}  // namespace allot::forecasting

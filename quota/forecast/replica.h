@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "admission/pod.h"
-#include "quota/forecast/room.h"
+#include "quota/forecast/budget.h"
 
-namespace allot {
+namespace allot::forecasting {
 
 // One pod of a workload and its claims, as the controller, the API server and LimitRanger would make them.
 struct Replica {
@@ -23,7 +23,7 @@ struct Replica {
   std::vector<std::string> faults;  // Why it could not start with any amount of room, each with its fix.
 
   // Of the pod and its ephemeral claims.
-  Amounts cost(const Room& room) const;
+  Amounts cost(const Budget& budget) const;
 };
 
 Replica make_replica(const ForecastSources& sources, const Policy& policy, const Workload& workload);
@@ -39,4 +39,4 @@ Wanted pods_wanted(const ForecastSources& sources, const Workload& workload);
 // Whether the caches hold all that a forecast of `workload` reads.
 bool can_forecast(const State& state, const Workload& workload);
 
-}  // namespace allot
+}  // namespace allot::forecasting

@@ -5,10 +5,11 @@
 #include <algorithm>
 
 #include "admission/cluster_objects.h"
+#include "admission/text.h"
 #include "quota/forecast/assessment.h"
 #include "quota/forecast/wording.h"
 
-namespace allot {
+namespace allot::forecasting {
 namespace {
 
 // In objects looked at. It keeps one review to some tens of milliseconds under the lock.
@@ -125,14 +126,14 @@ class Survey {
 
   void compare(const Workload& workload, const Policy& before, const Policy& after) {
     const Plan plan(sources_, after, workload, &workload);
-    const Outcome outcome = walk(plan.room, plan.recreating(), 0);
+    const Outcome outcome = walk(plan.budget, plan.recreating(), 0);
     if (outcome.complete || only_waits(plan)) return;
     const Plan was(sources_, before, workload, &workload);
-    if (walk(was.room, was.recreating(), 0).made <= outcome.made && !only_waits(was)) return;
+    if (walk(was.budget, was.recreating(), 0).made <= outcome.made && !only_waits(was)) return;
     const std::vector<std::string> reasons = say_why_short(plan, outcome, outcome.need);
     if (reasons.empty()) return;
     warnings_.push_back(about(workload, fmt::format("the pods of this {} could no longer be recreated: {}: {}",
-                                                    workload.kind(), say_fit(plan, outcome.made), reasons.front())));
+                                                    workload.kind(), say_fit(plan, outcome.made), join(reasons, " "))));
   }
 
   const ForecastSources& sources_;
@@ -162,4 +163,4 @@ std::vector<std::string> tightening_warnings(const ForecastSources& sources, con
   return survey.finish();
 }
 
-}  // namespace allot
+}  // namespace allot::forecasting

@@ -5,10 +5,10 @@
 
 #include "quota/forecast/forecaster.h"
 
-namespace allot {
+namespace allot::forecasting {
 
 // For a write to a quota or a LimitRange: a line for each workload that could recreate fewer of its pods than before.
 // The work is bounded, so in a large namespace some may be missed.
 std::vector<std::string> tightening_warnings(const ForecastSources& sources, const Review& review);
 
-}  // namespace allot
+}  // namespace allot::forecasting

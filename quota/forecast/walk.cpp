@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-namespace allot {
+namespace allot::forecasting {
 namespace {
 
 class Walker {
  public:
-  Walker(const Room& room, const Course& course, std::int64_t ceiling)
-      : room_(room), leaving_(course.leaving), ceiling_(ceiling), used_(course.staying), pods_(course.kept) {
-    outcome_.need = room.nothing();
+  Walker(const Budget& budget, const Course& course, std::int64_t ceiling)
+      : budget_(budget), leaving_(course.leaving), ceiling_(ceiling), used_(course.staying), pods_(course.kept) {
+    outcome_.need = budget.nothing();
     std::erase_if(leaving_, [](const Batch& batch) { return batch.count == 0; });
     std::reverse(leaving_.begin(), leaving_.end());
     for (const Batch& batch : leaving_) {
@@ -25,7 +25,7 @@ class Walker {
       const bool swaps = !leaving_.empty() && pods_ + 1 == ceiling_;
       const std::int64_t count =
           leaving_.empty() ? left : std::min(left, swaps ? leaving_.back().count : ceiling_ - 1 - pods_);
-      make(count, batch.cost, swaps ? leaving_.back().cost : room_.nothing());
+      make(count, batch.cost, swaps ? leaving_.back().cost : budget_.nothing());
       if (swaps) release(count);
       left -= count;
     }
@@ -49,8 +49,8 @@ class Walker {
       const Quantity first = used_[line] + cost[line];
       const Quantity step = cost[line] - freed[line];
       outcome_.need[line] = std::max({outcome_.need[line], first, first + step * (count - 1)});
-      if (!outcome_.complete || room_.lines()[line].account == nullptr) continue;
-      const Quantity& hard = room_.lines()[line].hard;
+      if (!outcome_.complete || budget_.lines()[line].account == nullptr) continue;
+      const Quantity& hard = budget_.lines()[line].hard;
       if (first <= hard && !step.is_positive()) continue;
       const std::int64_t here = first > hard ? 0 : 1 + std::min(count, (hard - first).times_fitting(step));
       // A pod that is larger than the whole quota is the thing to tell.
@@ -64,7 +64,7 @@ class Walker {
     pods_ += count;
   }
 
-  const Room& room_;
+  const Budget& budget_;
   std::vector<Batch> leaving_;  // The next to go is last.
   std::int64_t ceiling_;
   Amounts used_;
@@ -78,8 +78,8 @@ std::int64_t resolve(PodCount count, std::int64_t replicas, bool round_up) {
 
 }  // namespace
 
-Outcome walk(const Room& room, const Course& course, std::int64_t ceiling) {
-  Walker walker(room, course, ceiling);
+Outcome walk(const Budget& budget, const Course& course, std::int64_t ceiling) {
+  Walker walker(budget, course, ceiling);
   for (const Batch& batch : course.arriving) walker.arrive(batch);
   return walker.finish();
 }
@@ -93,4 +93,4 @@ Leeway leeway_of(const Workload& workload, std::int64_t replicas) {
   return {std::min(leeway.surge, replicas), std::min(leeway.unavailable, replicas)};
 }
 
-}  // namespace allot
+}  // namespace allot::forecasting

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "quota/forecast/room.h"
+#include "quota/forecast/budget.h"
 
-namespace allot {
+namespace allot::forecasting {
 
 // Pods that cost the same.
 struct Batch {
@@ -39,7 +39,7 @@ struct Outcome {
 
 // Makes the pods one by one. Before each, old pods go until it will be at most the `ceiling`th, or none is left.
 // The work depends on the number of batches, not of pods.
-Outcome walk(const Room& room, const Course& course, std::int64_t ceiling);
+Outcome walk(const Budget& budget, const Course& course, std::int64_t ceiling);
 
 // How far a rolling update may stray from `replicas`.
 struct Leeway {
@@ -55,4 +55,4 @@ inline std::int64_t lowest_ceiling(std::int64_t replicas, std::int64_t unavailab
   return replicas - unavailable + 1;
 }
 
-}  // namespace allot
+}  // namespace allot::forecasting

@@ -4,44 +4,44 @@
 
 #include <algorithm>
 
-namespace allot {
+namespace allot::forecasting {
 namespace {
 
-std::string title(const Room::Line& line) {
+std::string title(const Budget::Line& line) {
   const Quota& quota = *line.account->quota;
   return (quota.is_shared() ? "ClusterQuota " : "quota ") + quota.name;
 }
 
 // In the units that the quota's author chose.
-std::string amount(const Room::Line& line, const Quantity& value) {
+std::string amount(const Budget::Line& line, const Quantity& value) {
   return line.hard.is_zero() ? value.to_string() : value.in_format(line.hard.format()).to_string();
 }
 
-std::string say_free(const Room::Line& line, const Quantity& used) {
+std::string say_free(const Budget::Line& line, const Quantity& used) {
   return fmt::format("{} has {} of {} free", title(line), amount(line, std::max(line.hard - used, Quantity())),
                      line.hard.to_string());
 }
 
 // "q to 5, and pods in q to 7": the binding line, then every other that would bind next.
-std::string say_raise(const Room& room, std::size_t binding, const Amounts& need) {
-  const std::vector<Room::Line>& lines = room.lines();
+std::string say_raise(const Budget& budget, std::size_t binding, const Amounts& need) {
+  const std::vector<Budget::Line>& lines = budget.lines();
   std::string text =
       fmt::format("{} to {}", lines[binding].account->quota->name, amount(lines[binding], need[binding]));
   for (std::size_t index = 0; index < lines.size(); ++index)
-    if (index != binding && room.exceeds(index, need))
+    if (index != binding && budget.exceeds(index, need))
       text += fmt::format(", and {} in {} to {}", lines[index].meter.key, lines[index].account->quota->name,
                           amount(lines[index], need[index]));
   return text;
 }
 
 std::string say_no_room(const Plan& plan, const Outcome::Refusal& refusal, const Amounts& need) {
-  const Room::Line& line = plan.room.lines()[refusal.line];
+  const Budget::Line& line = plan.budget.lines()[refusal.line];
   const std::string each = fmt::format("each needs {}={}", line.meter.key, refusal.cost.to_string());
-  const std::string fix = say_raise(plan.room, refusal.line, need);
+  const std::string fix = say_raise(plan.budget, refusal.line, need);
   if (refusal.cost > line.hard)
     return fmt::format("{}, more than the {} that {} allows in all. Raise {}.", each, line.hard.to_string(),
                        title(line), fix);
-  const bool uses_some = plan.others[refusal.line] != plan.room.used()[refusal.line];
+  const bool uses_some = plan.others[refusal.line] != plan.budget.used()[refusal.line];
   return fmt::format("{}, and {}{}. {}Raise {}.", each, say_free(line, plan.others[refusal.line]),
                      uses_some ? ", counting what it holds now" : "",
                      plan.workload.is_batch() ? "Pods will wait their turn. " : "", fix);
@@ -53,7 +53,7 @@ std::int64_t least_unavailable(const Plan& plan, const Course& course) {
   std::int64_t low = 1;
   for (std::int64_t high = replicas; low < high;) {
     const std::int64_t middle = low + (high - low) / 2;
-    if (walk(plan.room, course, lowest_ceiling(replicas, middle)).complete) {
+    if (walk(plan.budget, course, lowest_ceiling(replicas, middle)).complete) {
       high = middle;
     } else {
       low = middle + 1;
@@ -72,7 +72,7 @@ std::string say_fit(const Plan& plan, std::int64_t fit) {
 std::vector<std::string> say_why_short(const Plan& plan, const Outcome& outcome, const Amounts& need) {
   std::vector<std::string> reasons = plan.faults;
   if (plan.no_replica_set) {
-    const Room::Line& line = plan.room.lines()[*plan.no_replica_set];
+    const Budget::Line& line = plan.budget.lines()[*plan.no_replica_set];
     const Quantity& used = plan.others[*plan.no_replica_set];
     reasons.push_back(fmt::format("its new ReplicaSet needs {}=1, and {}. Raise {} to {}.", line.meter.key,
                                   say_free(line, used), line.account->quota->name, amount(line, used + Quantity(1))));
@@ -84,18 +84,18 @@ std::vector<std::string> say_why_short(const Plan& plan, const Outcome& outcome,
 std::string say_why_stuck(const Plan& plan, const Course& course, const Outcome& outcome) {
   if (!outcome.refusal) return {};
   const Outcome::Refusal& refusal = *outcome.refusal;
-  const Room::Line& line = plan.room.lines()[refusal.line];
+  const Budget::Line& line = plan.budget.lines()[refusal.line];
   std::string fix = "Raise";
   if (plan.workload.type != Workload::Type::stateful_set)
     fix = fmt::format("Set {}maxUnavailable: {} or raise",
                       plan.workload.type == Workload::Type::daemon_set ? "maxSurge: 0 and " : "",
                       least_unavailable(plan, course));
   return fmt::format("it needs {}={} more, and {}. {} {}.", line.meter.key, refusal.cost.to_string(),
-                     say_free(line, refusal.used), fix, say_raise(plan.room, refusal.line, outcome.need));
+                     say_free(line, refusal.used), fix, say_raise(plan.budget, refusal.line, outcome.need));
 }
 
 std::string about(const Workload& workload, std::string_view message) {
   return fmt::format("{}/{}: {}", workload.ns, workload.name, message);
 }
 
-}  // namespace allot
+}  // namespace allot::forecasting

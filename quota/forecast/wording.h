@@ -5,7 +5,7 @@
 
 #include "quota/forecast/plan.h"
 
-namespace allot {
+namespace allot::forecasting {
 
 // "3 of 5 replicas fit".
 std::string say_fit(const Plan& plan, std::int64_t fit);
@@ -19,4 +19,4 @@ std::string say_why_stuck(const Plan& plan, const Course& course, const Outcome&
 // "web/api: " and the message.
 std::string about(const Workload& workload, std::string_view message);
 
-}  // namespace allot
+}  // namespace allot::forecasting

@@ -1,15 +1,15 @@
-#include "quota/forecast/room.h"
+#include "quota/forecast/budget.h"
 
 #include "admission/pod.h"
 
-namespace allot {
+namespace allot::forecasting {
 
 Policy stored_policy(const ForecastSources& sources, std::string_view ns) {
   return {sources.state, sources.totals.accounts(ns)};
 }
 
 // Reservations are left out: those of the workload's own pods would count twice.
-Room::Room(const ForecastSources& sources, const Policy& policy) {
+Budget::Budget(const ForecastSources& sources, const Policy& policy) {
   for (const Account* account : policy.accounts)
     for (std::size_t index = 0; index < account->meters.size(); ++index) {
       const Meter& meter = account->meters[index];
@@ -23,12 +23,12 @@ Room::Room(const ForecastSources& sources, const Policy& policy) {
     }
 }
 
-void Room::add_gauge(std::string_view key) {
+void Budget::add_gauge(std::string_view key) {
   lines_.push_back({Meter(key)});
   used_.emplace_back();
 }
 
-Amounts Room::cost(const Object& object) const {
+Amounts Budget::cost(const Object& object) const {
   Amounts amounts = nothing();
   const Account* asked = nullptr;
   bool covered = true;
@@ -46,4 +46,4 @@ void add_times(Amounts& sum, const Amounts& each, std::int64_t times) {
   for (std::size_t line = 0; line < sum.size(); ++line) sum[line] += each[line] * times;
 }
 
-}  // namespace allot
+}  // namespace allot::forecasting

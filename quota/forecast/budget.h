@@ -5,7 +5,7 @@
 
 #include "quota/forecast/forecaster.h"
 
-namespace allot {
+namespace allot::forecasting {
 
 // The policy to forecast under: the stored one, or one that is about to be.
 struct Policy {
@@ -16,7 +16,7 @@ struct Policy {
 Policy stored_policy(const ForecastSources& sources, std::string_view ns);
 
 // The quota keys that can stop a workload, side by side, so that a cost is one Amounts.
-class Room {
+class Budget {
  public:
   struct Line {
     Meter meter;
@@ -24,7 +24,7 @@ class Room {
     Quantity hard;
   };
 
-  Room(const ForecastSources& sources, const Policy& policy);
+  Budget(const ForecastSources& sources, const Policy& policy);
 
   void add_gauge(std::string_view key);
 
@@ -45,4 +45,4 @@ class Room {
 
 void add_times(Amounts& sum, const Amounts& each, std::int64_t times);
 
-}  // namespace allot
+}  // namespace allot::forecasting
