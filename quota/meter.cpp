@@ -65,17 +65,7 @@ const ResourceList& side_of(const Resources& resources, What what) {
   return what == What::request ? resources.requests : resources.limits;
 }
 
-}  // namespace
-
-Meter::Meter(std::string_view hard_key) : key(hard_key) {
-  const Meaning meaning = meaning_of(hard_key);
-  what = meaning.what;
-  resource = meaning.resource;
-  subject = meaning.subject;
-}
-
-Quantity Meter::measure(const Object& object) const {
-  if (object.resource != resource) return {};
+Quantity measure_one(What what, const std::string& subject, const Object& object) {
   if (what == What::objects) return Quantity(1);
   if (const auto* pod = as<Pod>(&object)) {
     if (!pod->uses_quota()) return {};
@@ -91,6 +81,22 @@ Quantity Meter::measure(const Object& object) const {
     return Quantity(what == What::node_ports ? service->node_ports : std::int64_t{service->load_balancer});
   // Of an object that could not be read, it is only known that it is one.
   return Quantity(what == What::active_pods || (what == What::claims && subject.empty()) ? 1 : 0);
+}
+
+}  // namespace
+
+Meter::Meter(std::string_view hard_key) : key(hard_key) {
+  const Meaning meaning = meaning_of(hard_key);
+  what = meaning.what;
+  resource = meaning.resource;
+  subject = meaning.subject;
+}
+
+Quantity Meter::measure(const Object& object) const {
+  if (object.resource != resource) return {};
+  Quantity one = measure_one(what, subject, object);
+  if (object.copies == 1) return one;
+  return one * object.copies;
 }
 
 std::vector<std::string> Meter::containers_without_amount(const PodSpec& spec) const {
