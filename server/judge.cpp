@@ -4,6 +4,7 @@
 
 #include "admission/cluster_objects.h"
 #include "admission/pod.h"
+#include "admission/scale.h"
 #include "limits/limit_range.h"
 #include "quota/membership.h"
 
@@ -46,6 +47,12 @@ void Judge::store(const Review& review) {
     auto bound = std::make_shared<Pod>(*pod);
     bound->node_name = binding->node_name;
     state.put(std::move(bound));
+  } else if (const auto* scale = as<Scale>(review.object)) {
+    const auto* workload = as<Workload>(state.find(review.resource, review.ns, review.name));
+    if (workload == nullptr) return;
+    auto scaled = std::make_shared<Workload>(*workload);
+    scaled->replicas = scale->replicas;
+    state.put(std::move(scaled));
   } else if (review.is_write() && carries_its_object(review.subresource)) {
     state.put(review.object);
   }
