@@ -6,15 +6,20 @@
 #include "admission/pod.h"
 #include "admission/scale.h"
 #include "limits/limit_range.h"
+#include "limits/priority.h"
+#include "quota/advice.h"
 #include "quota/membership.h"
 
 namespace allot {
 
 Judge::Judge(JudgeSettings chosen) : settings(std::move(chosen)), handlers_(list_handlers()) {}
 
+// Advice comes first, since it may explain a denial.
 // Quota comes last, since it reserves: nothing may refuse a write after that.
 std::vector<Handler> Judge::list_handlers() {
   return {
+      {"advice", [this](const Review& review, const Context&) { return advise(state, review); }},
+      {"priority", [this](const Review& review, const Context&) { return judge_priority_levels(state, review); }},
       {"limitrange", [this](const Review& review, const Context&) { return judge_limit_ranges(state, review); }},
       {"volumes",
        [this](const Review& review, const Context&) { return volumes.judge(review, settings.deny_bindings); }},

@@ -36,8 +36,9 @@ std::string resource_of(const Field& object) {
 }  // namespace
 
 TEST_CASE("reviews get the verdicts that Kubernetes gave") {
-  const std::string name = GENERATE("quota-compute", "quota-limited", "quota-objects", "quota-scopes", "quota-storage",
-                                    "limitrange", "quantities", "random", "volumes", "volumes-legacy");
+  const std::string name =
+      GENERATE("quota-compute", "quota-limited", "quota-objects", "quota-scopes", "quota-storage", "limitrange",
+               "quantities", "random", "volumes", "volumes-legacy", "priority-levels");
   for_each_case(name, [](const Field& recorded) {
     if (!recorded["review"]) return;
     INFO(recorded["name"].text());
