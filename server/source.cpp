@@ -168,8 +168,13 @@ class Snapshot {
     if (many && load(resource, collection.path())) return;
     partly_listed_ = partly_listed_ || scope_.all_namespaces;
     std::set<std::string> refused;
+    std::set<std::string>& listed = loaded_.listed_only_in[resource];
     for (const std::string& ns : chosen_) {
-      if (closed_.contains(ns) || load(resource, path_in(collection, ns))) continue;
+      if (closed_.contains(ns)) continue;
+      if (load(resource, path_in(collection, ns))) {
+        listed.insert(ns);
+        continue;
+      }
       // A stranger's namespace that refuses one list is not asked for the rest.
       (wanted_.contains(ns) ? refused : closed_).insert(ns);
     }
@@ -201,6 +206,7 @@ class Snapshot {
     } catch (const ApiError& error) {
       // One aggregated API that is down says nothing about the rest.
       mark_unavailable(resource, error.what());
+      loaded_.listed_only_in[resource] = {};
       loaded_.gaps.push_back(fmt::format("{} are not counted: {}", resource, error.what()));
     }
     if (!collection) return;

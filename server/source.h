@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -34,6 +35,14 @@ struct LoadedSource {
   // Set when ClusterQuota totals lack what namespaces use that this user may not read.
   bool shared_usage_partial = false;
   Catalog catalog;
+  // For each resource that was not listed across the cluster, the namespaces in which it was.
+  std::map<std::string, std::set<std::string>, std::less<>> listed_only_in;
+
+  // Whether every object of a namespaced resource was read: in `ns`, or everywhere if that is empty.
+  bool has_all(std::string_view resource, const std::string& ns = "") const {
+    const auto* namespaces = find_in(listed_only_in, resource);
+    return namespaces == nullptr || namespaces->contains(ns);
+  }
 };
 
 // Fills `state`, which is a Judge's. A cluster is only read: the known kinds, and those that its quotas count.

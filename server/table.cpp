@@ -3,8 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
+#include "admission/bad_input.h"
 #include "admission/text.h"
 
 namespace allot {
@@ -30,6 +34,11 @@ bool wants_colour() {
   const char* const terminal = std::getenv("TERM");
   return isatty(STDOUT_FILENO) == 1 && (refusal == nullptr || *refusal == '\0') &&
          (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+void print_report(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+    throw BadInput(std::string("cannot write the report: ") + std::strerror(errno));
 }
 
 std::string styled(std::string_view text, Style style, bool colour) { return coloured(printable(text), style, colour); }

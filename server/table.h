@@ -9,6 +9,9 @@ namespace allot {
 // Whether standard output is a terminal whose user wants colour.
 bool wants_colour();
 
+// To standard output. Throws BadInput if not all of it can be written.
+void print_report(std::string_view text);
+
 enum class Style { plain, bold, red, yellow };
 
 // `text` made printable, and coloured if `colour` is set.

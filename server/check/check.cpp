@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstring>
 
 #include "admission/cluster_objects.h"
 #include "admission/pod.h"
+#include "admission/priority_level.h"
 #include "admission/text.h"
 #include "server/check/bundle.h"
 #include "server/check/rehearsal.h"
@@ -88,6 +87,9 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
   Judge judge(std::move(settings));
   LoadedSource loaded;
   if (options.source.is_given()) loaded = load_source(options.source, scope_of(bundle), judge.state, now);
+  // Every cluster has priority levels of its own, so a bundle alone says nothing about shares of the seats.
+  if (!options.source.is_given())
+    judge.state.set_coverage(PriorityLevel::resource_name, {Coverage::Level::unavailable});
   require_policy(judge.state);
   bundle.settle(loaded.current_namespace, loaded.catalog);
 
@@ -99,9 +101,7 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
 
 int run_check(const CheckOptions& options) {
   const Report report = check_manifests(options, wall_now());
-  const std::string out = options.json ? report_as_json(report) : report_as_text(report, wants_colour());
-  if (std::fwrite(out.data(), 1, out.size(), stdout) != out.size() || std::fflush(stdout) != 0)
-    throw BadInput(fmt::format("cannot write the report: {}", std::strerror(errno)));
+  print_report(options.json ? report_as_json(report) : report_as_text(report, wants_colour()));
   return report.count(Report::Severity::error) > 0 ? 1 : 0;
 }
 

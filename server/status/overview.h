@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "admission/resource_list.h"
+#include "quota/meter.h"
+
+namespace allot {
+
+// All that `allot status` has to say. Its text is as the user wrote it: the printers escape it.
+struct Overview {
+  // Where an amount in use comes from.
+  enum class Basis {
+    counted,   // From the objects, all of which were read.
+    reported,  // From the quota's status, since some were not.
+    at_least,  // From those that were read.
+    no_effect,
+  };
+
+  struct Line {
+    Meter meter;
+    Quantity hard;
+    Quantity used;
+    Basis basis = Basis::counted;
+
+    bool is_known() const { return basis == Basis::counted || basis == Basis::reported; }
+    Quantity free() const { return used < hard ? (hard - used).in_format(hard.format()) : Quantity(); }
+  };
+  // A namespace of a ClusterQuota, or a workload or lone object of a ResourceQuota.
+  struct User {
+    std::string name;
+    std::vector<Quantity> used;  // For each line.
+    std::size_t main_line = 0;   // That of which it takes the largest part.
+  };
+  struct QuotaUsage {
+    std::string_view kind;
+    std::string ns;
+    std::string name;
+    std::vector<std::string> scopes;
+    std::vector<Line> lines;
+    std::vector<User> users;  // The largest, first.
+  };
+  struct Blocked {
+    std::string_view kind;
+    std::string ns;
+    std::string name;
+    std::int64_t replicas = 0;
+    std::int64_t fit = 0;
+    std::vector<std::string> reasons;
+  };
+  struct NodeVolumes {
+    std::string node;
+    std::string driver;
+    std::int64_t used = 0;
+    std::int64_t limit = 0;
+  };
+
+  std::string ns;  // Empty for all.
+  std::vector<QuotaUsage> quotas;
+  std::vector<Blocked> blocked;
+  std::vector<NodeVolumes> nodes;  // Those near a limit, fullest first.
+  Basis nodes_basis = Basis::counted;
+  std::vector<std::string> notes;
+};
+
+// From this part of a limit on, a quota or a node is near it.
+inline constexpr double near_limit = 0.8;
+
+// `used` over `hard`, which may be zero: any use of nothing is infinite.
+double part_used(const Quantity& used, const Quantity& hard);
+
+std::string overview_as_text(const Overview& overview, bool colour);
+std::string overview_as_json(const Overview& overview);
+
+}  // namespace allot
