@@ -1,5 +1,5 @@
 # Any Debian 12 image will do as the base. Nothing of it but allot's libraries reaches the final image.
-ARG BASE=docker.io/library/debian:12-slim
+ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build
 WORKDIR /src
