@@ -1,0 +1,260 @@
+"""The Helm chart, installed in a real API server. With no kubelet, its pods are local processes."""
+
+import base64
+import json
+import re
+
+import pytest
+import yaml
+
+from harness import chart
+from harness.allot import Allot
+from harness.client import Api
+from harness.lab import CONFIGURATION
+from harness.load import burst, codes
+from harness.objects import claim, cluster_role, limit_range, manifest, pod, resource_quota, service, workload
+from harness.programs import ROOT, free_port, wait_for
+
+
+class Release:
+    """`helm install` into a namespace at the restricted Pod Security level. Only addresses differ from a cluster's."""
+
+    def __init__(self, lab, **values):
+        self.lab, self.namespace = lab, lab.namespace({"pod-security.kubernetes.io/enforce": "restricted"})
+        self.values = {"service": {"port": free_port()}, "port": free_port(), "timeoutSeconds": 10, **values}
+        self.tenant_namespace = lab.namespace()
+        lab.callback(self.uninstall)
+        self.helm("install")
+        wait_for("the webhook to be called", lambda: self.probe().code == 500)
+
+    def helm(self, verb, **values):
+        file = self.lab.folder / "values.json"
+        file.write_text(json.dumps({**self.values, **values}))
+        result = self.lab.plane.helm(verb, "allot", chart.CHART, "--namespace", self.namespace, "--values", file)
+        assert result.returncode == 0, result.stderr
+
+    def uninstall(self):
+        result = self.lab.plane.helm("uninstall", "allot", "--namespace", self.namespace)
+        assert result.returncode == 0, result.stderr
+        wait_for("the webhook to be gone", lambda: "calling webhook" not in self.probe().message)
+
+    def probe(self):
+        return self.lab.api.create(pod(self.tenant_namespace), dry_run=True)
+
+    def stored(self, api_version, kind):
+        return self.lab.api.get(manifest(api_version, kind, "allot", self.namespace))
+
+    def ca_bundles(self):
+        webhooks = self.lab.api.get(manifest(*CONFIGURATION, "allot"))["webhooks"]
+        return [webhook["clientConfig"].get("caBundle") for webhook in webhooks]
+
+    def run(self):
+        """Does the kubelet's and kube-proxy's work: each replica gets a loopback address, and the Service listens."""
+        lab, deployment = self.lab, self.stored("apps/v1", "Deployment")["spec"]
+        spec, port = deployment["template"]["spec"], self.values["port"]
+        token = lab.token(spec["serviceAccountName"], self.namespace)
+        kubeconfig = lab.plane.write_kubeconfig(lab.folder / "kubeconfig", user={"token": token})
+        command, *flags = spec["containers"][0]["args"]
+        assert command == "serve"
+        self.replicas = []
+        for index in range(deployment["replicas"]):
+            address = f"127.0.0.{index + 2}"
+            local = [flag.replace("$(POD_IP)", address).replace("--listen=:", f"--listen={address}:") for flag in flags]
+            allot = Allot(lab.folder, [*local, f"--kubeconfig={kubeconfig}"], host=address, port=port)
+            self.replicas.append(lab.closing(allot))
+        for replica in self.replicas:
+            replica.wait_ready()
+        cluster_ip = self.stored("v1", "Service")["spec"]["clusterIP"]
+        lab.balancer(self.replicas, host=cluster_ip, port=self.values["service"]["port"])
+        wait_for("the API server to trust allot", lambda: self.probe().ok)
+        return Api(lab.api.port, {"Authorization": f"Bearer {token}"})
+
+
+QUICK = ["--commit-window=3s", "--shutdown-delay=0s"]
+
+
+@pytest.mark.concurrent
+def test_allot_works_with_the_charts_arguments_and_rights(lab):
+    shared, namespaces = lab.team({"pods": 20, "count/configmaps": 1})
+    alone = lab.namespace()
+    own = lab.create(resource_quota(alone, {"pods": 2, "services": 1, "requests.storage": "1Gi"}))
+    lab.create(limit_range(alone, {"type": "PersistentVolumeClaim", "max": {"storage": "2Gi"}}))
+    release = Release(lab, countedResources=["configmaps"], extraArgs=QUICK)
+    account = release.run()
+
+    assert codes(burst(lab.api.create, [pod(namespaces[n % 3]) for n in range(60)])) == {201: 20, 403: 40}
+    for make in (lambda: manifest("v1", "ConfigMap", None, namespaces[0]), lambda: service(alone),
+                 lambda: claim(alone, "1Gi")):
+        assert [lab.api.create(make()).code for _ in range(2)] == [201, 403]
+    assert "maximum storage usage" in lab.api.create(claim(alone, "3Gi")).message
+    assert "2 of 5 replicas fit" in " ".join(lab.api.create(workload("Deployment", alone, "web", 5)).warnings)
+
+    lab.other_webhook(lambda request: request["name"] != "refused")
+    assert not lab.api.create(pod(alone, "refused")).ok
+    wait_for("its room to come back", lambda: lab.api.create(pod(alone)).ok and len(lab.api.pods(alone)) == 2)
+    for quota, used in (shared, "20"), (own, "2"):
+        wait_for("a true status", lambda: lab.api.get(quota).get("status", {}).get("used", {}).get("pods") == used)
+
+    bundles = release.ca_bundles()
+    assert all(b"BEGIN CERTIFICATE" in base64.b64decode(bundle) for bundle in bundles)
+    owner = next(replica for replica in release.replicas if replica.owns_ledger())
+    owner.stop()
+    wait_for("a handover", lambda: any(one.owns_ledger() for one in release.replicas if one is not owner))
+    for replica in release.replicas:
+        assert replica.log_lines(r"cannot \w+ (resource|path)") == []
+        replica.stop()
+    for path in "/api/v1/secrets", f"/api/v1/namespaces/{release.namespace}/secrets":
+        assert account.call("GET", path).code == 403
+
+    # With allot stopped, so that it cannot put back what the upgrade took.
+    release.helm("upgrade", timeoutSeconds=9)
+    assert release.ca_bundles() == bundles
+
+
+def test_a_tenant_cannot_leave_a_cluster_quota_or_set_the_mode_but_an_administrator_can(lab):
+    quota, (name,) = lab.team({"pods": 0}, namespaces=1)
+    namespace = manifest("v1", "Namespace", name)
+    lab.create(*cluster_role("tenant", ([""], ["namespaces", "namespaces/status", "namespaces/finalize"], ["*"])),
+               *cluster_role("steward", ([""], ["namespaces"], ["patch"]),
+                             (["allot.dev"], ["clusterquotas"], ["update"])))
+    tenant, steward = lab.api.as_user("tenant"), lab.api.as_user("steward")
+    Release(lab, extraArgs=QUICK).run()
+
+    for labels in {"team": None}, {"team": "another"}, {"allot.dev/mode": "audit"}:
+        patch = {"metadata": {"labels": labels}}
+        stored = lab.api.get(namespace)
+        merged = {**stored["metadata"]["labels"], **labels}
+        stored["metadata"]["labels"] = {key: value for key, value in merged.items() if value}
+        for reply in (tenant.patch(namespace, patch), tenant.patch(namespace, patch, "status"),
+                      tenant.send("PUT", f"/api/v1/namespaces/{name}/finalize", stored)):
+            assert reply.code == 403 and "allot.dev" in reply.message, labels
+    for labels in {"allot.dev/mode": "audit"}, quota["spec"]["namespaceSelector"]["matchLabels"]:
+        new = manifest("v1", "Namespace", None)
+        new["metadata"]["labels"] = labels
+        assert tenant.create(new, dry_run=True).code == 403
+    assert tenant.create(manifest("v1", "Namespace", None), dry_run=True).ok
+    assert tenant.patch(namespace, {"metadata": {"labels": {"colour": "blue"}}}).ok
+    assert lab.api.create(pod(name)).code == 403
+
+    def label(labels):
+        steward.patch(namespace, {"metadata": {"labels": labels}}).must()
+
+    def wait_until_pods_pass(warned):
+        def passes():
+            reply = lab.api.create(pod(name), dry_run=True)
+            return reply.ok and any("exceeded quota" in warning for warning in reply.warnings) == warned
+
+        wait_for(f"pods to pass, warned: {warned}", passes)
+
+    label({"allot.dev/mode": "warn"})
+    wait_until_pods_pass(warned=True)
+    label({"allot.dev/mode": "audit"})
+    wait_until_pods_pass(warned=False)
+    label({"allot.dev/mode": None})
+    wait_for("enforcement to return", lambda: lab.api.create(pod(name), dry_run=True).code == 403)
+    label({"team": None})
+    wait_until_pods_pass(warned=False)
+
+
+def test_the_cluster_survives_with_no_allot_running(lab):
+    namespace, exempt = lab.namespace(), lab.namespace()
+    held = [pod(namespace), service(namespace), claim(namespace, "1Gi")]
+    for obj in held:
+        obj["metadata"]["finalizers"] = ["example.com/hold"]
+    lab.create(*held)
+    release = Release(lab, exempt={"namespaces": [exempt]})
+
+    lab.api.restart()
+
+    assert "failed calling webhook" in release.probe().message
+    own_pod = manifest("v1", "Pod", None, release.namespace,
+                       spec=release.stored("apps/v1", "Deployment")["spec"]["template"]["spec"])
+    lab.create(pod("kube-system"), own_pod, pod(exempt), workload("Deployment", namespace, "web", 1))
+    assert lab.api.create(pod(release.namespace)).code == 403, "the namespace should be at the restricted level"
+    lab.namespace({"made": "by-an-administrator"})
+    lab.api.patch(held[2], {"spec": {"volumeName": "bound-by-the-controller"}}).must()
+    for obj in held:
+        lab.api.delete(obj).must()
+        lab.api.patch(obj, {"metadata": {"finalizers": None}}).must()
+        assert lab.api.get(obj) is None
+
+    assert lab.kubectl("delete", "validatingwebhookconfiguration", "allot").returncode == 0
+    wait_for("allot to be switched off", lambda: release.probe().ok)
+
+
+def reviewed(webhook):
+    return {(group, resource, operation) for rule in webhook["rules"] for group in rule["apiGroups"]
+            for resource in rule["resources"] for operation in rule["operations"]}
+
+
+def test_one_value_drives_the_rights_the_rules_and_the_flag(kubernetes):
+    objects = chart.render(countedResources=["secrets", "jobs.batch", "widgets.example.com"])
+
+    closed, lenient = (reviewed(webhook) for webhook in chart.only(objects, CONFIGURATION[1])["webhooks"])
+    assert not closed & lenient
+    assert ("batch", "jobs", "UPDATE") in lenient
+    for group, resource in ("", "secrets"), ("batch", "jobs"), ("example.com", "widgets"):
+        assert (group, resource, "CREATE") in closed
+        rule = {"apiGroups": [group], "resources": [resource], "verbs": ["get", "list", "watch"]}
+        assert rule in chart.only(objects, "ClusterRole")["rules"]
+    flags = chart.only(objects, "Deployment")["spec"]["template"]["spec"]["containers"][0]["args"]
+    assert "--counted-resources=pods,services,persistentvolumeclaims,secrets,jobs.batch,widgets.example.com" in flags
+
+
+@pytest.mark.parametrize("values, policy", [
+    ({}, "Fail"), ({"mode": "audit"}, "Ignore"), ({"mode": "warn", "failurePolicy": "Fail"}, "Fail"),
+])
+def test_only_enforce_mode_fails_closed_by_default(kubernetes, values, policy):
+    webhooks = chart.only(chart.render(**values), CONFIGURATION[1])["webhooks"]
+    assert [webhook["failurePolicy"] for webhook in webhooks] == [policy, "Ignore"]
+
+
+@pytest.mark.parametrize("values, cause", [
+    ({"replicas": 1}, "replicas"),
+    ({"mdoe": "warn"}, "mdoe"),
+    ({"countedResources": ["*"]}, "countedResources"),
+    ({"countedResources": ["leases.coordination.k8s.io"]}, "while allot is down"),
+    ({"tls": {"existingSecret": "mine"}}, "go together"),
+    ({"namespace": "default"}, "a namespace of its own"),
+])
+def test_unsafe_or_mistyped_values_are_refused(kubernetes, values, cause):
+    with pytest.raises(ValueError, match=cause):
+        chart.render(**values)
+
+
+def test_every_option_at_once_is_accepted_and_starts(lab):
+    pem = lab.certificate.cert.read_text()
+    objects = chart.render(
+        lab.home, hostNetwork=True, podLabels={"a": "b"}, podAnnotations={"a": "b"}, nodeSelector={"a": "b"},
+        tls={"existingSecret": "mine", "caBundle": pem, "clientCA": pem}, exempt={"users": ["a"], "groups": ["b"]},
+        limitedResources=[{"resource": "pods", "matchContains": ["gpu"]}], monitoring={"dashboard": True},
+        networkPolicy={"apiServerCIDRs": ["127.0.0.0/8"], "extraPeers": [{"namespaceSelector": {}}]}, extraArgs=QUICK)
+    result = lab.kubectl("apply", "--dry-run=server", "--validate=strict", "-f", "-", stdin=yaml.safe_dump_all(objects))
+    assert result.returncode == 0, result.stderr
+
+    (config,) = [obj for obj in objects if obj["kind"] == "ConfigMap" and obj["metadata"]["name"] == "allot"]
+    for name, text in {**config["data"], "tls.crt": pem, "tls.key": lab.certificate.key.read_text()}.items():
+        (lab.folder / name).write_text(text)
+    flags = chart.only(objects, "Deployment")["spec"]["template"]["spec"]["containers"][0]["args"][1:]
+    local = [re.sub(r"/etc/allot/\w+", str(lab.folder), flag).replace("$(POD_IP)", "::1")
+             for flag in flags if not flag.startswith("--listen")]
+    lab.closing(Allot(lab.folder, [*local, f"--kubeconfig={lab.plane.kubeconfig}"])).wait_ready()
+
+
+def test_alerts_and_dashboard_use_only_metrics_that_allot_exports(lab):
+    _, (namespace,) = lab.team({"pods": 1}, namespaces=1)
+    allot = lab.allot()
+    lab.register(allot)
+    lab.api.create(pod(namespace)).must()
+
+    objects = chart.render(monitoring={"serviceMonitor": True, "alerts": True, "dashboard": True})
+    dashboard = json.loads(chart.only(objects, "ConfigMap")["data"]["allot.json"])
+    names = set(re.findall(r"allot_\w+", json.dumps([dashboard, chart.only(objects, "PrometheusRule")])))
+    assert len(names) == 8
+    assert [name for name in names if allot.metric(name) is None] == []
+
+
+def test_the_chart_has_the_projects_version():
+    version = re.search(r"project\(allot VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
+    described = yaml.safe_load((chart.CHART / "Chart.yaml").read_text())
+    assert described["version"] == described["appVersion"] == version
