@@ -1,0 +1,1 @@
+"""What test/bench measures. Control planes and allot processes come from the end-to-end harness."""

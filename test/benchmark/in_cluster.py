@@ -1,0 +1,227 @@
+"""Measures against real control planes."""
+
+import contextlib
+import functools
+import http.client
+import json
+import re
+import secrets
+import time
+import urllib.parse
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from harness.client import UNVERIFIED
+from harness.control_plane import TOKEN, ControlPlane
+from harness.lab import Lab
+from harness.load import burst
+from harness.objects import manifest, resource_quota
+from harness.programs import wait_for
+
+from . import population
+from .load import COUNTER, HEAD_START, HERE, Result, drive, pod_review, post
+from .nginx import ECHO, nginx
+from .process import memory_mib
+from .run import Run, each
+from .standalone import stall
+from .table import Row, ratio
+
+POLICY = [obj for obj in json.loads((HERE / "state.json").read_text())["items"] if obj["kind"] != "Namespace"]
+
+
+def open_lab(stack: contextlib.ExitStack, run: Run, **options: Any) -> Any:
+    # Never closed: the whole control plane is thrown away, which is quicker than deleting its pods.
+    return Lab(stack.enter_context(ControlPlane(as_deployed=True, **options)), run.folder)
+
+
+@contextlib.contextmanager
+def serving(lab: Any, **options: Any) -> Iterator[Any]:
+    allot = lab.allot(wait=False, commit_window=None, resource_quota="enforce", **options)
+    try:
+        while not allot.ready():  # More often than the harness would, since this wait is measured.
+            if allot.process.poll() is not None:
+                raise RuntimeError(allot.log)
+            time.sleep(0.01)
+        yield allot
+    finally:
+        allot.stop()
+
+
+def governed_namespace(lab: Any, name: str, policy: list[Any]) -> None:
+    lab.namespace(name=name)
+    for obj in policy:
+        lab.api.create({**obj, "metadata": {**obj["metadata"], "namespace": name}}).must()
+
+
+def submitted_pod(namespace: str, name: str) -> Any:
+    pod = pod_review()["request"]["object"]
+    kept = {field: pod["metadata"][field] for field in ["labels", "annotations", "ownerReferences"]}
+    return {**pod, "metadata": {"name": name, "namespace": namespace, **kept}}
+
+
+def creates(run: Run) -> Iterator[Row]:
+    def rate(lab: Any, namespace: str, clients: int) -> Result:
+        pod = submitted_pod(namespace, f"pod-{secrets.token_hex(4)}-{COUNTER}")
+        request = post(f"/api/v1/namespaces/{namespace}/pods", pod, f"Authorization: Bearer {TOKEN}")
+        return drive(lab.api.port, [], request, run.short_seconds, clients, expected='"kind":"Pod"')
+
+    with contextlib.ExitStack() as stack:
+        stock, bare = (open_lab(stack, run, plugins=on, controllers=["resourcequota"]) for on in (True, False))
+        contenders = {"plugin": stock, "allot": bare, "null": bare}
+        for name, lab in contenders.items():
+            governed_namespace(lab, name, POLICY)
+            # The plugin ignores a quota until the controller has filled in its status.
+            wait_for("the quota's status", lambda: lab.api.list("v1", "ResourceQuota", name)[0]["status"].get("hard"))
+        allot = stack.enter_context(serving(bare))
+        wait_for("the ledger's owner", allot.owns_ledger)
+        bare.register(allot, exempt={"namespaces": ["null"]})
+        bare.register(stack.enter_context(nginx(bare.certificate, ECHO)), "null", exempt={"namespaces": ["allot"]})
+
+        for clients, must in [(1, 1.5), (32, 0.9)]:
+            results = run.interleave(**{name: functools.partial(rate, lab, name, clients)
+                                        for name, lab in contenders.items()})
+            measure = f"Pod creates a second, {clients} at a time ÷"
+            yield ratio(f"{measure} the built-in plugin", "per_second", results["allot"], results["plugin"], must)
+            yield ratio(f"{measure} a webhook that does nothing", "per_second", results["allot"], results["null"],
+                        aim=1)
+
+
+@dataclass(frozen=True)
+class Start:
+    seconds: float
+    resident_mib: float = 0
+    peak_mib: float = 0
+
+
+def start(lab: Any) -> Start:
+    began = time.monotonic()
+    with serving(lab) as allot:
+        seconds = time.monotonic() - began
+        wait_for("the ledger's owner", allot.owns_ledger)
+        return Start(seconds, memory_mib(allot.process.pid), memory_mib(allot.process.pid, peak=True))
+
+
+def read_pod_list(port: int) -> Start:
+    """Asks for the same pages as allot does, and parses nothing."""
+    began, token = time.monotonic(), ""
+    with contextlib.closing(http.client.HTTPSConnection("127.0.0.1", port, context=UNVERIFIED)) as connection:
+        while True:
+            connection.request("GET", f"/api/v1/pods?limit=250&continue={urllib.parse.quote(token)}",
+                               headers={"Authorization": f"Bearer {TOKEN}"})
+            more = re.search(rb'"continue":"([^"]+)"', connection.getresponse().read()[:2000])
+            if not more:
+                return Start(time.monotonic() - began)
+            token = more[1].decode()
+
+
+@functools.cache
+def filled(run: Run) -> tuple[Any, list[Start]]:
+    """A lab with `run.pods` pods of full size, and how allot started on it while it had none."""
+    lab, namespaces = open_lab(run, run), 100
+    governed_namespace(lab, "bench", POLICY)
+    for index in range(namespaces):
+        governed_namespace(lab, f"ns-{index}", [resource_quota(None, population.ROOMY)])
+    idle = [start(lab) for _ in range(run.rounds)]
+
+    def create(varied: Any) -> Any:
+        pod = submitted_pod("", "")
+        pod["metadata"].update(varied["metadata"])
+        for container, source in zip(pod["spec"]["containers"], varied["spec"]["containers"]):
+            container["resources"] = source["resources"]
+        pod["spec"]["volumes"] += varied["spec"].get("volumes", [])
+        pod["spec"]["nodeName"] = varied["spec"]["nodeName"]
+        return lab.api.create(pod)
+
+    for reply in burst(create, population.pods(run.pods, namespaces), clients=8):
+        reply.must()
+    return lab, idle
+
+
+def listing(run: Run) -> Iterator[Row]:
+    lab, idle = filled(run)
+    results = run.interleave(allot=lambda: start(lab), list=lambda: read_pod_list(lab.api.port))
+    yield Row("MiB when idle in a cluster", each(idle, "resident_mib"), "100 quotas, no pods", 25, 15)
+    must, aim = (64, 32) if run.pods == 5000 else (None, None)
+    yield Row(f"Peak MiB while listing {run.pods:,} pods", each(results["allot"], "peak_mib"), "", must, aim)
+    yield ratio(f"Time to ready ÷ the API server's time to list {run.pods:,} pods", "seconds", results["allot"],
+                results["list"])
+
+
+def one_pod_again() -> bytes:
+    """These pods are never stored. So it is the same one each time, with no owner, or allot would soon throttle it."""
+    review = pod_review()
+    review["request"]["uid"] = f"00000000-0000-4000-8000-{COUNTER}"
+    del review["request"]["object"]["metadata"]["ownerReferences"]
+    return post("/validate", review)
+
+
+def forwarding(run: Run) -> Iterator[Row]:
+    lab, _ = filled(run)
+    with serving(lab, threads=1) as owner:
+        wait_for("the ledger's owner", owner.owns_ledger)
+        with serving(lab, threads=1) as follower:
+            def through(replica: Any, connections: int) -> Result:
+                pids = [owner.process.pid, follower.process.pid]
+                return drive(replica.port, pids, one_pod_again(), run.short_seconds, connections,
+                             for_latency=connections == 1)
+
+            wait_for("the follower to find the owner", lambda: follower.review(pod_review())["allowed"])
+            for what, field, connections in [("CPU of both replicas", "cpu_us", 32), ("median latency", "p50_ms", 1)]:
+                results = run.interleave(direct=functools.partial(through, owner, connections),
+                                         forwarded=functools.partial(through, follower, connections))
+                yield ratio(f"Forwarded by a follower ÷ direct: {what}", field, results["forwarded"], results["direct"])
+
+
+@dataclass(eq=False)
+class Upstream:
+    """The API server that a Balancer leads to."""
+
+    port: int
+    host: str = "127.0.0.1"
+
+    def ready(self, timeout: float = 0) -> bool:
+        return True
+
+
+def relist(run: Run) -> Iterator[Row]:
+    """An API server that has just started has no history, so watches that move to it get 410 and list again."""
+    lab, _ = filled(run)
+    spare, upstream = lab.second_api_server(), Upstream(lab.api.port)
+    network = lab.balancer([upstream])
+    kubeconfig = lab.plane.write_kubeconfig(run.folder / "kubeconfig", network.port)
+
+    def move_to(server: Any) -> None:
+        upstream.port = server.port
+        network.cut()
+
+    def pages_served() -> int:
+        counts = re.findall(r'^apiserver_request_total\{code="200".*resource="pods".*verb="LIST".* (\d+)$',
+                            spare.call("GET", "/metrics").must(), re.MULTILINE)
+        return sum(map(int, counts))
+
+    with serving(lab, kubeconfig=kubeconfig) as allot, ThreadPoolExecutor(1) as pool:
+        def reviews_during(event: Any) -> Result:
+            before = pages_served()
+            pool.submit(time.sleep, HEAD_START + 0.1)
+            happening = pool.submit(event)
+            result = drive(allot.port, [], one_pod_again(), run.seconds, connections=4, for_latency=True)
+            happening.result()
+            if pages_served() == before:
+                raise RuntimeError("no list was served during the load")
+            return result
+
+        wait_for("the ledger's owner", allot.owns_ledger)
+        during, otherwise = [], []
+        for _ in range(run.rounds):
+            move_to(lab.api)
+            lab.api.create(manifest("v1", "ConfigMap", None, "bench")).must()  # Moves history on.
+            spare.restart()
+            during.append(reviews_during(lambda: move_to(spare)))
+            otherwise.append(reviews_during(lambda: read_pod_list(network.port)))
+    network.close()
+    yield stall(f"a relist of {run.pods:,} pods", during, otherwise, "while another client lists them")
+
+
+GROUPS = {group.__name__: group for group in [creates, listing, forwarding, relist]}

@@ -1,0 +1,16 @@
+"""What a running process has used."""
+
+import re
+import time
+from pathlib import Path
+
+
+def cpu_seconds(pid: int) -> float:
+    """User and system time of all its threads. The clock is the one that clock_getcpuclockid gives."""
+    return time.clock_gettime((~pid << 3) | 2)
+
+
+def memory_mib(pid: int, peak: bool = False) -> float:
+    """Resident memory, shared libraries included."""
+    (kib,) = re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(kib) / 1024
