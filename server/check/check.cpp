@@ -68,6 +68,29 @@ void report_quotas(const Judge& judge, const Bundle& bundle, Report& report) {
   }
 }
 
+// Each finding knows only what came before it. The amounts that would do for all come from one more rehearsal, with
+// the quotas out of the way.
+void report_needs(Judge& judge, const Bundle& bundle, const PodClasses& classes, Report& report) {
+  const auto account_of = [&](const Report::QuotaUsage& usage) -> const Account& {
+    return judge.ledger.totals().all().at({usage.subject.ns, usage.subject.name});
+  };
+  const Quantity boundless = *Quantity::parse("1e26");
+  for (const Report::QuotaUsage& usage : report.quotas) {
+    std::vector<ResourceList::Entry> hard;
+    for (const Report::QuotaLine& line : usage.resources) hard.push_back({line.name, boundless});
+    auto lifted = std::make_shared<Quota>(*account_of(usage).quota);
+    lifted->hard = ResourceList(std::move(hard));
+    judge.state.put(std::move(lifted));
+  }
+  rehearse(bundle, classes, judge, Rehearse::all_but_policy);
+  for (Report::QuotaUsage& usage : report.quotas) {
+    const Amounts& wanted = account_of(usage).total.stored;
+    for (std::size_t index = 0; index < wanted.size(); ++index)
+      if (Report::QuotaLine& line = usage.resources[index]; line.used && wanted[index] > line.hard)
+        line.needed = wanted[index];
+  }
+}
+
 }  // namespace
 
 Report check_manifests(const CheckOptions& options, WallTime now) {
@@ -96,6 +119,7 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
   Report report = rehearse(bundle, loaded.catalog.classes, judge);
   report.notes.insert(report.notes.begin(), loaded.gaps.begin(), loaded.gaps.end());
   report_quotas(judge, bundle, report);
+  if (report.count(Report::Severity::error) > 0) report_needs(judge, bundle, loaded.catalog.classes, report);
   return report;
 }
 

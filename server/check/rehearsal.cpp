@@ -47,9 +47,10 @@ class Rehearsal {
   Rehearsal(const Bundle& bundle, const PodClasses& classes, Judge& judge)
       : entries_(bundle.entries()), classes_(classes), judge_(judge), outcomes_(entries_.size()) {}
 
-  Report run() {
-    for (const Stage stage : {Stage::cluster, Stage::shared_policy, Stage::policy, Stage::claims, Stage::rest})
-      apply_stage(stage);
+  Report run(Rehearse what) {
+    if (what == Rehearse::all)
+      for (const Stage stage : {Stage::cluster, Stage::shared_policy, Stage::policy}) apply_stage(stage);
+    for (const Stage stage : {Stage::claims, Stage::rest}) apply_stage(stage);
     Report report{.objects = entries_.size()};
     for (std::size_t index = 0; index < entries_.size(); ++index) {
       look_ahead(outcomes_[index]);
@@ -153,8 +154,8 @@ class Rehearsal {
 
 }  // namespace
 
-Report rehearse(const Bundle& bundle, const PodClasses& classes, Judge& judge) {
-  return Rehearsal(bundle, classes, judge).run();
+Report rehearse(const Bundle& bundle, const PodClasses& classes, Judge& judge, Rehearse what) {
+  return Rehearsal(bundle, classes, judge).run(what);
 }
 
 }  // namespace allot

@@ -67,6 +67,15 @@ std::string quota_table(const Report& report, bool colour) {
 
 std::string closing_lines(const Report& report) {
   std::string out;
+  for (const auto& [subject, resources] : report.quotas) {
+    std::vector<std::string> needs;
+    for (const Report::QuotaLine& line : resources)
+      if (line.needed) needs.push_back(line.name + "=" + line.needed->to_string());
+    if (needs.empty()) continue;
+    const std::string name = subject.ns.empty() ? subject.name : subject.ns + "/" + subject.name;
+    out += fmt::format("note: For all of this to fit, {} {} needs {}.\n", subject.kind, printable(name),
+                       printable(join(needs, ", ")));
+  }
   for (const std::string& note : report.notes) out += fmt::format("note: {}\n", printable(note));
   return out + fmt::format("Checked {} against {}: {}, {}.\n", counted(report.objects, "object"),
                            counted(report.quotas.size(), "quota"), counted(report.count(Severity::error), "error"),
@@ -100,16 +109,17 @@ std::string as_json(const Report::WorkloadUsage& workload) {
 }
 
 std::string as_json(const Report::QuotaUsage& quota) {
-  std::vector<ResourceList::Entry> hard, used, free;
+  std::vector<ResourceList::Entry> hard, used, free, needed;
   for (const Report::QuotaLine& line : quota.resources) {
     hard.push_back({line.name, line.hard});
     if (!line.used) continue;
     used.push_back({line.name, *line.used});
     free.push_back({line.name, free_of(line)});
+    if (line.needed) needed.push_back({line.name, *line.needed});
   }
-  return fmt::format(R"({{{}, "hard": {}, "used": {}, "free": {}}})", subject_members(quota.subject),
+  return fmt::format(R"({{{}, "hard": {}, "used": {}, "free": {}, "needed": {}}})", subject_members(quota.subject),
                      amounts_as_json(ResourceList(hard)), amounts_as_json(ResourceList(used)),
-                     amounts_as_json(ResourceList(free)));
+                     amounts_as_json(ResourceList(free)), amounts_as_json(ResourceList(needed)));
 }
 
 // One item a line, for grep and diff.

@@ -37,7 +37,8 @@ struct Report {
   struct QuotaLine {
     std::string name;
     Quantity hard;
-    std::optional<Quantity> used;  // None for a key that is not counted.
+    std::optional<Quantity> used;    // None for a key that is not counted.
+    std::optional<Quantity> needed;  // What the whole bundle would use, if that is more than `hard` lets it.
   };
   struct QuotaUsage {
     Subject subject;

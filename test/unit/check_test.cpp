@@ -204,13 +204,15 @@ TEST_CASE("the report is one line for each finding, then the tables") {
         "NAMESPACE   QUOTA   RESOURCE   HARD   USED   FREE\n"
         "team        q       cpu        3      2      1\n"
         "\n"
+        "note: For all of this to fit, ResourceQuota team/q needs cpu=4.\n"
         "Checked 3 objects against 1 quota: 1 error, 1 warning.\n");
   JsonParser parser;
   const Field json = parser.parse(report_as_json(report));
   CHECK((*json["findings"].items().begin())["name"].string() == "b\x1b");
   CHECK(
       to_json(json["quotas"]) ==
-      R"([{"kind":"ResourceQuota","namespace":"team","name":"q","hard":{"cpu":"3"},"used":{"cpu":"2"},"free":{"cpu":"1"}}])");
+      R"([{"kind":"ResourceQuota","namespace":"team","name":"q","hard":{"cpu":"3"},"used":{"cpu":"2"},"free":{"cpu":"1"},)"
+      R"("needed":{"cpu":"4"}}])");
 }
 
 TEST_CASE("a check of nothing does not pass") {
