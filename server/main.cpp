@@ -8,6 +8,7 @@
 #include "server/check/check.h"
 #include "server/log.h"
 #include "server/serve/serve.h"
+#include "server/status/status.h"
 
 namespace allot {
 namespace {
@@ -166,7 +167,32 @@ Examples:
   return &check;
 }
 
-int run(int argc, char** argv) {
+CLI::App* add_status(CLI::App& app, StatusOptions& options) {
+  CLI::App& status = *app.add_subcommand("status", "Show what is used of each quota, by whom, and what is blocked");
+  status.footer(R"(With neither --state nor --kubeconfig, the cluster is found as kubectl finds it. It is only read, as
+you, and allot need not run in it. A note says what you may not see.
+
+Examples:
+  allot status                              # the current namespace, and the ClusterQuotas that it shares
+  allot status -A                           # every quota, and the nodes near a volume limit
+  allot status --context prod -n web -o json
+  kubectl allot -n web                      # the same, with a link to allot named kubectl-allot on your PATH)");
+  add_source(status, options.source);
+  status.add_flag("-A,--all-namespaces", options.all_namespaces, "Show every namespace")
+      ->excludes(add_text(status, "-n,--namespace", options.ns, "NS", "Show this one (the context's, else default)"));
+  add_choice(status, "-o,--output", options.json, {{"text", false}, {"json", true}}, "The report's format (text)");
+  return &status;
+}
+
+// kubectl runs the program under the name kubectl-allot, and there `status` goes without saying.
+void imply_status(std::vector<const char*>& words) {
+  if (words.empty() || !std::string_view(words[0]).ends_with("kubectl-allot")) return;
+  const std::string_view first = words.size() > 1 ? words[1] : "-";
+  if (first.starts_with('-') && first != "-h" && first != "--help" && first != "--version")
+    words.insert(words.begin() + 1, "status");
+}
+
+int run(std::vector<const char*> words) {
   CLI::App app(
       "allot answers \"is there room for this?\" for Kubernetes: quotas, LimitRanges, volume limits and priority "
       "levels.",
@@ -183,9 +209,12 @@ int run(int argc, char** argv) {
   const CLI::App* serve = add_serve(app, serve_options, logging);
   CheckOptions check_options;
   const CLI::App* check = add_check(app, check_options);
+  StatusOptions status_options;
+  const CLI::App* status = add_status(app, status_options);
 
+  imply_status(words);
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
@@ -194,6 +223,7 @@ int run(int argc, char** argv) {
   log::configure(logging.level, logging.format);
   if (serve->parsed()) return run_serve(std::move(serve_options));
   if (check->parsed()) return run_check(check_options);
+  if (status->parsed()) return run_status(status_options);
   fmt::print(stderr, "{}", app.help());
   return bad_usage_or_input;
 }
@@ -203,7 +233,7 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return allot::run(argc, argv);
+    return allot::run({argv, argv + argc});
   } catch (const std::exception& error) {
     std::fputs(("allot: " + allot::printable(error.what()) + "\n").c_str(), stderr);
     return allot::bad_usage_or_input;

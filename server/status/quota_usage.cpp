@@ -13,6 +13,7 @@
 #include "admission/pod.h"
 #include "admission/text.h"
 #include "admission/workload.h"
+#include "quota/advice_keys.h"
 
 namespace allot {
 namespace {
@@ -141,7 +142,9 @@ Overview::QuotaUsage survey_quota(const State& state, const LoadedSource& loaded
   for (const Requirement& scope : quota.scopes) usage.scopes.push_back(describe(scope));
   for (std::size_t index = 0; index < account.meters.size(); ++index) {
     Overview::Line line{account.meters[index], account.hard(index), account.total.stored[index]};
-    if (line.meter.what == Meter::What::nothing) {
+    const bool misspelled =
+        line.meter.what == Meter::What::objects && line.used.is_zero() && key_mistake(state, line.meter.key);
+    if (line.meter.what == Meter::What::nothing || misspelled) {
       line.basis = Basis::no_effect;
     } else if (!is_whole(state, loaded, account, line.meter.resource)) {
       // A status below what was seen is out of date.
