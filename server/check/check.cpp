@@ -68,6 +68,16 @@ void report_quotas(const Judge& judge, const Bundle& bundle, Report& report) {
   }
 }
 
+// Most often a forgotten -n.
+void note_unchecked_namespaces(const Judge& judge, const Bundle& bundle, Report& report) {
+  std::set<std::string_view> namespaces;
+  for (const Entry& entry : bundle.entries()) namespaces.insert(entry.object->ns);
+  for (const std::string_view ns : namespaces)
+    if (!ns.empty() && judge.ledger.totals().accounts(ns).empty() &&
+        judge.state.in(LimitRange::resource_name, ns).empty())
+      report.notes.push_back(fmt::format("No quota or LimitRange is known for namespace {}.", ns));
+}
+
 // Each finding knows only what came before it. The amounts that would do for all come from one more rehearsal, with
 // the quotas out of the way.
 void report_needs(Judge& judge, const Bundle& bundle, const PodClasses& classes, Report& report) {
@@ -118,6 +128,7 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
 
   Report report = rehearse(bundle, loaded.catalog.classes, judge);
   report.notes.insert(report.notes.begin(), loaded.gaps.begin(), loaded.gaps.end());
+  note_unchecked_namespaces(judge, bundle, report);
   report_quotas(judge, bundle, report);
   if (report.count(Report::Severity::error) > 0) report_needs(judge, bundle, loaded.catalog.classes, report);
   return report;

@@ -5,6 +5,7 @@
 #include "admission/pod.h"
 #include "admission/workload.h"
 #include "limits/limit_range.h"
+#include "server/files/objects.h"
 
 namespace allot {
 namespace {
@@ -94,6 +95,7 @@ Submission submit(const Entry& entry, const State& state, const PodClasses& clas
   if (entry.pod_spec) submit_pod(entry, state, classes, submission);
   if (as<Claim>(&object) != nullptr) submit_claim(state, review);
   if (as<Workload>(&object) != nullptr) submit_workload(entry, classes, submission);
+  if (const auto fault = namespace_fault(object)) submission.faults.push_back(*fault);
   return submission;
 }
 

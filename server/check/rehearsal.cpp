@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "admission/cluster_objects.h"
 #include "limits/priority.h"
+#include "quota/forecast/wording.h"
 #include "server/check/completion.h"
 #include "server/files/objects.h"
 
@@ -45,7 +47,11 @@ struct Outcome {
 class Rehearsal {
  public:
   Rehearsal(const Bundle& bundle, const PodClasses& classes, Judge& judge)
-      : entries_(bundle.entries()), classes_(classes), judge_(judge), outcomes_(entries_.size()) {}
+      : entries_(bundle.entries()), classes_(classes), judge_(judge), outcomes_(entries_.size()) {
+    for (const Entry& entry : entries_)
+      if (const auto* workload = as<Workload>(entry.object.get()))
+        own_workloads_.insert(forecasting::about(*workload, ""));
+  }
 
   Report run(Rehearse what) {
     if (what == Rehearse::all)
@@ -87,7 +93,9 @@ class Rehearsal {
     for (const Handler& handler : judge_.handlers()) {
       // The forecast is asked for below, whole.
       if (workload != nullptr && handler.name == Judge::forecast_handler) continue;
-      const Verdict verdict = handler.judge(outcome.review, {.may_edit_cluster_quotas = true});
+      Verdict verdict = handler.judge(outcome.review, {.may_edit_cluster_quotas = true});
+      if (handler.name == Judge::forecast_handler)
+        std::erase_if(verdict.warnings, [&](const std::string& warning) { return is_about_own_workload(warning); });
       outcome.errors.insert(outcome.errors.end(), verdict.denials.begin(), verdict.denials.end());
       outcome.warnings.insert(outcome.warnings.end(), verdict.warnings.begin(), verdict.warnings.end());
     }
@@ -95,6 +103,12 @@ class Rehearsal {
     outcome.remark = describe_priority_change(outcome.review);
     if (workload != nullptr && !workload->controlled()) outcome.forecast = judge_.forecaster.forecast(*workload);
     return outcome;
+  }
+
+  // Tighter policy warns of stored workloads. One that the bundle replaces is judged as it will be instead.
+  bool is_about_own_workload(const std::string& warning) const {
+    const auto prefix = own_workloads_.upper_bound(warning);
+    return prefix != own_workloads_.begin() && warning.starts_with(*std::prev(prefix));
   }
 
   void apply(std::size_t index, Outcome outcome) {
@@ -150,6 +164,7 @@ class Rehearsal {
   const PodClasses& classes_;
   Judge& judge_;
   std::vector<Outcome> outcomes_;
+  std::set<std::string> own_workloads_;  // How a warning about each would start.
 };
 
 }  // namespace

@@ -73,7 +73,7 @@ struct Handler : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
   const EventSink& sink;
 };
 
-// YAML may start with a brace too, but seldom quotes its first key.
+// YAML may start with a brace too, but seldom quotes its first key. A // comment is an error of JSON's.
 bool json_comes_next(TextInput& input) {
   constexpr std::size_t look_ahead = 4096;
   constexpr std::string_view space = " \t\n";
@@ -81,7 +81,7 @@ bool json_comes_next(TextInput& input) {
   const std::size_t brace = text.find_first_not_of(space);
   if (brace == std::string_view::npos || text[brace] != '{') return false;
   const std::size_t key = text.find_first_not_of(space, brace + 1);
-  return key == std::string_view::npos || text[key] == '"';
+  return key == std::string_view::npos || text[key] == '"' || text[key] == '/';
 }
 
 }  // namespace

@@ -218,6 +218,8 @@ class Reader final : public YAML::EventHandler {
       throw BadLine(line_, "invalid YAML: a quote on this line or soon after is never closed");
     if (error.msg == said::END_OF_MAP_FLOW || error.msg == said::END_OF_SEQ_FLOW)
       throw BadLine(line_, "invalid YAML: a comma or a closing bracket is missing");
+    if (error.msg == said::UNKNOWN_TOKEN)
+      throw BadLine(line_of(error.mark), "invalid YAML: text that starts with a tab, `, @ or the like must be quoted");
     std::string cause = printable(error.msg, 200);
     if (error.msg == said::END_OF_MAP || error.msg == said::END_OF_SEQ || error.msg == said::MAP_VALUE ||
         error.msg == said::BLOCK_ENTRY)

@@ -215,6 +215,33 @@ TEST_CASE("the report is one line for each finding, then the tables") {
       R"("needed":{"cpu":"4"}}])");
 }
 
+TEST_CASE("a lowered quota warns only of the workloads that the bundle leaves as they are") {
+  const std::string stored = quota("cpu: 9") + deployment("d", 5);
+  CHECK_THAT(findings(check(stored, quota("cpu: 3")), Report::Severity::warning).at(0), Catch::Contains("default/d"));
+  CHECK(check(stored, quota("cpu: 3") + deployment("d", 2)).findings.empty());
+}
+
+TEST_CASE("a slip in the namespace does not pass in silence") {
+  CHECK(findings(check(quota("cpu: 1"), pod("p", "2"), "Web")) ==
+        Lines{"p: no namespace can be called \"Web\": use up to 63 of a-z and 0-9, with - inside"});
+  CHECK(check(quota("cpu: 1"), pod("p", "2"), "web").notes ==
+        Lines{"No quota or LimitRange is known for namespace web."});
+}
+
+TEST_CASE("a priority level is judged with its defaults, and compared with the stored one") {
+  const auto level = [](const std::string& version, const std::string& limited) {
+    return object("flowcontrol.apiserver.k8s.io/" + version, "PriorityLevelConfiguration", "batch",
+                  "spec: {type: Limited, limited: {limitResponse: {type: Reject}, " + limited + "}}");
+  };
+  const std::string stored = level("v1", "nominalConcurrencyShares: 30");
+  const Report same = check(stored, level("v1beta2", "assuredConcurrencyShares: 0"));
+  CHECK(findings(same).empty());
+  CHECK_THAT(findings(same, Report::Severity::warning).at(0), Catch::Contains("no longer served"));
+  CHECK(same.notes.at(0) != check(stored, level("v1", "nominalConcurrencyShares: 0")).notes.at(0));
+  CHECK_THAT(findings(check("", level("v1", "lendablePercent: 101"))).at(0),
+             Catch::Contains("spec.limited.lendablePercent"));
+}
+
 TEST_CASE("a check of nothing does not pass") {
   CHECK_THROWS_WITH(check("", "# empty\n"), Catch::StartsWith("no objects to check in "));
 }
