@@ -3,6 +3,7 @@
 #include "admission/kinds.h"
 #include "server/clock.h"
 #include "server/cluster/chore.h"
+#include "server/cluster/notices.h"
 #include "server/cluster/plugin_probe.h"
 #include "server/cluster/settler.h"
 #include "server/cluster/status_writer.h"
@@ -12,6 +13,10 @@ namespace allot {
 
 Replica::Replica(Live& live, ApiServer& server, const ElectionOptions& options, bool probe_plugin)
     : live_(live), server_(server), election_(live, options), counted_(live, server) {
+  {
+    const std::scoped_lock lock(live_.mutex);
+    log_notices(live_.judge);
+  }
   // Nothing counts as synced until every informer exists.
   const auto set_plugin_known = [&](bool known) {
     const std::scoped_lock lock(live_.mutex);
