@@ -20,7 +20,9 @@ class ClientConnection {
   // `head` ends in its empty line. `body` and `sink` must last until `done`, which never runs within this call.
   void send(std::string head, std::string_view body, MessageSink& sink, Done done);
 
-  // The last request ended well, and the server has not closed the connection since.
+  // The last request ended well, and the server did not ask to close.
+  bool kept_alive() const { return keep_alive_; }
+  // Nor has the server closed the connection since.
   bool reusable() const { return keep_alive_ && stream_.socket().quiet(); }
   // After an error: the server seems to have closed an idle connection just as the request set out.
   bool was_stale() const { return answered_before_ && !reader_.started(); }

@@ -67,7 +67,8 @@ void Forward::send(std::unique_ptr<ClientConnection> pooled) {
 
 void Forward::finish(const std::string& error) {
   deadline_.cancel();
-  if (error.empty()) pool_.give_back(peer_, std::move(connection_));
+  // A replica that is shutting down waits for us to close.
+  if (error.empty() && connection_->kept_alive()) pool_.give_back(peer_, std::move(connection_));
   connection_.reset();
   const ForwardResult result = error.empty() ? std::move(result_) : ForwardResult{.error = error};
   std::exchange(callback_, nullptr)(result);
