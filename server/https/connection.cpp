@@ -19,7 +19,7 @@ void append_number(std::string& out, std::size_t number) {
 
 }  // namespace
 
-Connection::Connection(EventLoop& loop, Service& service, PeerPool& peers, std::shared_ptr<const TlsContext> tls,
+Connection::Connection(EventLoop& loop, ServerShare& service, PeerPool& peers, std::shared_ptr<const TlsContext> tls,
                        std::function<void(Connection&)> on_closed)
     : loop_(loop),
       service_(service),

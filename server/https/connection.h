@@ -21,7 +21,7 @@
 namespace allot {
 
 // What the connections of one server share, over all threads.
-struct Service {
+struct ServerShare {
   const HttpLimits limits;
   const TlsIdentity& identity;
   const RequestHandler handler;
@@ -36,7 +36,7 @@ struct Service {
 class Connection final : public Exchange, private MessageSink, public std::enable_shared_from_this<Connection> {
  public:
   // `on_closed` must not destroy the connection at once.
-  Connection(EventLoop& loop, Service& service, PeerPool& peers, std::shared_ptr<const TlsContext> tls,
+  Connection(EventLoop& loop, ServerShare& service, PeerPool& peers, std::shared_ptr<const TlsContext> tls,
              std::function<void(Connection&)> on_closed);
 
   void start(int descriptor);
@@ -79,7 +79,7 @@ class Connection final : public Exchange, private MessageSink, public std::enabl
   void on_body(std::string_view piece) override { body_.append(piece); }
 
   EventLoop& loop_;
-  Service& service_;
+  ServerShare& service_;
   PeerPool& peers_;
   std::shared_ptr<const TlsContext> tls_;
   std::function<void(Connection&)> on_closed_;

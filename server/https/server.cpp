@@ -65,7 +65,7 @@ class HttpsServer::Listener {
     if (service_.failed_accept.due()) log::error("cannot accept connections, and will keep trying: {}", cause);
   }
 
-  Service service_;
+  ServerShare service_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::optional<Acceptor> acceptor_;
   std::uint16_t port_ = 0;

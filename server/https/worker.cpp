@@ -8,7 +8,7 @@
 
 namespace allot {
 
-Worker::Worker(Service& service)
+Worker::Worker(ServerShare& service)
     : service_(service), ticker_(loop_), stop_deadline_(loop_), peers_(loop_, service.identity) {}
 
 Worker::~Worker() {

@@ -13,7 +13,7 @@ namespace allot {
 // One thread and the connections that it serves. Its methods are for other threads.
 class Worker {
  public:
-  explicit Worker(Service& service);
+  explicit Worker(ServerShare& service);
   ~Worker();
 
   EventLoop& loop() { return loop_; }
@@ -32,7 +32,7 @@ class Worker {
   void forget(const Connection& connection);
   void tick();
 
-  Service& service_;
+  ServerShare& service_;
   EventLoop loop_;
   Timer ticker_, stop_deadline_;
   PeerPool peers_;
