@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 #include <map>
 
 namespace allot::forecasting {
@@ -37,21 +38,10 @@ class Planner {
 
   void run() {
     drop_stand_ins();
-    bool has_replica_set = false;
-    for (const Object* child : sources_.owners.children(workload_.uid)) {
-      if (child->ns != workload_.ns) continue;
-      const auto* middle = as<Workload>(child);
-      const bool known = middle != nullptr && middle->revision != Revision();
-      const bool current = known ? middle->revision == workload_.revision : !plan_.template_changed;
-      if (middle == nullptr) {
-        take(*as<Pod>(child), current);
-        continue;
-      }
-      has_replica_set = has_replica_set || current;
-      for (const Object* grandchild : sources_.owners.children(middle->uid))
-        if (const auto* pod = as<Pod>(grandchild); pod != nullptr && pod->ns == workload_.ns) take(*pod, current);
-    }
+    const bool has_replica_set = take_pods();
     if (workload_.type == Type::deployment && !workload_.paused && !has_replica_set) need_replica_set();
+    // The order in which old pods go is not known, and the small ones first is the worst case.
+    for (const auto& [cost, count] : old_by_cost_) plan_.old.push_back({count, cost});
     plan_.rolls = replaces_pods_ && wanted_ > 0 && (plan_.template_changed || !plan_.old.empty());
 
     plan_.faults = plan_.replica.faults;
@@ -63,8 +53,6 @@ class Planner {
     } else {
       add_lasting_claims(missing);
     }
-    // The order in which old pods go is not known, and the small ones first is the worst case.
-    std::sort(plan_.old.begin(), plan_.old.end(), [](const Batch& a, const Batch& b) { return a.cost < b.cost; });
     if (plan_.rolls && plan_.template_changed && workload_.type != Type::stateful_set) top_up_old_pods();
   }
 
@@ -88,6 +76,29 @@ class Planner {
         digits != std::to_string(ordinal))
       return std::nullopt;
     return ordinal - workload_.first_ordinal;
+  }
+
+  // Returns whether it has a ReplicaSet or Job of its template.
+  bool take_pods() {
+    std::vector<std::pair<const Pod*, bool>> pods;
+    const auto add = [&](const Object* object, bool current) {
+      if (const auto* pod = as<Pod>(object); pod != nullptr && pod->ns == workload_.ns) pods.emplace_back(pod, current);
+    };
+    bool has_current = false;
+    for (const Object* child : sources_.owners.children(workload_.uid)) {
+      add(child, !plan_.template_changed);
+      const auto* middle = as<Workload>(child);
+      if (middle == nullptr || middle->ns != workload_.ns) continue;
+      const bool current =
+          middle->revision == Revision() ? !plan_.template_changed : middle->revision == workload_.revision;
+      has_current = has_current || current;
+      for (const Object* grandchild : sources_.owners.children(middle->uid)) add(grandchild, current);
+    }
+    // If some must go, the same ones go in every run.
+    if (std::ssize(pods) > wanted_)
+      std::sort(pods.begin(), pods.end(), [](const auto& a, const auto& b) { return a.first->name < b.first->name; });
+    for (const auto& [pod, current] : pods) take(*pod, current);
+    return has_current;
   }
 
   void take(const Pod& pod, bool current) {
@@ -119,8 +130,7 @@ class Planner {
       add_times(plan_.kept_cost, cost, 1);
     } else {
       plan_.replaced.insert(plan_.replaced.end(), parts.begin(), parts.end());
-      if (plan_.old.empty() || plan_.old.back().cost != cost) plan_.old.push_back({0, std::move(cost)});
-      ++plan_.old.back().count;
+      ++old_by_cost_[cost];
       ++old_pods_;
     }
   }
@@ -196,6 +206,7 @@ class Planner {
   std::int64_t wanted_;
   bool replaces_pods_ = false;
   std::int64_t old_pods_ = 0;
+  std::map<Amounts, std::int64_t> old_by_cost_;
   std::vector<std::int64_t> occupied_;  // The indexes of a StatefulSet that have a pod.
 };
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "admission/text.h"
+
 namespace allot::forecasting {
 namespace {
 
@@ -22,16 +24,18 @@ std::string say_free(const Budget::Line& line, const Quantity& used) {
                      line.hard.to_string());
 }
 
-// "q to 5, and pods in q to 7": the binding line, then every other that would bind next.
+// "q to 5 (also pods to 7, pods in quota r to 9)": the binding line, then every other that would bind next.
 std::string say_raise(const Budget& budget, std::size_t binding, const Amounts& need) {
   const std::vector<Budget::Line>& lines = budget.lines();
-  std::string text =
-      fmt::format("{} to {}", lines[binding].account->quota->name, amount(lines[binding], need[binding]));
-  for (std::size_t index = 0; index < lines.size(); ++index)
-    if (index != binding && budget.exceeds(index, need))
-      text += fmt::format(", and {} in {} to {}", lines[index].meter.key, lines[index].account->quota->name,
-                          amount(lines[index], need[index]));
-  return text;
+  std::vector<std::string> more;
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    const Budget::Line& line = lines[index];
+    if (index == binding || !budget.exceeds(index, need)) continue;
+    const std::string where = line.account == lines[binding].account ? "" : " in " + title(line);
+    more.push_back(fmt::format("{}{} to {}", line.meter.key, where, amount(line, need[index])));
+  }
+  return fmt::format("{} to {}{}", lines[binding].account->quota->name, amount(lines[binding], need[binding]),
+                     more.empty() ? "" : fmt::format(" (also {})", join(more, ", ")));
 }
 
 std::string say_no_room(const Plan& plan, const Outcome::Refusal& refusal, const Amounts& need) {

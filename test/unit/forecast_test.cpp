@@ -160,8 +160,9 @@ TEST_CASE("a forecast says how many replicas fit", "[forecast]") {
       {"others hold some", quota("requests.cpu: 4") + pod("other", "2500m"), deployment(5),
        "3/5 none E 3 of 5 replicas fit: each needs requests.cpu=500m, and quota q has 1500m of 4 free. Raise q to 5."},
       {"every key that must rise is named", quota("requests.cpu: 2, pods: 2"), deployment(5),
-       "2/5 none E 2 of 5 replicas fit: each needs pods=1, and quota q has 2 of 2 free. Raise q to 5, and requests.cpu "
-       "in q to 2500m."},
+       "2/5 none E 2 of 5 replicas fit: each needs pods=1, and quota q has 2 of 2 free. Raise q to 5 (also "
+       "requests.cpu to "
+       "2500m)."},
       {"a ClusterQuota counts other namespaces", shared_quota("pods: 3") + pod("other, namespace: far") + strict(),
        deployment(3),
        "2/3 none E 2 of 3 replicas fit: each needs pods=1, and ClusterQuota team has 2 of 3 free. Raise team to 4."},
