@@ -220,8 +220,11 @@ Duration Informer::recover_from(const ApiError& error) {
     report(Trouble::failing, fmt::format("the watch of {} went silent: {}", resource_, error.what()));
   } else {
     must_list_ = must_list_ || error.status() == 504;
-    report(error.status() == 403 ? Trouble::forbidden : Trouble::failing,
-           fmt::format("cannot watch {}: {}", resource_, error.what()));
+    const std::string cause = fmt::format("cannot watch {}: {}", resource_, error.what());
+    if (error.status() == 403)
+      report(Trouble::forbidden, cause);
+    else
+      report(Trouble::failing, cause, error.status());
   }
   return backoff_.next(error.retry_after());
 }
@@ -242,8 +245,9 @@ void Informer::report_absent() {
   report(Trouble::not_served, "the cluster does not serve " + resource_);
 }
 
-// One log line when trouble starts or changes its kind, and one when it ends.
-void Informer::report(Trouble trouble, const std::string& cause) {
+// One log line when trouble starts or changes its kind, and one when it ends. Trouble with the API server itself has
+// a `common_status`, and the first watch to meet it speaks for all.
+void Informer::report(Trouble trouble, const std::string& cause, std::optional<int> common_status) {
   std::unique_lock lock(live_.mutex);
   const Trouble before = std::exchange(watch_->trouble, trouble);
   const Instant now = boot_now();
@@ -251,8 +255,11 @@ void Informer::report(Trouble trouble, const std::string& cause) {
   if (trouble == Trouble::none) watch_->heard = now;
   if (before != trouble) watch_->cause = cause;
   live_.reassess(now);
+  const std::pair entry(trouble, common_status);
+  const auto has_logged_it = [&](const auto& other) { return other.second.logged == entry; };
+  if (watch_->logged == entry || (common_status && std::ranges::any_of(live_.watches, has_logged_it))) return;
+  watch_->logged = entry;
   lock.unlock();
-  if (before == trouble) return;
   if (trouble == Trouble::none)
     log::info("watching {} again", resource_);
   else

@@ -36,7 +36,7 @@ class Informer {
   void store(const StoredObject& stored);
   void erase_all_but(std::vector<Uid> listed);
   Duration recover_from(const ApiError& error);
-  void report(Watch::Trouble trouble, const std::string& cause);
+  void report(Watch::Trouble trouble, const std::string& cause, std::optional<int> common_status = {});
   void report_absent();
 
   Live& live_;
