@@ -74,6 +74,8 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/server/main.cpp)
   allot_warnings(allot)
 endif()
 
+include(deploy/package.cmake)
+
 if(ALLOT_TESTS)
   add_subdirectory(test)
 endif()
