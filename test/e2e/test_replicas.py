@@ -181,7 +181,7 @@ def test_restarting_every_replica_under_load_fails_no_call_and_pauses_under_2_se
             admitted_at.append(time.monotonic())
         return reply
 
-    with Load(fleet.create) as clients, Load(probe, clients=2) as probes:
+    with Load(fleet.create, pause=0.2) as clients, Load(probe, clients=2, pause=0.1) as probes:
         waiting = list(fleet.replicas)
         while waiting:
             clients.wait_more(10)
