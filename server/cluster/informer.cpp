@@ -219,7 +219,8 @@ Duration Informer::recover_from(const ApiError& error) {
     must_list_ = true;
     report(Trouble::failing, fmt::format("the watch of {} went silent: {}", resource_, error.what()));
   } else {
-    must_list_ = must_list_ || error.status() == 504;
+    // Writes to a forbidden kind come to pass unreserved, so it must not count again while it is still catching up.
+    must_list_ = must_list_ || error.status() == 403 || error.status() == 504;
     const std::string cause = fmt::format("cannot watch {}: {}", resource_, error.what());
     if (error.status() == 403)
       report(Trouble::forbidden, cause);
@@ -238,7 +239,7 @@ void Informer::report_absent() {
     return report(Trouble::failing, "the server is no Kubernetes API server: it does not serve " + resource_);
   {
     const std::scoped_lock lock(live_.mutex);
-    if (watch_->essential) watch_->listed = began;
+    watch_->listed = watch_->essential ? std::optional(began) : std::nullopt;
     watch_->heard = began;
     watch_->must_reach = watch_->newest = 0;
   }
