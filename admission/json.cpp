@@ -15,10 +15,35 @@
 namespace allot {
 namespace {
 
-// Passes RapidJSON's events on to a document, and stops at the limits.
-class LimitedBuilder {
+// UTF-8, under a name of our own so that RapidJSON can be told how to copy it.
+struct PaddedUtf8 : rapidjson::UTF8<> {};
+
+}  // namespace
+}  // namespace allot
+
+// RapidJSON moves a string one byte at a time, which is half the cost of a parse. This moves a whole run at once.
+template <>
+struct rapidjson::Transcoder<allot::PaddedUtf8, allot::PaddedUtf8> {
+  // NOLINTBEGIN(readability-identifier-naming): RapidJSON names these.
+  static bool Transcode(InsituStringStream& from, InsituStringStream& to) {
+    const std::ptrdiff_t size = allot::end_of_plain_text(from.src_) - from.src_;
+    if (to.dst_ != from.src_) std::memmove(to.dst_, from.src_, size);  // Only after an escape.
+    from.src_ += size;
+    to.dst_ += size;
+    return true;
+  }
+  static bool Validate(InsituStringStream& from, InsituStringStream& to) { return Transcode(from, to); }
+  // NOLINTEND(readability-identifier-naming)
+};
+
+namespace allot {
+namespace {
+
+// Passes RapidJSON's events on to a document, steps over managedFields, and stops at the limits.
+class Builder {
  public:
-  explicit LimitedBuilder(rapidjson::Document& document) : document_(document) {}
+  Builder(rapidjson::Document& document, rapidjson::InsituStringStream& stream, bool skip_managed_fields)
+      : document_(document), stream_(stream), may_skip_(skip_managed_fields) {}
 
   // NOLINTBEGIN(readability-identifier-naming): RapidJSON names these.
   bool Null() { return count() && document_.Null(); }
@@ -32,9 +57,15 @@ class LimitedBuilder {
     return count() && document_.String(text, size, copy);
   }
   bool RawNumber(const char* text, rapidjson::SizeType size, bool copy) { return String(text, size, copy); }
-  bool Key(const char* text, rapidjson::SizeType size, bool copy) { return String(text, size, copy); }
+  bool Key(const char* text, rapidjson::SizeType size, bool copy) {
+    if (std::string_view(text, size) == "managedFields") managed_fields_at_ = values_ + 1;
+    return String(text, size, copy);
+  }
   bool StartObject() { return descend() && document_.StartObject(); }
-  bool StartArray() { return descend() && document_.StartArray(); }
+  bool StartArray() {
+    if (values_ == managed_fields_at_ && may_skip_) skip_list();
+    return descend() && document_.StartArray();
+  }
   bool EndObject(rapidjson::SizeType size) { return ascend() && document_.EndObject(size); }
   bool EndArray(rapidjson::SizeType size) { return ascend() && document_.EndArray(size); }
   // NOLINTEND(readability-identifier-naming)
@@ -49,34 +80,21 @@ class LimitedBuilder {
   bool descend() { return ++depth_ <= max_json_depth && count(); }
   bool ascend() { return depth_-- > 0; }
 
+  // The stream is just past an opening bracket. If the list is well-formed, the closing one comes next.
+  void skip_list() {
+    const char* const end = depth_ + max_scan_depth < max_json_depth ? scan_json_value(stream_.src_ - 1) : nullptr;
+    // After one failure, trying again further in could scan the same bytes over and over.
+    may_skip_ = end != nullptr;
+    if (may_skip_) stream_.src_ += end - 1 - stream_.src_;
+  }
+
   rapidjson::Document& document_;
+  rapidjson::InsituStringStream& stream_;
+  bool may_skip_;
+  std::size_t managed_fields_at_ = std::string::npos;  // How many keys and values come before that value.
   std::size_t depth_ = 0;
   std::size_t values_ = 0;
 };
-
-// Empties each well-formed `"managedFields":[...]` in `text`, which is padded with zeros, and returns the new size.
-// Those bytes cannot be part of a string, since a quote inside one has a backslash before it. If what stands before
-// them is malformed it still is afterwards, as the key stays.
-std::size_t cut_managed_fields(char* text, std::size_t size) {
-  constexpr std::string_view key = "\"managedFields\":[";
-  constexpr std::size_t rare_letter = key.find('F');
-  const char* const end = text + size;
-  const char* kept_from = text;
-  char* write = text;
-  for (const char* at = text; (at = static_cast<const char*>(std::memchr(at, 'F', end - at))) != nullptr; ++at) {
-    if (at - kept_from <= std::ptrdiff_t{rare_letter}) continue;
-    const char* const found = at - rare_letter;
-    if (found[-1] == '\\' || std::memcmp(found, key.data(), key.size()) != 0) continue;
-    const char* const inside = found + key.size();
-    const char* const after = scan_json_value(inside - 1);
-    if (after == nullptr) break;  // Going on could scan the same bytes again and again.
-    if (write != kept_from) std::memmove(write, kept_from, inside - kept_from);
-    write += inside - kept_from;
-    at = kept_from = after - 1;
-  }
-  if (write != kept_from) std::memmove(write, kept_from, end - kept_from + 1);
-  return (write - text) + (end - kept_from);
-}
 
 }  // namespace
 
@@ -88,27 +106,24 @@ struct JsonParser::Memory {
   Field parse(std::string_view source, ManagedFields managed_fields) {
     text.reserve(source.size() + json_scan_padding);
     text.assign(source).append(json_scan_padding, '\0');
-    const std::size_t size =
-        managed_fields == ManagedFields::skip ? cut_managed_fields(text.data(), source.size()) : source.size();
     document.reset();
     pool.Clear();
     document.emplace(&pool, stack_bytes, &heap);
 
     rapidjson::InsituStringStream stream(text.data());
-    LimitedBuilder builder(*document);
+    Builder builder(*document, stream, managed_fields == ManagedFields::skip);
     rapidjson::ParseResult result;
     auto generate = [&](rapidjson::Document&) {
-      result = rapidjson::Reader(&heap).Parse<rapidjson::kParseInsituFlag>(stream, builder);
+      result = rapidjson::GenericReader<PaddedUtf8, rapidjson::UTF8<>>(&heap).Parse<rapidjson::kParseInsituFlag>(
+          stream, builder);
       return !result.IsError();
     };
     document->Populate(generate);
     // RapidJSON takes a zero byte for the end of the text.
-    if (!result.IsError() && stream.Tell() != size)
+    if (!result.IsError() && stream.Tell() != source.size())
       result.Set(rapidjson::kParseErrorDocumentRootNotSingular, stream.Tell());
     if (!result.IsError()) return Field(*document);
     if (result.Code() == rapidjson::kParseErrorTermination) throw BadJson(builder.passed_limit(), result.Offset());
-    // The offset must be one in the whole text.
-    if (size != source.size()) parse(source, ManagedFields::keep);
     throw BadJson(
         fmt::format("not valid JSON at byte {}: {}", result.Offset(), rapidjson::GetParseError_En(result.Code())),
         result.Offset());

@@ -1,9 +1,5 @@
 #include "admission/json_scan.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -11,32 +7,15 @@
 namespace allot {
 namespace {
 
-// The first quote, backslash or control character.
-inline const char* find_special(const char* at) {
-#ifdef __SSE2__
-  for (;; at += 16) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
-    const __m128i control = _mm_cmpeq_epi8(_mm_subs_epu8(bytes, _mm_set1_epi8(0x1f)), _mm_setzero_si128());
-    const __m128i quote = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"'));
-    const __m128i backslash = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'));
-    if (const int found = _mm_movemask_epi8(_mm_or_si128(control, _mm_or_si128(quote, backslash))))
-      return at + __builtin_ctz(found);
-  }
-#else
-  while (*at != '"' && *at != '\\' && static_cast<unsigned char>(*at) >= 0x20) ++at;
-  return at;
-#endif
-}
-
-inline const char* skip_space(const char* at) {
+[[gnu::always_inline]] inline const char* skip_space(const char* at) {
   while (*at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')) ++at;
   return at;
 }
 
-inline const char* scan_string(const char* at) {
+[[gnu::always_inline]] inline const char* scan_string(const char* at) {
   if (*at++ != '"') return nullptr;
   for (;; at += 2) {
-    at = find_special(at);
+    at = end_of_plain_text(at);
     if (*at == '"') return at + 1;
     if (*at != '\\' || std::string_view("\"\\/bfnrt").find(at[1]) == std::string_view::npos) return nullptr;
   }
@@ -58,7 +37,7 @@ const char* scan_scalar(const char* at) {
   return at == nullptr || *at == 'e' || *at == 'E' ? nullptr : at;
 }
 
-inline const char* scan_key(const char* at) {
+[[gnu::always_inline]] inline const char* scan_key(const char* at) {
   at = scan_string(at);
   if (at == nullptr) return nullptr;
   at = skip_space(at);
@@ -75,7 +54,7 @@ const char* scan_json_value(const char* text) {
       const bool is_object = *at == '{';
       at = skip_space(at + 1);
       if (*at != (is_object ? '}' : ']')) {
-        if (open >> 63 != 0) return nullptr;
+        if (open >> max_scan_depth != 0) return nullptr;
         open = open << 1 | (is_object ? 1 : 0);
         if (is_object && (at = scan_key(at)) == nullptr) return nullptr;
         continue;

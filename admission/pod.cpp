@@ -24,6 +24,7 @@ Resources footprint_of(const PodSpec& spec) {
   Resources total = sum_containers(spec);
   total.requests.replace_with(spec.pod_level.requests.only(is_pod_level_resource));
   total.limits.replace_with(spec.pod_level.limits.only(is_pod_level_resource));
+  if (spec.overhead.empty()) return total;
   total.requests.add(spec.overhead);
   // No limit means unlimited, and overhead does not change that.
   total.limits.add(spec.overhead.only([&](std::string_view name) {

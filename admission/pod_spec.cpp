@@ -74,10 +74,10 @@ ResourceList sum(const PodSpec& spec, ResourceList Resources::*side) {
     if (container.sidecar) {
       running.add(own);
       sidecars.add(own);
-      starting.raise_to(sidecars);
     } else {
       ResourceList with_sidecars = own;
-      with_sidecars.add(sidecars);
+      // Under any other name it needs just what the sidecars do, which `running` has already.
+      with_sidecars.add_where_present(sidecars);
       starting.raise_to(with_sidecars);
     }
   }

@@ -44,7 +44,7 @@ struct PodSpec {
   bool cross_namespace_affinity = false;
 };
 
-// Each container is summed with all before it, so the number of names in a pod bounds the cost per container.
+// Each new name is sorted into the sum so far, so without a limit the cost would grow with the square.
 inline constexpr std::size_t max_resource_names = 256;
 
 Resources read_resources(const Field& field);

@@ -1,6 +1,7 @@
 #include "admission/quantity.h"
 
 #include <algorithm>
+#include <array>
 #include <boost/multiprecision/cpp_int.hpp>
 #include <charconv>
 #include <limits>
@@ -14,6 +15,12 @@ using Format = Quantity::Format;
 constexpr std::string_view decimal_suffixes = "num kMGTPE";  // From 10^-9, in steps of 10^3.
 constexpr std::string_view binary_suffixes = "KMGTPE";       // From 2^10, each followed by an i.
 constexpr std::int64_t largest_int64 = std::numeric_limits<std::int64_t>::max();
+
+constexpr auto small_powers_of_ten = [] {
+  std::array<std::int64_t, 19> powers{1};
+  for (std::size_t index = 1; index < powers.size(); ++index) powers.at(index) = powers.at(index - 1) * 10;
+  return powers;
+}();
 
 // A quantity's text, taken apart. The exponent is of 2 in the binary format, else of 10.
 struct Parts {
@@ -159,10 +166,10 @@ struct QuantityMath {
     quantity.format_ = parts.format;
     __int128 nanos = digits_of<std::int64_t>(parts);
     if (parts.format == Format::binary) nanos <<= parts.exponent;
-    for (int zeros = scale_of(parts) + 9; zeros > 0; --zeros) {
-      nanos *= 10;
-      if (!Quantity::is_small(nanos)) return from_long(parts);
-    }
+    // At most 18 digits and 18 zeros stay under 120 bits.
+    const auto zeros = static_cast<std::size_t>(scale_of(parts) + 9);
+    if (zeros >= small_powers_of_ten.size()) return from_long(parts);
+    nanos *= small_powers_of_ten[zeros];
     quantity.nanos_ = parts.negative ? -nanos : nanos;
     return quantity;
   }

@@ -49,32 +49,38 @@ ResourceList::ResourceList(std::vector<Entry> entries) : entries_(std::move(entr
   entries_.erase(std::unique(entries_.begin(), entries_.end(), std::not_fn(by_name)), end());
 }
 
-const Quantity* ResourceList::find(std::string_view name) const {
+const Quantity* ResourceList::search(std::string_view name) const {
   const auto found = std::partition_point(begin(), end(), [&](const Entry& entry) { return entry.name < name; });
   return found != end() && found->name == name ? &found->amount : nullptr;
 }
 
 template <class Combine>
 void ResourceList::merge(const ResourceList& other, Combine combine) {
+  if (other.empty()) return;
   if (empty()) {
     entries_ = other.entries_;
     return;
   }
-  const auto ours = std::ssize(entries_);
+  std::vector<Entry> added;
   for (const Entry& entry : other) {
-    const auto last = entries_.begin() + ours;
-    const auto found = std::lower_bound(entries_.begin(), last, entry, by_name);
-    if (found != last && found->name == entry.name) {
-      combine(found->amount, entry.amount);
-    } else {
-      entries_.push_back(entry);
-    }
+    if (const Quantity* ours = find(entry.name))
+      combine(*const_cast<Quantity*>(ours), entry.amount);
+    else
+      added.push_back(entry);
   }
-  std::inplace_merge(entries_.begin(), entries_.begin() + ours, entries_.end(), by_name);
+  if (added.empty()) return;
+  const auto first_added =
+      entries_.insert(end(), std::make_move_iterator(added.begin()), std::make_move_iterator(added.end()));
+  std::inplace_merge(entries_.begin(), first_added, entries_.end(), by_name);
 }
 
 void ResourceList::add(const ResourceList& other) {
   merge(other, [](Quantity& ours, const Quantity& theirs) { ours += theirs; });
+}
+
+void ResourceList::add_where_present(const ResourceList& other) {
+  for (Entry& entry : entries_)
+    if (const Quantity* theirs = other.find(entry.name)) entry.amount += *theirs;
 }
 
 void ResourceList::raise_to(const ResourceList& other) {

@@ -23,13 +23,22 @@ class ResourceList {
   // Of two entries with one name the later counts.
   explicit ResourceList(std::vector<Entry> entries);
 
-  const Quantity* find(std::string_view name) const;
+  const Quantity* find(std::string_view name) const {
+    // A usual list has two or three names of different lengths, which equality tells apart faster than order does.
+    if (size() > 8) return search(name);
+    for (const Entry& entry : entries_)
+      if (entry.name == name) return &entry.amount;
+    return nullptr;
+  }
 
   // Each takes what this list lacks from `other`. They differ in what they do where both have a name.
   void add(const ResourceList& other);           // The sum.
   void raise_to(const ResourceList& other);      // The larger.
   void fill_from(const ResourceList& other);     // Ours.
   void replace_with(const ResourceList& other);  // Theirs.
+
+  // Takes no new names.
+  void add_where_present(const ResourceList& other);
 
   template <class Predicate>
   ResourceList only(Predicate keep) const {
@@ -46,6 +55,7 @@ class ResourceList {
   bool operator==(const ResourceList&) const = default;
 
  private:
+  const Quantity* search(std::string_view name) const;
   template <class Combine>
   void merge(const ResourceList& other, Combine combine);
 

@@ -42,25 +42,30 @@ class ItemCheck {
              bool required) {
     if (amount == nullptr ? !required : bound == Bound::minimum ? *amount >= rule.amount : *amount <= rule.amount)
       return true;
+    violate(bound, rule, side, amount);
+    return false;
+  }
+
+  [[gnu::cold]] void violate(Bound bound, const ResourceList::Entry& rule, std::string_view side,
+                             const Quantity* amount) {
     violations_.push_back(fmt::format("{} {} usage per {} is {}{}", bound == Bound::minimum ? "minimum" : "maximum",
                                       rule.name, item_.type, rule.amount.to_string(),
                                       amount == nullptr ? fmt::format(".  No {} is specified", side)
                                                         : fmt::format(", but {} is {}", side, amount->to_string())));
-    return false;
   }
 
   void limit_to_request(const ResourceList::Entry& rule, const Resources& resources) {
-    const auto violate = [&](std::string_view how) {
+    const auto refuse = [&](std::string_view how) {
       violations_.push_back(fmt::format("{} max limit to request ratio per {} is {}, but {}", rule.name, item_.type,
                                         rule.amount.to_string(), how));
     };
     const Quantity* request = resources.requests.find(rule.name);
     const Quantity* limit = resources.limits.find(rule.name);
-    if (request == nullptr || request->is_zero()) return violate("no request is specified or request is 0");
-    if (limit == nullptr || limit->is_zero()) return violate("no limit is specified or limit is 0");
+    if (request == nullptr || request->is_zero()) return refuse("no request is specified or request is 0");
+    if (limit == nullptr || limit->is_zero()) return refuse("no limit is specified or limit is 0");
     // Kubernetes compares floats here, and the same rounding gives the same verdict at the boundary.
     const double ratio = limit->to_milli_double() / request->to_milli_double();
-    if (ratio * 1000 > rule.amount.to_milli_double()) violate(fmt::format("provided ratio is {:f}", ratio));
+    if (ratio * 1000 > rule.amount.to_milli_double()) refuse(fmt::format("provided ratio is {:f}", ratio));
   }
 
   const LimitRange::Item& item_;
