@@ -249,7 +249,11 @@ void Quantity::round_up(std::int64_t step) {
 
 double Quantity::to_milli_double() const {
   constexpr int nanos_per_milli = 1'000'000;
-  if (QuantityMath::is_big(*this)) return (*rare_->nanos / nanos_per_milli).convert_to<double>();
+  if (QuantityMath::is_big(*this)) {
+    // Boost throws past the range of a double.
+    static const Big most = Big(1) << 1000;
+    return std::clamp<Big>(*rare_->nanos / nanos_per_milli, -most, most).convert_to<double>();
+  }
   const __int128 millis = nanos_ / nanos_per_milli;
   return static_cast<double>(millis) + static_cast<double>(nanos_ % nanos_per_milli) / nanos_per_milli;
 }

@@ -58,7 +58,7 @@ class Quantity {
   void round_up_to_milli() { round_up(nanos_per_unit / 1000); }
   void round_up_to_unit() { round_up(nanos_per_unit); }
 
-  // Approximate: for ratios, bars and metrics, never for sums.
+  // Approximate: for ratios, bars and metrics, never for sums. Always finite.
   double to_double() const;
   double to_milli_double() const;
 

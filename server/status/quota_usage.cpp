@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <unordered_map>
 
@@ -126,11 +125,7 @@ std::vector<Overview::User> largest(Users users, const std::vector<Overview::Lin
 
 double part_used(const Quantity& used, const Quantity& hard) {
   if (!used.is_positive()) return 0;
-  if (used == hard) return 1;
-  const double part =
-      hard.is_positive() ? used.to_double() / hard.to_double() : std::numeric_limits<double>::infinity();
-  // Amounts past the range of a double give no number.
-  return !std::isnan(part) ? part : used > hard ? std::numeric_limits<double>::infinity() : 0;
+  return hard.is_positive() ? used.to_double() / hard.to_double() : std::numeric_limits<double>::infinity();
 }
 
 bool reports_member(const Quota& quota, std::string_view ns) { return Reported(quota).members.contains(ns); }

@@ -69,4 +69,10 @@ TEST_CASE("quantities print as the API server prints them") {
   });
 }
 
+TEST_CASE("an amount past the range of a double still has an approximation") {
+  CHECK(Quantity::parse("1e40")->to_double() == Approx(1e40));
+  CHECK(Quantity::parse("1e500")->to_double() == Approx(1.07e298).epsilon(0.01));
+  CHECK(Quantity::parse("-1e1000")->to_double() == Approx(-1.07e298).epsilon(0.01));
+}
+
 }  // namespace allot
