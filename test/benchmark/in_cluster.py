@@ -65,7 +65,7 @@ def creates(run: Run) -> Iterator[Row]:
     def rate(lab: Any, namespace: str, clients: int) -> Result:
         pod = submitted_pod(namespace, f"pod-{secrets.token_hex(4)}-{COUNTER}")
         request = post(f"/api/v1/namespaces/{namespace}/pods", pod, f"Authorization: Bearer {TOKEN}")
-        return drive(lab.api.port, [], request, run.short_seconds, clients, expected='"kind":"Pod"')
+        return drive(lab.api.port, [], request, run.seconds, clients, expected='"kind":"Pod"')
 
     with contextlib.ExitStack() as stack:
         stock, bare = (open_lab(stack, run, plugins=on, controllers=["resourcequota"]) for on in (True, False))
@@ -79,6 +79,8 @@ def creates(run: Run) -> Iterator[Row]:
         bare.register(allot, exempt={"namespaces": ["null"]})
         bare.register(stack.enter_context(nginx(bare.certificate, ECHO)), "null", exempt={"namespaces": ["allot"]})
 
+        for name, lab in contenders.items():
+            rate(lab, name, 8)  # An API server is slow at first.
         for clients, must in [(1, 1.5), (32, 0.9)]:
             results = run.interleave(**{name: functools.partial(rate, lab, name, clients)
                                         for name, lab in contenders.items()})
@@ -136,6 +138,7 @@ def filled(run: Run) -> tuple[Any, list[Start]]:
 
     for reply in burst(create, population.pods(run.pods, namespaces), clients=8):
         reply.must()
+    lab.api.create(submitted_pod("bench", pod_review()["request"]["name"])).must()
     return lab, idle
 
 
@@ -149,11 +152,12 @@ def listing(run: Run) -> Iterator[Row]:
                 results["list"])
 
 
-def one_pod_again() -> bytes:
-    """These pods are never stored. So it is the same one each time, with no owner, or allot would soon throttle it."""
+def stored_pod_again(lab: Any) -> bytes:
+    """Reviews that no write follows would use up the reservations. That of a stored pod is judged, and holds none."""
     review = pod_review()
-    review["request"]["uid"] = f"00000000-0000-4000-8000-{COUNTER}"
-    del review["request"]["object"]["metadata"]["ownerReferences"]
+    request = review["request"]
+    request["uid"] = f"00000000-0000-4000-8000-{COUNTER}"
+    request["object"]["metadata"]["uid"] = lab.api.get(request["object"])["metadata"]["uid"]
     return post("/validate", review)
 
 
@@ -164,10 +168,12 @@ def forwarding(run: Run) -> Iterator[Row]:
         with serving(lab, threads=1) as follower:
             def through(replica: Any, connections: int) -> Result:
                 pids = [owner.process.pid, follower.process.pid]
-                return drive(replica.port, pids, one_pod_again(), run.short_seconds, connections,
+                return drive(replica.port, pids, stored_pod_again(lab), run.short_seconds, connections,
                              for_latency=connections == 1)
 
-            wait_for("the follower to find the owner", lambda: follower.review(pod_review())["allowed"])
+            through(follower, 1)
+            if not follower.metric("allot_reviews_total", verdict="forwarded"):
+                raise RuntimeError("the follower forwards nothing")
             for what, field, connections in [("CPU of both replicas", "cpu_us", 32), ("median latency", "p50_ms", 1)]:
                 results = run.interleave(direct=functools.partial(through, owner, connections),
                                          forwarded=functools.partial(through, follower, connections))
@@ -206,7 +212,7 @@ def relist(run: Run) -> Iterator[Row]:
             before = pages_served()
             pool.submit(time.sleep, HEAD_START + 0.1)
             happening = pool.submit(event)
-            result = drive(allot.port, [], one_pod_again(), run.seconds, connections=4, for_latency=True)
+            result = drive(allot.port, [], stored_pod_again(lab), run.seconds, connections=4, for_latency=True)
             happening.result()
             if pages_served() == before:
                 raise RuntimeError("no list was served during the load")
