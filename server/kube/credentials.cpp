@@ -9,11 +9,11 @@
 
 #include "admission/bad_input.h"
 #include "admission/text.h"
+#include "server/clock.h"
 #include "server/kube/api_error.h"
 #include "server/kube/exec_plugin.h"
 #include "server/log.h"
 #include "server/tls/small_file.h"
-#include "server/tls/source.h"
 
 namespace allot {
 namespace {
@@ -74,7 +74,7 @@ std::shared_ptr<const Access> Credentials::current(const CallBudget& budget) {
     throw ApiError("still waiting for credentials",
                    budget.stop.stop_requested() ? ApiError::Transport::stopped : ApiError::Transport::timed_out);
   }
-  if (certificate_clock() < latest_.due) return latest_.access;
+  if (wall_now() < latest_.due) return latest_.access;
 
   renewing_ = true;
   Renewal next = latest_;
@@ -104,7 +104,7 @@ void Credentials::refused(const std::shared_ptr<const Access>& access) {
 
 Credentials::Renewal Credentials::renew(const Access& old, const CallBudget& budget) const {
   const auto access = std::make_shared<Access>();
-  Renewal renewal{access, certificate_clock() + reread_interval};
+  Renewal renewal{access, wall_now() + reread_interval};
   if (!config_.server.tls) return renewal;
 
   access->authority = config_.certificate_authority.read();

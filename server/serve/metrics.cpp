@@ -113,8 +113,7 @@ void Metrics::count(std::string_view handler, Outcome outcome, Duration took) {
     if (name == handler) return counters.at(static_cast<std::size_t>(outcome))->Increment();
 }
 
-std::string Metrics::render(Live& live, std::chrono::system_clock::time_point certificate_expiry,
-                            bool with_quotas) const {
+std::string Metrics::render(Live& live, WallTime certificate_expiry, bool with_quotas) const {
   std::vector<MetricFamily> families = series_->registry.Collect();
   MetricFamily cache_age =
       gauge("allot_cache_age_seconds", "Time since the API server last showed that a watch lives.");
@@ -138,7 +137,7 @@ std::string Metrics::render(Live& live, std::chrono::system_clock::time_point ce
   families.push_back(gauge("allot_ledger_owner", "1 while this replica reserves.",
                            role == Role::owner || role == Role::alone ? 1 : 0));
   families.push_back(gauge("allot_certificate_expiry_timestamp_seconds", "When the serving certificate expires.",
-                           in_seconds(certificate_expiry.time_since_epoch())));
+                           static_cast<double>(certificate_expiry.time_since_epoch().count())));
   std::erase_if(families, [](const MetricFamily& family) { return family.metric.empty(); });
   return prometheus::TextSerializer().Serialize(families);
 }

@@ -24,7 +24,7 @@ class Metrics {
   void count(std::string_view handler, Outcome outcome, Duration took);
 
   // In Prometheus' text format. Takes the lock of `live`.
-  std::string render(Live& live, std::chrono::system_clock::time_point certificate_expiry, bool with_quotas) const;
+  std::string render(Live& live, WallTime certificate_expiry, bool with_quotas) const;
 
  private:
   struct Series;

@@ -15,7 +15,7 @@ void TlsIdentity::install(const TlsMaterial& material) {
   }
 }
 
-std::chrono::system_clock::time_point TlsIdentity::expiry() const {
+std::chrono::sys_seconds TlsIdentity::expiry() const {
   const auto current = context();
   return current ? current->expiry() : std::chrono::sys_seconds();
 }

@@ -26,8 +26,8 @@ class TlsIdentity {
 
   // Until a certificate is installed, connections are closed unanswered.
   bool ready() const { return context() != nullptr; }
-  // The epoch until `ready()`.
-  std::chrono::system_clock::time_point expiry() const;
+  // The epoch until `ready()`. In seconds, since nanoseconds cannot reach the year 9999 that some certificates have.
+  std::chrono::sys_seconds expiry() const;
 
   std::shared_ptr<const TlsContext> context() const;
 

@@ -10,6 +10,7 @@
 #include "admission/bad_input.h"
 #include "admission/text.h"
 #include "certs/x509.h"
+#include "server/clock.h"
 #include "server/log.h"
 #include "server/tls/small_file.h"
 #include "server/tls/source.h"
@@ -36,8 +37,8 @@ class Files final : public CertificateSource {
  private:
   void check(const KeyPair& pair) const {
     const CertificateFacts facts = check_pair(pair);
-    if (certificate_clock() >= facts.not_after) throw CertificateError("the certificate has expired");
-    if (accepted_ && certificate_clock() < facts.not_before) {
+    if (wall_now() >= facts.not_after) throw CertificateError("the certificate has expired");
+    if (accepted_ && wall_now() < facts.not_before) {
       throw CertificateError("the certificate is not valid yet");
     }
   }
@@ -59,7 +60,7 @@ class Files final : public CertificateSource {
 class SelfSigned final : public CertificateSource {
  public:
   explicit SelfSigned(const TlsOptions& options)
-      : pair_(make_self_signed(names_to_serve(options.names), certificate_clock(), std::chrono::years(10))) {
+      : pair_(make_self_signed(names_to_serve(options.names), wall_now(), std::chrono::years(10))) {
     const char* folder = std::getenv("TMPDIR");
     std::string path = fmt::format("{}/allot-XXXXXX.crt", folder != nullptr && *folder != '\0' ? folder : "/tmp");
     const int descriptor = mkstemps(path.data(), 4);

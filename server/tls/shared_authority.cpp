@@ -7,6 +7,7 @@
 #include "admission/json.h"
 #include "admission/text.h"
 #include "certs/base64.h"
+#include "server/clock.h"
 #include "server/log.h"
 #include "server/tls/lasting_trouble.h"
 #include "server/tls/secret.h"
@@ -84,7 +85,7 @@ class SharedAuthority final : public CertificateSource {
 
  private:
   std::optional<RotationStep> next_step(const CertificateSet& stored) const {
-    const auto now = certificate_clock();
+    const auto now = wall_now();
     if (stored == CertificateSet{} && in_use_) {
       // Deleting the Secret is how one asks for a new CA. It is brought in as any other, so that no call fails.
       CertificateSet restored = *in_use_;

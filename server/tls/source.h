@@ -37,8 +37,4 @@ std::vector<std::string> names_to_serve(std::vector<std::string> names);
 // The text of a file of certificates. Throws BadInput.
 std::string read_authorities(const std::string& path);
 
-inline std::chrono::sys_seconds certificate_clock() {
-  return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-}
-
 }  // namespace allot

@@ -65,7 +65,8 @@ def creates(run: Run) -> Iterator[Row]:
     def rate(lab: Any, namespace: str, clients: int) -> Result:
         pod = submitted_pod(namespace, f"pod-{secrets.token_hex(4)}-{COUNTER}")
         request = post(f"/api/v1/namespaces/{namespace}/pods", pod, f"Authorization: Bearer {TOKEN}")
-        return drive(lab.api.port, [], request, run.seconds, clients, expected='"kind":"Pod"')
+        return drive(lab.api.port, [], request, run.seconds if clients > 1 else run.short_seconds, clients,
+                     expected='"kind":"Pod"')
 
     with contextlib.ExitStack() as stack:
         stock, bare = (open_lab(stack, run, plugins=on, controllers=["resourcequota"]) for on in (True, False))

@@ -219,6 +219,12 @@ def test_new_files_are_served_without_a_restart_unless_they_are_bad(serve, conne
     assert len(allot.log_lines("still serving")) == 1
 
 
+def test_the_expiry_metric_follows_a_certificate_that_never_ends(serve, tmp_path):
+    cert, key = Authority(tmp_path).issue(days=2_900_000)
+    allot = serve(state=EXAMPLE, tls_cert_file=cert, tls_private_key_file=key)
+    assert allot.metric("allot_certificate_expiry_timestamp_seconds") == pytest.approx(time.time() + 2_900_000 * 86400)
+
+
 def test_bad_files_at_the_start_are_named(tmp_path):
     authority = Authority(tmp_path)
     cert, key = authority.issue()

@@ -4,12 +4,12 @@
 
 #include "admission/bad_input.h"
 #include "certs/certificate.h"
+#include "server/clock.h"
 #include "server/https/message_reader.h"
 #include "server/https/network_error.h"
 #include "server/https/request_body.h"
 #include "server/https/server.h"
 #include "server/kube/client.h"
-#include "server/tls/source.h"
 
 using namespace allot;
 using namespace std::chrono_literals;
@@ -40,10 +40,10 @@ std::string read_requests(const std::string& bytes, std::size_t piece_size) {
   return transcript.text;
 }
 
-KeyPair self_signed(const std::string& name = "127.0.0.1") { return make_self_signed({name}, certificate_clock(), 1h); }
+KeyPair self_signed(const std::string& name = "127.0.0.1") { return make_self_signed({name}, wall_now(), 1h); }
 
 KeyPair leaf_of(const KeyPair& authority, const std::string& name = "allot.ns.svc") {
-  return make_leaf(authority, {name, "localhost"}, certificate_clock(), 1h);
+  return make_leaf(authority, {name, "localhost"}, wall_now(), 1h);
 }
 
 // Its routes show what the transport does. /to/PEER forwards to that replica.
@@ -208,7 +208,7 @@ TEST_CASE("the client streams lines, and connects again after its server has res
 }
 
 TEST_CASE("the client checks the server's authority and name") {
-  const KeyPair authority = make_authority(certificate_clock(), 1h);
+  const KeyPair authority = make_authority(wall_now(), 1h);
   const Replica replica(leaf_of(authority));
   const auto call = [&](const std::string& host, const std::string& trusted, const std::string& name) {
     ApiServer target({.server = parse_server_url(host + ":" + std::to_string(replica.server->port())),
@@ -225,7 +225,7 @@ TEST_CASE("the client checks the server's authority and name") {
 }
 
 TEST_CASE("a replica holds our certificate, or one from our authority with one of our names") {
-  const KeyPair authority = make_authority(certificate_clock(), 1h);
+  const KeyPair authority = make_authority(wall_now(), 1h);
   const KeyPair ours = leaf_of(authority);
   const std::string client_ca = self_signed().certificate;
   const Replica bare(ours, "", client_ca), with_authority(ours, authority.certificate, client_ca);
@@ -241,7 +241,7 @@ TEST_CASE("a replica holds our certificate, or one from our authority with one o
 }
 
 TEST_CASE("replicas with no authority in common reach each other while only one has the new certificate") {
-  const KeyPair authority = make_authority(certificate_clock(), 1h);
+  const KeyPair authority = make_authority(wall_now(), 1h);
   const bool signed_by_authority = GENERATE(true, false);
   const auto make = [&] { return signed_by_authority ? leaf_of(authority) : self_signed(); };
   const KeyPair old_pair = make();

@@ -14,11 +14,11 @@ class Authority(Certificate):
         super().__init__(folder, unique("ca"))
         self.folder = folder
 
-    def issue(self, usage="serverAuth", subject="/CN=leaf", names="DNS:allot.test.svc,IP:127.0.0.1"):
+    def issue(self, usage="serverAuth", subject="/CN=leaf", names="DNS:allot.test.svc,IP:127.0.0.1", days=1):
         name = unique("leaf")
         pair = Pair(self.folder / f"{name}.crt", self.folder / f"{name}.key")
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                        "-CA", self.cert, "-CAkey", self.key, "-days", "1", "-subj", subject,
+                        "-CA", self.cert, "-CAkey", self.key, "-days", str(days), "-subj", subject,
                         "-addext", "basicConstraints=CA:FALSE", "-addext", f"extendedKeyUsage={usage}",
                         "-addext", f"subjectAltName={names}", "-keyout", pair.key, "-out", pair.cert],
                        check=True, capture_output=True)
