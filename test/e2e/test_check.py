@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import yaml
+
 from harness.objects import (claim, cluster_role, limit_range, manifest, pod, resource_quota, service, unique,
                              workload)
 from harness.programs import allot_binary, wait_for
@@ -79,6 +81,30 @@ def test_a_stored_workload_is_not_counted_twice(stock_lab):
         return report["workloads"][0]["fit"], report["quotas"][0]["used"]["requests.cpu"], len(report["errors"])
 
     assert [forecast(replicas) for replicas in (3, 1, 5)] == [(3, "3", 0), (1, "1", 0), (4, "4", 1)]
+
+
+def test_a_snapshot_in_a_file_gives_what_the_cluster_gives(stock_lab):
+    lab, ns = stock_lab, stock_lab.namespace()
+    lab.create(workload("Deployment", ns, "api", 2, {"cpu": "1"}))
+    wait_for("the pods", lambda: len(lab.api.pods(ns)) == 2)
+    lab.create(resource_quota(ns, {"requests.cpu": "2"}))
+    chart = lab.folder / "chart"
+    (chart / "templates").mkdir(parents=True)
+    (chart / "Chart.yaml").write_text("{apiVersion: v2, name: shop, version: 1.0.0}")
+    (chart / "templates" / "api.yaml").write_text(yaml.dump(workload("Deployment", None, "api", 2, {"cpu": "900m"})))
+    rendered = lab.plane.helm("template", "shop", chart).stdout
+
+    def report(*source):
+        return subprocess.run([allot_binary(), "check", *source, "-n", ns, "-"], input=rendered, capture_output=True,
+                              text=True, timeout=60, env={"KUBECONFIG": str(lab.plane.kubeconfig)}).stdout
+
+    live = report("--context", "lab")
+    assert "error: Deployment/api: rollout cannot start" in live
+    kinds = "resourcequotas,limitranges,pods,services,pvc,deploy,rs,sts,ds,jobs,cronjobs,storageclasses"
+    for output in ["json", "yaml"]:
+        state = lab.folder / f"state.{output}"
+        state.write_text(lab.kubectl("get", "-n", ns, "-o", output, kinds).stdout)
+        assert report("--state", state) == live
 
 
 def test_a_cluster_quota_counts_the_other_namespaces(lab):
