@@ -1,0 +1,65 @@
+// The input is an AdmissionReview, or a conformance case, which holds one beside the state to judge it in.
+
+#include <optional>
+
+#include "admission/json.h"
+#include "admission/kinds.h"
+#include "admission/response.h"
+#include "admission/text.h"
+#include "require.h"
+#include "server/judge.h"
+
+namespace allot {
+namespace {
+
+std::optional<Field> try_parse(JsonParser& parser, std::string_view text) {
+  try {
+    return parser.parse(text);
+  } catch (const BadJson&) {
+    return std::nullopt;
+  }
+}
+
+void load(const Field& objects, State& state) {
+  for (const Field object : objects.items()) {
+    const std::string_view version = object["apiVersion"].text();
+    const std::size_t slash = version.find('/');
+    if (const Kind* kind = find_kind(version.substr(0, slash == version.npos ? 0 : slash), object["kind"].text()))
+      state.put(read_object(kind->resource, object, {.now = fuzz_time, .ns = "default", .stored = true}));
+  }
+}
+
+void check_response(const Review& review, const Verdict& verdict) {
+  static JsonParser parser;
+  std::string text;
+  write_response(review.uid, verdict, text);
+  const auto answer = try_parse(parser, text);
+  require(answer.has_value(), "the answer is JSON");
+  const Field response = (*answer)["response"];
+  require(response["allowed"].boolean() == verdict.allowed(), "the answer carries the verdict");
+  for (const Field warning : response["warnings"].items())
+    require(printable(warning.text()) == warning.text(), "a warning is one line of plain text");
+}
+
+}  // namespace
+
+void fuzz(std::string_view input) {
+  // Kept between inputs, as a server's thread keeps its parser.
+  static JsonParser skipping(JsonParser::ManagedFields::skip);
+  static JsonParser keeping(JsonParser::ManagedFields::keep);
+  const auto document = try_parse(skipping, input);
+  require(document.has_value() == try_parse(keeping, input).has_value(), "skipping managedFields changes no verdict");
+  if (!document) return;
+
+  Judge judge({.deny_bindings = true});
+  load((*document)["state"], judge.state);
+  const Review review = read_review((*document)["review"] ? (*document)["review"] : *document, fuzz_time);
+  // The second time, the object meets itself in the state.
+  for (int round = 0; round < 2; ++round) {
+    const Verdict verdict = judge.judge(review, {});
+    check_response(review, verdict);
+    if (verdict.allowed()) judge.store(review);
+  }
+}
+
+}  // namespace allot
