@@ -3,6 +3,7 @@
 #include <rapidjson/document.h>
 
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,12 +25,14 @@ class Field {
   explicit operator bool() const { return missing_.data() == nullptr && !value_->IsNull(); }
 
   // Absent if this is absent. Of two equal keys the last counts. `key` must outlive the result.
-  Field operator[](std::string_view key) const {
+  [[gnu::always_inline]] Field operator[](std::string_view key) const {
     if (!*this) return {root_, value_, missing_.data() != nullptr ? missing_ : key};
     if (!value_->IsObject()) wrong_type("an object");
-    for (auto member = value_->MemberEnd(); member != value_->MemberBegin();) {
+    for (auto member = value_->MemberEnd(), first = value_->MemberBegin(); member != first;) {
       --member;
-      if (view(member->name) == key) return {root_, &member->value, {}};
+      if (member->name.GetStringLength() == key.size() &&
+          std::memcmp(member->name.GetString(), key.data(), key.size()) == 0)
+        return {root_, &member->value, {}};
     }
     return {root_, value_, key};
   }

@@ -39,11 +39,11 @@ struct rapidjson::Transcoder<allot::PaddedUtf8, allot::PaddedUtf8> {
 namespace allot {
 namespace {
 
-// Passes RapidJSON's events on to a document, steps over managedFields, and stops at the limits.
+// Passes RapidJSON's events on to a document, steps over what is unread, and stops at the limits.
 class Builder {
  public:
-  Builder(rapidjson::Document& document, rapidjson::InsituStringStream& stream, bool skip_managed_fields)
-      : document_(document), stream_(stream), may_skip_(skip_managed_fields) {}
+  Builder(rapidjson::Document& document, rapidjson::InsituStringStream& stream, JsonParser::IsUnread is_unread)
+      : document_(document), stream_(stream), is_unread_(is_unread) {}
 
   // NOLINTBEGIN(readability-identifier-naming): RapidJSON names these.
   bool Null() { return count() && document_.Null(); }
@@ -58,14 +58,12 @@ class Builder {
   }
   bool RawNumber(const char* text, rapidjson::SizeType size, bool copy) { return String(text, size, copy); }
   bool Key(const char* text, rapidjson::SizeType size, bool copy) {
-    if (std::string_view(text, size) == "managedFields") managed_fields_at_ = values_ + 1;
+    key_ = {text, size};
+    key_at_ = values_ + 1;
     return String(text, size, copy);
   }
   bool StartObject() { return descend() && document_.StartObject(); }
-  bool StartArray() {
-    if (values_ == managed_fields_at_ && may_skip_) skip_list();
-    return descend() && document_.StartArray();
-  }
+  bool StartArray() { return descend() && document_.StartArray(); }
   bool EndObject(rapidjson::SizeType size) { return ascend() && document_.EndObject(size); }
   bool EndArray(rapidjson::SizeType size) { return ascend() && document_.EndArray(size); }
   // NOLINTEND(readability-identifier-naming)
@@ -77,21 +75,27 @@ class Builder {
 
  private:
   bool count() { return ++values_ <= max_json_values; }
-  bool descend() { return ++depth_ <= max_json_depth && count(); }
+  bool descend() {
+    if (values_ == key_at_ && is_unread_ != nullptr && is_unread_(key_)) skip_contents();
+    return ++depth_ <= max_json_depth && count();
+  }
   bool ascend() { return depth_-- > 0; }
 
-  // The stream is just past an opening bracket. If the list is well-formed, the closing one comes next.
-  void skip_list() {
+  // The stream is just past an opening bracket. If the contents are well-formed, the closing one comes next.
+  void skip_contents() {
     const char* const end = depth_ + max_scan_depth < max_json_depth ? scan_json_value(stream_.src_ - 1) : nullptr;
-    // After one failure, trying again further in could scan the same bytes over and over.
-    may_skip_ = end != nullptr;
-    if (may_skip_) stream_.src_ += end - 1 - stream_.src_;
+    if (end != nullptr) stream_.src_ += end - 1 - stream_.src_;
+    // Each failure wastes a scan, and nested ones could waste the same bytes over and over.
+    else if (++failed_skips_ == 8)
+      is_unread_ = nullptr;
   }
 
   rapidjson::Document& document_;
   rapidjson::InsituStringStream& stream_;
-  bool may_skip_;
-  std::size_t managed_fields_at_ = std::string::npos;  // How many keys and values come before that value.
+  JsonParser::IsUnread is_unread_;
+  std::string_view key_;
+  std::size_t key_at_ = std::string::npos;  // `values_` just after `key_`.
+  int failed_skips_ = 0;
   std::size_t depth_ = 0;
   std::size_t values_ = 0;
 };
@@ -100,10 +104,10 @@ class Builder {
 
 struct JsonParser::Memory {
   static constexpr std::size_t usual_bytes = 64 << 10;
-  static constexpr std::size_t stack_bytes = 1000;
+  static constexpr std::size_t stack_bytes = 2048;
 
   // Throws BadJson.
-  Field parse(std::string_view source, ManagedFields managed_fields) {
+  Field parse(std::string_view source, IsUnread is_unread) {
     text.reserve(source.size() + json_scan_padding);
     text.assign(source).append(json_scan_padding, '\0');
     document.reset();
@@ -111,7 +115,7 @@ struct JsonParser::Memory {
     document.emplace(&pool, stack_bytes, &heap);
 
     rapidjson::InsituStringStream stream(text.data());
-    Builder builder(*document, stream, managed_fields == ManagedFields::skip);
+    Builder builder(*document, stream, is_unread);
     rapidjson::ParseResult result;
     auto generate = [&](rapidjson::Document&) {
       result = rapidjson::GenericReader<PaddedUtf8, rapidjson::UTF8<>>(&heap).Parse<rapidjson::kParseInsituFlag>(
@@ -142,8 +146,13 @@ JsonParser& JsonParser::operator=(JsonParser&&) noexcept = default;
 JsonParser::~JsonParser() = default;
 
 Field JsonParser::parse(std::string_view text) {
+  const IsUnread is_managed_fields = [](std::string_view key) { return key == "managedFields"; };
+  return parse(text, managed_fields_ == ManagedFields::skip ? is_managed_fields : nullptr);
+}
+
+Field JsonParser::parse(std::string_view text, IsUnread is_unread) {
   if (!memory_) memory_ = std::make_unique_for_overwrite<Memory>();
-  return memory_->parse(text, managed_fields_);
+  return memory_->parse(text, is_unread);
 }
 
 void JsonParser::trim() {

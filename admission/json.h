@@ -25,7 +25,7 @@ class BadJson : public BadInput {
 // Parses JSON into memory that it reuses, so a parser that is kept allocates nothing for a usual document.
 class JsonParser {
  public:
-  // No decision reads `managedFields`, and they are nearly half of a pod. When skipped, they read as an empty list.
+  // No decision reads `managedFields`, and they are nearly half of a pod. When skipped, they may read as empty.
   enum class ManagedFields { skip, keep };
 
   explicit JsonParser(ManagedFields managed_fields = ManagedFields::skip);
@@ -35,6 +35,10 @@ class JsonParser {
 
   // Copies `text`. The result is valid until the next call. Throws BadJson.
   Field parse(std::string_view text);
+
+  // The same, but objects and lists under the keys that `is_unread` picks may read as empty. Their syntax is checked.
+  using IsUnread = bool (*)(std::string_view key);
+  Field parse(std::string_view text, IsUnread is_unread);
 
   // Gives back what an unusually large document took, and ends the life of the last result.
   void trim();

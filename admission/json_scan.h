@@ -31,8 +31,8 @@ inline const char* end_of_plain_text(const char* at) {
 }
 
 // The end of the JSON value that starts at `text`, found without building anything. Null if the value is malformed,
-// and also if it is unusual (very deep, or with \u escapes or exponents): the caller then leaves it to the full
-// parser. So whatever this accepts, the full parser would accept.
+// and also if it is unusual (spaced out, very deep, or with \u escapes or exponents): the caller then leaves it to the
+// full parser. So whatever this accepts, the full parser would accept.
 const char* scan_json_value(const char* text);
 
 }  // namespace allot

@@ -37,10 +37,10 @@ struct Object {
 // Objects never change once they are shared: a change is a new object.
 using ObjectPtr = std::shared_ptr<const Object>;
 
-// Null unless `object` is a T.
+// Null unless `object` is a T. In one executable a type has one type_info, and == would compare names on a mismatch.
 template <class T>
 const T* as(const Object* object) {
-  return object != nullptr && typeid(*object) == typeid(T) ? static_cast<const T*>(object) : nullptr;
+  return object != nullptr && &typeid(*object) == &typeid(T) ? static_cast<const T*>(object) : nullptr;
 }
 
 template <class T>

@@ -47,15 +47,22 @@ bool take(std::string_view& text, char wanted) {
   return true;
 }
 
+// As string_view::find, which would call memchr for these few bytes.
+std::size_t index_in(std::string_view letters, char wanted) {
+  for (std::size_t index = 0; index < letters.size(); ++index)
+    if (letters[index] == wanted) return index;
+  return std::string_view::npos;
+}
+
 bool read_suffix(std::string_view suffix, Parts& parts) {
   if (suffix.empty()) return true;
   if (suffix.size() == 1) {
-    const std::size_t index = decimal_suffixes.find(suffix[0]);
+    const std::size_t index = index_in(decimal_suffixes, suffix[0]);
     parts.exponent = static_cast<int>(index) * 3 - 9;
     return index != std::string_view::npos && parts.exponent != 0;
   }
   if (suffix.substr(1) == "i") {
-    const std::size_t index = binary_suffixes.find(suffix[0]);
+    const std::size_t index = index_in(binary_suffixes, suffix[0]);
     parts.format = Format::binary;
     parts.exponent = static_cast<int>(index + 1) * 10;
     return index != std::string_view::npos;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "admission/cluster_objects.h"
 #include "admission/json.h"
@@ -96,6 +97,16 @@ void read_objects(const Field& request, const ReadOptions& options, Review& revi
   review.object = read_carried(review, object, new_options, review.pod_spec);
 }
 
+// Whoever makes pod.cpp, pod_spec.cpp or this file read one of these must take it off the list.
+bool is_unread_in_pod_review(std::string_view key) {
+  const auto is_any_of = [key](const auto&... names) {
+    return ((key.size() == sizeof names - 1 && std::memcmp(key.data(), names, sizeof names - 1) == 0) || ...);
+  };
+  return is_any_of("managedFields", "options", "requestKind", "requestResource", "labels", "args", "command", "env",
+                   "envFrom", "ports", "volumeMounts", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle",
+                   "securityContext", "tolerations", "configMap", "projected");
+}
+
 }  // namespace
 
 bool carries_its_object(std::string_view subresource) {
@@ -129,6 +140,16 @@ Review read_review(const Field& document, WallTime now) {
     review.name = subject->name;
   }
   return review;
+}
+
+Review read_review(JsonParser& parser, std::string_view text, WallTime now) {
+  // Only a guess, from how the API server starts a review. If it was wrong, the review is read again.
+  constexpr std::string_view pods = R"("resource":"pods"})";
+  if (memmem(text.data(), std::min<std::size_t>(text.size(), 320), pods.data(), pods.size()) != nullptr) {
+    Review review = read_review(parser.parse(text, is_unread_in_pod_review), now);
+    if (review.resource == Pod::resource_name) return review;
+  }
+  return read_review(parser.parse(text), now);
 }
 
 }  // namespace allot

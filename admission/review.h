@@ -40,4 +40,8 @@ std::string_view operation_name(Operation operation);
 // Throws BadInput if `document` is no AdmissionReview. A fault inside its objects is left in `fault`, to be answered.
 Review read_review(const Field& document, WallTime now);
 
+// The same from text, sparing `parser` the parts of a pod that no decision reads.
+class JsonParser;
+Review read_review(JsonParser& parser, std::string_view text, WallTime now);
+
 }  // namespace allot

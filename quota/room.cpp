@@ -46,7 +46,10 @@ Room find_room(const Account& account, const Write& write) {
     const Quantity& used = account.total.stored[index];
     const Quantity& reserved = account.total.reserved[index];
     const Quantity& hard = account.hard(index);
-    if (used + reserved - charged + std::max(charged, wanted) <= hard) continue;
+    Quantity projected = used;
+    projected += reserved;
+    if (wanted > charged) (projected += wanted) -= charged;
+    if (projected <= hard) continue;
 
     Shortfall& shortfall = used - stored + wanted > hard ? exceeded : held;
     append(shortfall.requested, meter, old.is_zero() ? wanted : wanted - old);

@@ -65,7 +65,7 @@ Verdict judge_scale(const ForecastSources& sources, const Scale& scale, const Sc
 
 // Between its runs, a CronJob waits for nothing.
 bool is_idle(const Owners& owners, const Workload& workload) {
-  const auto jobs = owners.children(workload.uid);
+  const auto& jobs = owners.children(workload.uid);
   return workload.type == Workload::Type::cron_job && std::none_of(jobs.begin(), jobs.end(), [](const Object* child) {
            const auto* job = as<Workload>(child);
            return job != nullptr && !job->finished && !job->paused;

@@ -1,7 +1,5 @@
 #include "quota/forecast/owners.h"
 
-#include <algorithm>
-
 #include "admission/pod.h"
 #include "admission/workload.h"
 
@@ -15,29 +13,25 @@ bool is_indexed(const ObjectPtr& object) {
   return workload != nullptr && workload->controlled();
 }
 
-auto position_of(std::vector<const Object*>& siblings, const ObjectPtr& object) {
-  return std::lower_bound(siblings.begin(), siblings.end(), object.get(), std::less<>());
-}
-
 }  // namespace
 
 Owners::Owners(State& state) {
   state.observe([this](const ObjectPtr& old, const ObjectPtr& now) {
     if (is_indexed(now)) {
-      auto& siblings = children_[now->owner];
-      siblings.insert(position_of(siblings, now), now.get());
+      children_[now->owner].insert(now.get());
     }
     if (is_indexed(old)) {
       const auto family = children_.find(old->owner);
-      family->second.erase(position_of(family->second, old));
+      family->second.erase(old.get());
       if (family->second.empty()) children_.erase(family);
     }
   });
 }
 
-std::span<const Object* const> Owners::children(const Uid& owner) const {
+const Owners::Children& Owners::children(const Uid& owner) const {
+  static const Children none;
   const auto* found = find_in(children_, owner);
-  return found != nullptr ? *found : std::span<const Object* const>();
+  return found != nullptr ? *found : none;
 }
 
 }  // namespace allot

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <span>
+#include <set>
 #include <unordered_map>
-#include <vector>
 
 #include "admission/state.h"
 
 namespace allot {
 
-// The pods that use quota, and the ReplicaSets and Jobs, by the uid of their controller: one pointer for each.
+// The pods that use quota, and the ReplicaSets and Jobs, by the uid of their controller.
 // This follows `state`, which must be empty at first and outlive it.
 class Owners {
  public:
@@ -17,10 +16,11 @@ class Owners {
   Owners& operator=(const Owners&) = delete;
 
   // In no useful order. Valid until the state changes.
-  std::span<const Object* const> children(const Uid& owner) const;
+  using Children = std::set<const Object*>;
+  const Children& children(const Uid& owner) const;
 
  private:
-  std::unordered_map<Uid, std::vector<const Object*>> children_;  // Each sorted by address.
+  std::unordered_map<Uid, Children> children_;
 };
 
 }  // namespace allot

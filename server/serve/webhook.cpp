@@ -75,7 +75,7 @@ void Webhook::validate(Exchange& exchange) {
   const Instant started = boot_now();
   CasePtr open;
   try {
-    open = std::make_shared<Case>(exchange, started, read_review(parser.parse(exchange.body()), wall_now()));
+    open = std::make_shared<Case>(exchange, started, read_review(parser, exchange.body(), wall_now()));
     parser.trim();
     if (questions_ == nullptr && !open->review.user_info.empty())
       open->may_edit_cluster_quotas = is_administrator(open->review);

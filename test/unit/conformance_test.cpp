@@ -47,11 +47,11 @@ TEST_CASE("reviews get the verdicts that Kubernetes gave") {
     for (const Field object : recorded["state"].items())
       judge.state.put(read_object(resource_of(object), object, {.now = now}));
 
-    const Review review = read_review(recorded["review"], now);
+    JsonParser parser;
+    const Review review = read_review(parser, to_json(recorded["review"]), now);
     std::string text;
     write_response(review.uid, judge.judge(review, {}), text);
     INFO(text);
-    JsonParser parser;
     const Field response = parser.parse(text)["response"];
     const Field expected = recorded["expect"];
     CHECK(response["uid"].text() == recorded["review"]["request"]["uid"].text());

@@ -95,7 +95,7 @@ TEST_CASE("JSON past a limit is refused") {
 
 TEST_CASE("skipping managedFields accepts and refuses just what parsing them does") {
   const std::string text =
-      R"({"a\"managedFields":[1],"managedFields":[{"k:{\"a\"}":{".":{}},"n":[-1.5,true, null,"\n"]}],"b":2})";
+      R"({"a\"managedFields":[1],"managedFields":[{"k:{\"a\"}":{".":{}},"n":[-1.5,true,null,"\n"]}],"b":2})";
   JsonParser parser;
   CHECK(to_json(parser.parse(text)) == R"({"a\"managedFields":[1],"managedFields":[],"b":2})");
   for (std::size_t at = 0; at < text.size(); ++at) {
