@@ -32,6 +32,10 @@ class Ledger {
 
   void drop_reservations();
 
+  // See Totals.
+  void count_in_slices(std::size_t slice) { totals_.count_in_slices(slice); }
+  void count_on() { totals_.count_on(); }
+
  private:
   void follow(const ObjectPtr& old, const ObjectPtr& now);
   template <class Edit>

@@ -21,7 +21,7 @@ bool selects(const Quota& quota, const Labels& labels) {
 
 // Whether usage counted for one version of a quota holds for the other.
 bool counts_alike(const Quota& left, const Quota& right) {
-  return left.scopes == right.scopes &&
+  return left.scopes == right.scopes && left.namespace_selector == right.namespace_selector &&
          std::equal(left.hard.begin(), left.hard.end(), right.hard.begin(), right.hard.end(),
                     [](const auto& one, const auto& other) { return one.name == other.name; });
 }
@@ -60,7 +60,8 @@ std::vector<const Account*> Totals::accounts(std::string_view ns) const {
   if (shares == nullptr) return ns.empty() ? std::vector<const Account*>() : selecting({});
   std::vector<const Account*> found;
   found.reserve(shares->size());
-  for (const Share& share : *shares) found.push_back(share.account);
+  for (const Share& share : *shares)
+    if (!share.account->is_draft) found.push_back(share.account);
   return found;
 }
 
@@ -85,6 +86,7 @@ void Totals::charge_share(const Share& share, const Object* stored, Reservations
   if (!account.meters_resource((stored != nullptr ? *stored : *held.front().object).resource)) return;
   const bool stored_counts = stored != nullptr && in_every_scope(*account.quota, *stored);
   if (stored_counts) account.revision = ++revision_;
+  ++looked_at_;
   for (std::size_t index = 0; index < account.meters.size(); ++index) {
     const Meter& meter = account.meters[index];
     const Quantity own = stored_counts ? meter.measure(*stored) : Quantity();
@@ -123,8 +125,12 @@ void Totals::join(Account& account, std::string_view ns) {
   });
 }
 
-void Totals::leave(Account& account, std::string_view ns) {
+void Totals::remove_share(const Account& account, std::string_view ns) {
   std::erase_if(shares_.find(ns)->second, [&](const Share& share) { return share.account == &account; });
+}
+
+void Totals::leave(Account& account, std::string_view ns) {
+  remove_share(account, ns);
   const auto member = account.members.find(ns);
   for (std::size_t index = 0; index < account.meters.size(); ++index) {
     account.total.stored[index] -= member->second.stored[index];
@@ -139,26 +145,57 @@ void Totals::update_membership(Account& account, std::string_view ns, const Labe
   if (belongs != account.members.contains(ns)) belongs ? join(account, ns) : leave(account, ns);
 }
 
+void Totals::close(Accounts& accounts, const Key& key) {
+  Account* account = find_in(accounts, key);
+  if (account == nullptr) return;
+  for (const auto& [ns, usage] : account->members) remove_share(*account, ns);
+  if (account == counting_) counting_ = nullptr;
+  accounts.erase(key);
+}
+
 void Totals::refresh_quota(const ObjectPtr& old, const ObjectPtr& now) {
   const Key key{(now ? now : old)->ns, (now ? now : old)->name};
-  const auto* quota = as<Quota>(now);
-  if (Account* known = find_in(accounts_, key);
-      known != nullptr && (quota == nullptr || !counts_alike(*known->quota, *quota))) {
-    while (!known->members.empty()) leave(*known, known->members.begin()->first);
-    accounts_.erase(key);
-  }
-  if (quota == nullptr) return;
+  const std::shared_ptr<const Quota> quota(now, as<Quota>(now));
+  const auto keeps_count = [&](Accounts& accounts) {
+    Account* known = find_in(accounts, key);
+    if (known == nullptr || !quota || !counts_alike(*known->quota, *quota)) return false;
+    known->quota = quota;
+    known->revision = ++revision_;
+    return true;
+  };
+  if (keeps_count(drafts_)) return;
+  close(drafts_, key);
+  if (keeps_count(accounts_)) return;
+  if (!quota || !quota->is_shared()) close(accounts_, key);
+  if (!quota) return;
 
-  Account& account = accounts_[key];
-  const auto previous = std::exchange(account.quota, std::shared_ptr<const Quota>(now, quota));
-  account.revision = ++revision_;
-  if (!previous) {
-    for (const auto& entry : quota->hard) account.meters.emplace_back(entry.name);
-    account.total = no_usage(account);
-    if (!quota->is_shared()) join(account, quota->ns);
+  Account& account = (quota->is_shared() ? drafts_ : accounts_)[key];
+  account.quota = quota;
+  account.is_draft = quota->is_shared();
+  for (const auto& entry : quota->hard) account.meters.emplace_back(entry.name);
+  account.total = no_usage(account);
+  account.is_draft ? count_on() : join(account, quota->ns);
+}
+
+void Totals::count_on() {
+  for (looked_at_ = 0; !drafts_.empty() && looked_at_ < slice_; ++looked_at_) {
+    if (counting_ == nullptr) {
+      counting_ = &drafts_.begin()->second;
+      uncounted_.clear();
+      for (const auto& [ns, shares] : shares_) uncounted_.push_back(ns);
+    }
+    if (!uncounted_.empty()) {
+      const std::string& ns = uncounted_.back();
+      if (shares_.contains(ns)) update_membership(*counting_, ns, state_.namespace_labels(ns));
+      uncounted_.pop_back();
+      continue;
+    }
+    auto counted = drafts_.extract({"", std::exchange(counting_, nullptr)->quota->name});
+    close(accounts_, counted.key());
+    counted.mapped().is_draft = false;
+    counted.mapped().revision = ++revision_;
+    accounts_.insert(std::move(counted));
   }
-  if (quota->is_shared() && (!previous || previous->namespace_selector != quota->namespace_selector))
-    for (const auto& [ns, shares] : shares_) update_membership(account, ns, state_.namespace_labels(ns));
 }
 
 void Totals::refresh_namespace(std::string_view ns, bool relabelled) {
@@ -179,6 +216,7 @@ void Totals::refresh_namespace(std::string_view ns, bool relabelled) {
     if (!account.quota->is_shared()) break;
     update_membership(account, ns, labels);
   }
+  for (auto& [key, draft] : drafts_) update_membership(draft, ns, labels);
 }
 
 }  // namespace allot

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <memory>
 #include <string>
@@ -27,6 +28,7 @@ struct Account {
   Usage total;
   std::map<std::string, Usage, std::less<>> members;  // By namespace.
   std::uint64_t revision = 0;                         // Rises whenever the quota or its stored usage changes.
+  bool is_draft = false;                              // Still being counted, and binding no one yet.
 
   const Quantity& hard(std::size_t index) const {
     return quota->hard.begin()[static_cast<std::ptrdiff_t>(index)].amount;
@@ -65,20 +67,35 @@ class Totals {
   void refresh_quota(const ObjectPtr& old, const ObjectPtr& now);
   void refresh_namespace(std::string_view ns, bool relabelled);
 
+  // A ClusterQuota that is new, or has new keys, scopes or members, is counted beside its last version, which stays
+  // in force until then. By default that happens at once. With a slice, each call to `count_on` looks at about that
+  // many namespaces and objects, so that a large cluster never holds up a review.
+  void count_in_slices(std::size_t slice) { slice_ = slice; }
+  void count_on();
+  bool is_counting() const { return !drafts_.empty(); }
+
  private:
   struct Share {
     Account* account;
     Usage* usage;
   };
+  using Accounts = std::map<Key, Account>;
 
+  void close(Accounts& accounts, const Key& key);
   void join(Account& account, std::string_view ns);
+  void remove_share(const Account& account, std::string_view ns);
   void leave(Account& account, std::string_view ns);
   void update_membership(Account& account, std::string_view ns, const Labels& labels);
   void charge_share(const Share& share, const Object* stored, Reservations::OfName held, int sign);
 
   const State& state_;
   const Reservations& reservations_;
-  std::map<Key, Account> accounts_;
+  Accounts accounts_;
+  Accounts drafts_;
+  Account* counting_ = nullptr;         // The draft that is being counted,
+  std::vector<std::string> uncounted_;  // and the namespaces that it has yet to look at.
+  std::size_t slice_ = std::numeric_limits<std::size_t>::max();
+  std::size_t looked_at_ = 0;
   StringMap<std::vector<Share>> shares_;  // For every namespace that the state or a reservation knows.
   std::uint64_t revision_ = 0;
 };

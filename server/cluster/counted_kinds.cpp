@@ -43,7 +43,7 @@ void CountedKinds::reconcile() {
     const std::scoped_lock lock(live_.mutex);
     const bool enforces = live_.judge.settings.quota.enforce_resource_quota;
     if (!live_.plugin_known || (!*changed_ && enforces == enforced_resource_quota_)) return;
-    *changed_ = false;
+    *changed_ = live_.judge.ledger.totals().is_counting();
     enforced_resource_quota_ = enforces;
     resources = wanted();
   }

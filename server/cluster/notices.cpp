@@ -10,7 +10,7 @@ namespace {
 
 void notice_overdraft(const Totals& totals, const Quota& quota) {
   const auto found = totals.all().find({quota.ns, quota.name});
-  if (found == totals.all().end()) return;
+  if (found == totals.all().end() || found->second.quota.get() != &quota) return;
   const Account& account = found->second;
   std::vector<std::string> over;
   std::size_t index = 0;

@@ -64,6 +64,18 @@ ElectionOptions election_options(const ServeOptions& options, const HostPort& li
           .commit_window = options.commit_window};
 }
 
+// Until the first sync, counting at once holds up no one, and readiness then means that every quota binds.
+void count_in_background(Live& live, const std::stop_token& stop) {
+  constexpr std::size_t slice = 200;
+  for (bool busy = false; sleep_for(stop, busy ? 200us : 50ms);) {
+    const std::scoped_lock lock(live.mutex);
+    Ledger& ledger = live.judge.ledger;
+    if (live.synced()) ledger.count_in_slices(slice);
+    ledger.count_on();
+    busy = ledger.totals().is_counting();
+  }
+}
+
 void announce(HostPort listening, const std::string& ca_file) {
   log::info("listening on https://{}", listening.text());
   if (ca_file.empty()) return;
@@ -92,6 +104,7 @@ int run_serve(ServeOptions options) {
   if (!cluster) load_state(options.source.state, live.judge.state, wall_now());
 
   const StopSignals signals;
+  const std::jthread counting([&](const std::stop_token& stop) { count_in_background(live, stop); });
   Certificates certificates(options.tls, cluster ? &*cluster : nullptr);
   std::optional<Questions> questions;
   if (cluster) questions.emplace(live, *cluster);

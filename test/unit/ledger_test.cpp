@@ -173,6 +173,32 @@ TEST_CASE_METHOD(Owner, "a ClusterQuota is one budget for the namespaces that it
   }
 }
 
+TEST_CASE_METHOD(Owner,
+                 "a ClusterQuota that is counted in slices misses no change, and its last version binds meanwhile") {
+  constexpr int namespaces = 20;
+  const auto name = [](int index) { return "n" + std::to_string(index); };
+  for (int index = 0; index < namespaces; ++index) {
+    state.put(team_namespace(name(index)));
+    state.put(pod({.name = "p", .cpu = "2", .ns = name(index)}));
+  }
+  state.put(team_quota("'pods':'20'"));
+  judge.ledger.count_in_slices(2);
+  state.put(team_quota("'cpu':'99'"));
+  CHECK(code(create({.name = "next", .ns = "n0"})) == 403);
+  for (int index = 0; index < 5; ++index) {
+    judge.ledger.count_on();
+    state.put(pod({.name = "added", .ns = name(index)}));
+    state.put(team_namespace(name(index + 5), ""));
+    state.erase_namespace(name(index + 10));
+    state.put(team_quota("'cpu':'" + std::to_string(22 + index) + "'"));
+  }
+  REQUIRE(judge.ledger.totals().is_counting());
+  while (judge.ledger.totals().is_counting()) judge.ledger.count_on();
+  CHECK(team_used() == "25");
+  CHECK(code(create({.name = "next", .ns = "n0"})) == 200);
+  CHECK(code(create({.name = "too-many", .ns = "n0"})) == 429);
+}
+
 TEST_CASE_METHOD(Owner, "a kind that cannot be counted is reported, never taken as zero") {
   state.put(quota("'secrets':'0'"));
   const Review review = write("secrets", "{'metadata':{'name':'s','namespace':'a'}}");
