@@ -131,7 +131,7 @@ Examples:
       "How long a silent owner of the ledger keeps it (10s)");
   add_duration(
       serve, "--shutdown-delay", 0s, 1h, [&](Duration value) { options.shutdown_delay = value; },
-      "How long to serve on, unready, after SIGTERM (3s; with --state, 0s)");
+      "How long to serve on, unready, after SIGTERM (3s; with --state, 1s)");
   add_serve_tls(serve, options.tls);
   add_choice(serve, "--log-level", logging.level,
              {{"debug", log::Level::debug},

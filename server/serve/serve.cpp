@@ -28,9 +28,10 @@ class StopSignals {
     pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   }
 
-  void wait() const {
+  int wait() const {
     int signal = 0;
     sigwait(&signals_, &signal);
+    return signal;
   }
 
   // A second signal cuts it short.
@@ -120,13 +121,13 @@ int run_serve(ServeOptions options) {
                     options.resource_quota == ServeOptions::ResourceQuota::automatic);
   announce(listening, certificates.curl_ca_file());
 
-  signals.wait();
+  const bool from_terminal = signals.wait() == SIGINT;
   log::info("shutting down");
   routes.go_unready();
   server.drain();
   if (replica) replica->stand_down();
   // The API server goes on calling until it has heard that this replica is unready.
-  signals.wait_at_most(options.shutdown_delay.value_or(cluster ? 3s : 0s));
+  if (!from_terminal) signals.wait_at_most(options.shutdown_delay.value_or(cluster ? 3s : 1s));
   if (replica) replica->hand_over();
   server.stop();
   if (questions) questions->stop();
