@@ -20,7 +20,7 @@ bool is_best_effort(const PodSpec& spec) {
          std::none_of(spec.init_containers.begin(), spec.init_containers.end(), asks);
 }
 
-Resources footprint_of(const PodSpec& spec) {
+Resources sums_of(const PodSpec& spec) {
   Resources total = sum_containers(spec);
   total.requests.replace_with(spec.pod_level.requests.only(is_pod_level_resource));
   total.limits.replace_with(spec.pod_level.limits.only(is_pod_level_resource));
@@ -79,7 +79,7 @@ void describe_pod(const PodSpec& spec, Pod& pod) {
   pod.best_effort = is_best_effort(spec);
   pod.has_deadline = spec.has_deadline;
   pod.cross_namespace_affinity = spec.cross_namespace_affinity;
-  pod.footprint = footprint_of(spec);
+  pod.footprint = Footprint(sums_of(spec));
   pod.node_name = spec.node_name;
   pod.priority_class = spec.priority_class;
   pod.volumes = spec.volumes;
@@ -91,7 +91,7 @@ PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod) {
   describe_pod(spec, pod);
 
   const Field status = object["status"];
-  if (const auto held = as_held_by_node(spec, status)) pod.footprint = footprint_of(*held);
+  if (const auto held = as_held_by_node(spec, status)) pod.footprint = Footprint(sums_of(*held));
   if (const std::string_view qos = status["qosClass"].text(); !qos.empty()) pod.best_effort = qos == "BestEffort";
   const std::string_view phase = status["phase"].text();
   pod.finished = phase == "Succeeded" || phase == "Failed";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "admission/footprint.h"
 #include "admission/object.h"
 #include "admission/pod_spec.h"
 
@@ -14,7 +15,7 @@ struct Pod final : Object {
   bool has_deadline = false;
   bool cross_namespace_affinity = false;
   WallTime grace_ends = WallTime::max();
-  Resources footprint;  // What quota charges: with overhead, and with what an unfinished resize still holds.
+  Footprint footprint;  // What quota charges: with overhead, and with what an unfinished resize still holds.
   std::string node_name;
   std::string priority_class;
   std::vector<PodVolume> volumes;

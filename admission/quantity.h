@@ -50,6 +50,10 @@ class Quantity {
     return rare_ || other.rare_ ? compare_rare(other) : nanos_ <=> other.nanos_;
   }
   bool operator==(const Quantity& other) const { return std::is_eq(*this <=> other); }
+  bool surely_prints_like(const Quantity& other) const {
+    return nanos_ == other.nanos_ && format_ == other.format_ && !rare_ && !other.rare_;
+  }
+  std::uint64_t hash() const { return static_cast<std::uint64_t>(nanos_); }
   bool is_zero() const { return nanos_ == 0; }
   bool is_positive() const { return nanos_ > 0; }
   bool is_negative() const { return nanos_ < 0; }

@@ -115,7 +115,7 @@ Mistakes mistakes_in_pod(const Review& review) {
   if (review.operation == Operation::create) check_spec(*review.pod_spec, found);
   const auto* old = as<Pod>(review.old_object);
   if (old == nullptr || review.subresource != "resize") return found;
-  const Resources& sums = as<Pod>(review.object)->footprint;
+  const Resources& sums = *as<Pod>(review.object)->footprint;
   const auto changed = [](const ResourceList& list, const ResourceList& before, const ResourceList& after) {
     return list.only([&](std::string_view name) {
       return before.find(name) == nullptr || after.find(name) == nullptr || *before.find(name) != *after.find(name);
@@ -123,8 +123,8 @@ Mistakes mistakes_in_pod(const Review& review) {
   };
   for (const Container& container : review.pod_spec->containers)
     check_resources("container", container.name,
-                    {changed(container.resources.requests, old->footprint.requests, sums.requests),
-                     changed(container.resources.limits, old->footprint.limits, sums.limits)},
+                    {changed(container.resources.requests, old->footprint->requests, sums.requests),
+                     changed(container.resources.limits, old->footprint->limits, sums.limits)},
                     found);
   return found;
 }

@@ -21,7 +21,7 @@ std::string write_usage(const Object& object) {
   if (const auto* pod = as<Pod>(&object))
     return fmt::format(R"(,"pod":{{"requests":{},"limits":{},"priorityClass":{},"active":{},"bestEffort":{},)"
                        R"("deadline":{},"crossNamespace":{}}})",
-                       to_json(pod->footprint.requests), to_json(pod->footprint.limits),
+                       to_json(pod->footprint->requests), to_json(pod->footprint->limits),
                        json_string(pod->priority_class), pod->uses_quota(), pod->best_effort, pod->has_deadline,
                        pod->cross_namespace_affinity);
   if (const auto* claim = as<Claim>(&object)) {
@@ -40,7 +40,7 @@ std::shared_ptr<Object> read_usage(const Field& entry) {
   const auto is_set = [](const Field& flag) { return flag.boolean().value_or(false); };
   if (const Field field = entry["pod"]) {
     auto pod = std::make_shared<Pod>();
-    pod->footprint = read_resources(field);
+    pod->footprint = Footprint(read_resources(field));
     pod->priority_class = field["priorityClass"].text();
     pod->finished = !is_set(field["active"]);
     pod->best_effort = is_set(field["bestEffort"]);

@@ -70,7 +70,7 @@ Quantity measure_one(What what, const std::string& subject, const Object& object
   if (const auto* pod = as<Pod>(&object)) {
     if (!pod->uses_quota()) return {};
     if (what == What::active_pods) return Quantity(1);
-    const Quantity* amount = side_of(pod->footprint, what).find(subject);
+    const Quantity* amount = side_of(*pod->footprint, what).find(subject);
     return amount != nullptr ? *amount : Quantity();
   }
   if (const auto* claim = as<Claim>(&object)) {
@@ -113,8 +113,8 @@ std::vector<std::string> Meter::containers_without_amount(const PodSpec& spec) c
 std::vector<std::string> keys_used_by(const Object& object) {
   std::vector<std::string> keys{"count/" + object.resource, object.resource};
   if (const auto* pod = as<Pod>(&object)) {
-    for (const auto& entry : pod->footprint.requests) keys.insert(keys.end(), {entry.name, "requests." + entry.name});
-    for (const auto& entry : pod->footprint.limits) keys.push_back("limits." + entry.name);
+    for (const auto& entry : pod->footprint->requests) keys.insert(keys.end(), {entry.name, "requests." + entry.name});
+    for (const auto& entry : pod->footprint->limits) keys.push_back("limits." + entry.name);
   } else if (const auto* claim = as<Claim>(&object)) {
     const std::string of_class = claim->storage_class.value_or("").append(class_infix);
     keys.insert(keys.end(), {"requests.storage", of_class + "requests.storage", of_class + object.resource});

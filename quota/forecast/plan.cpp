@@ -21,8 +21,8 @@ void for_each_prefixed(const State::Objects& objects, std::string_view prefix, V
 
 void add_gauges(const Replica& replica, Budget& budget) {
   budget.add_gauge("pods");
-  for (const auto& entry : replica.pod.footprint.requests) budget.add_gauge("requests." + entry.name);
-  for (const auto& entry : replica.pod.footprint.limits) budget.add_gauge("limits." + entry.name);
+  for (const auto& entry : replica.pod.footprint->requests) budget.add_gauge("requests." + entry.name);
+  for (const auto& entry : replica.pod.footprint->limits) budget.add_gauge("limits." + entry.name);
   if (replica.ephemeral_claims.empty() && replica.lasting_claims.empty()) return;
   budget.add_gauge(Claim::resource_name);
   budget.add_gauge("requests.storage");

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "admission/pod.h"
 #include "admission/response.h"
 #include "admission/text.h"
 #include "reviews.h"
@@ -58,6 +59,13 @@ TEST_CASE("sums are exact at any size") {
   CHECK(!Quantity::parse("1e-99999999999999999999"));
   CHECK(Quantity::parse(std::string(256, '9')));
   CHECK(!Quantity::parse(std::string(257, '9')));
+}
+
+TEST_CASE("pods share their sums only where they print alike") {
+  const auto footprint = [](const std::string& cpu) { return as<Pod>(pod({.name = "p", .cpu = cpu}))->footprint; };
+  CHECK(&*footprint("1024") == &*footprint("1024"));
+  for (const std::string cpu : {"1024", "1Ki", "+1024", "1024"})
+    CHECK(footprint(cpu)->requests.find("cpu")->to_string() == cpu);
 }
 
 TEST_CASE("an error names the field and the cause") {
