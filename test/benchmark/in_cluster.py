@@ -8,6 +8,7 @@ import re
 import secrets
 import time
 import urllib.parse
+import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -64,6 +65,8 @@ def submitted_pod(namespace: str, name: str) -> Any:
 def creates(run: Run) -> Iterator[Row]:
     def rate(lab: Any, namespace: str, clients: int) -> Result:
         pod = submitted_pod(namespace, f"pod-{secrets.token_hex(4)}-{COUNTER}")
+        # wrk ends by dropping creates that may have been allowed, after which allot throttles their owner.
+        pod["metadata"]["ownerReferences"][0]["uid"] = str(uuid.uuid4())
         request = post(f"/api/v1/namespaces/{namespace}/pods", pod, f"Authorization: Bearer {TOKEN}")
         return drive(lab.api.port, [], request, run.seconds if clients > 1 else run.short_seconds, clients,
                      expected='"kind":"Pod"')
