@@ -78,7 +78,8 @@ void Connection::advance() {
   }
 }
 
-// False when it has to wait.
+// False when it has to wait. Reading, handling and writing each take a turn of the event loop, so under load every
+// ready connection passes one stage before any starts the next, and that stage's code stays in the processor's caches.
 bool Connection::step() {
   switch (phase_) {
     case Phase::waiting:
@@ -91,8 +92,12 @@ bool Connection::step() {
       }
       phase_ = Phase::handling;
       keep_alive_ = reader_.head().keep_alive;
-      call([this] { service_.handler(*this); });
-      return true;
+      handler_due_ = true;
+      stream_.socket().wake();
+      return false;
+    case Phase::handling:
+      if (std::exchange(handler_due_, false)) call([this] { service_.handler(*this); });
+      return false;
     case Phase::writing:
       body_.clear();
       if (!stream_.write(unsent_)) return false;
@@ -103,7 +108,6 @@ bool Connection::step() {
       while (!stream_.socket().receive().empty()) {
       }
       return false;
-    case Phase::handling:
     case Phase::closed:
       break;
   }
@@ -169,19 +173,16 @@ void Connection::prepare_response(int status, std::string_view content_type, std
 
 template <class Callback>
 void Connection::call(const Callback& callback) {
-  in_callback_ = true;
   try {
     callback();
   } catch (const std::exception& error) {
     if (service_.failed_handler.due()) log::error("cannot answer a request for {}: {}", path(), error.what());
     respond(500, plain_text, "internal error: see allot's log\n");
   }
-  in_callback_ = false;
 }
 
 void Connection::resume(const std::function<void()>& callback) {
   call(callback);
-  advance();
 }
 
 std::string_view Connection::path() const {
@@ -201,7 +202,7 @@ void Connection::respond(int status, std::string_view content_type, std::string_
   ++answered_;
   delay_.cancel();
   forward_.reset();
-  if (!in_callback_) stream_.socket().wake();
+  stream_.socket().wake();
 }
 
 void Connection::after(std::chrono::nanoseconds delay, std::function<void()> callback) {

@@ -92,7 +92,7 @@ class Connection final : public Exchange, private MessageSink, public std::enabl
   Phase phase_ = Phase::waiting;
   std::int64_t ticks_ = 0, tick_limit_ = 0;  // In this phase.
   std::atomic<std::uint64_t> answered_ = 0;
-  bool owes_continue_ = false, in_callback_ = false, keep_alive_ = false;
+  bool owes_continue_ = false, handler_due_ = false, keep_alive_ = false;
   mutable std::optional<bool> client_verified_;
   std::string response_;
   std::string_view unsent_;
