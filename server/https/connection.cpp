@@ -181,9 +181,7 @@ void Connection::call(const Callback& callback) {
   }
 }
 
-void Connection::resume(const std::function<void()>& callback) {
-  call(callback);
-}
+void Connection::resume(const std::function<void()>& callback) { call(callback); }
 
 std::string_view Connection::path() const {
   const std::string_view target = reader_.head().target;
