@@ -9,7 +9,7 @@ import secrets
 import time
 import urllib.parse
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -211,25 +211,32 @@ def relist(run: Run) -> Iterator[Row]:
                             spare.call("GET", "/metrics").must(), re.MULTILINE)
         return sum(map(int, counts))
 
-    with serving(lab, kubeconfig=kubeconfig) as allot, ThreadPoolExecutor(1) as pool:
-        def reviews_during(event: Any) -> Result:
-            before = pages_served()
+    def reviews_during(allot: Any, event: Callable[[], object]) -> Result:
+        with ThreadPoolExecutor(1) as pool:
             pool.submit(time.sleep, HEAD_START + 0.1)
             happening = pool.submit(event)
             result = drive(allot.port, [], stored_pod_again(lab), run.seconds, connections=4, for_latency=True)
             happening.result()
-            if pages_served() == before:
-                raise RuntimeError("no list was served during the load")
             return result
 
-        wait_for("the ledger's owner", allot.owns_ledger)
-        during, otherwise = [], []
-        for _ in range(run.rounds):
-            move_to(lab.api)
+    during: list[Result] = []
+    otherwise: list[Result] = []
+    for _ in range(2 * run.rounds):
+        move_to(lab.api)
+        with serving(lab, kubeconfig=kubeconfig) as allot:
+            wait_for("the ledger's owner", allot.owns_ledger)
             lab.api.create(manifest("v1", "ConfigMap", None, "bench")).must()  # Moves history on.
             spare.restart()
-            during.append(reviews_during(lambda: move_to(spare)))
-            otherwise.append(reviews_during(lambda: read_pod_list(network.port)))
+            before = pages_served()
+            result = reviews_during(allot, lambda: move_to(spare))
+            # A bookmark that came while the API server started spares the watch its relist.
+            if pages_served() > before:
+                during.append(result)
+                otherwise.append(reviews_during(allot, lambda: read_pod_list(network.port)))
+        if len(during) == run.rounds:
+            break
+    else:
+        raise RuntimeError("too few relists happened during the load")
     network.close()
     yield stall(f"a relist of {run.pods:,} pods", during, otherwise, "while another client lists them")
 

@@ -15,7 +15,7 @@ class Run(contextlib.ExitStack):
     def __init__(self, folder: Path, rounds: int, seconds: int, pods: int) -> None:
         super().__init__()
         self.folder, self.rounds, self.seconds, self.pods = folder, rounds, seconds, pods
-        self.short_seconds = (seconds + 1) // 2
+        self.short_seconds = max(2, seconds // 2)  # One second can pass in handshakes.
 
     def interleave(self, **contenders: Callable[[], T]) -> dict[str, list[T]]:
         """Each round runs every contender once, in a new order, so that a drifting machine favours none."""
