@@ -149,7 +149,11 @@ class Rehearsal {
                                   .steady = forecast->steady,
                                   .peak = forecast->peak});
     }
-    for (const std::string& message : outcome.warnings) add(Severity::warning, message);
+    // The webhook's warnings start with their object, which a finding names already.
+    const Object& object = *entry.object;
+    const std::string prefix = fmt::format("{}{}{}: ", object.ns, object.ns.empty() ? "" : "/", object.name);
+    for (const std::string& message : outcome.warnings)
+      add(Severity::warning, message.starts_with(prefix) ? message.substr(prefix.size()) : message);
     if (const Entry* later = entry.replaced_by)
       add(Severity::warning, fmt::format("is replaced by the same object at {}:{}", later->file, later->line));
     if (entry.group == "extensions")

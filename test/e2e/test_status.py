@@ -90,6 +90,11 @@ def test_json_is_exact_and_names_stay_text(state):
     assert "No quota applies to namespace wbe. That namespace was not found." in status("--state", state, "-n", "wbe")
 
 
+def test_check_gives_the_same_advice_and_names_the_object_once(state):
+    result = subprocess.run([allot_binary(), "check", state], capture_output=True, text=True, timeout=60)
+    assert ": warning: ResourceQuota/quota: count/deployment.apps has no effect" in result.stdout
+
+
 def test_kubectl_runs_it_as_a_plugin(kubernetes, state, tmp_path):
     (tmp_path / "kubectl-allot").symlink_to(allot_binary())
     environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "HOME": str(tmp_path)}
