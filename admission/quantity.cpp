@@ -120,7 +120,18 @@ bool looks_canonical(const Parts& parts) {
   return scale_of(parts) % 3 == 0 && digits % 1000 != 0 && parts.whole != "0";
 }
 
-Big power_of_ten(int exponent) { return boost::multiprecision::pow(Big(10), static_cast<unsigned>(exponent)); }
+Big power_of_ten(int exponent) {
+  constexpr int step = 30;
+  constexpr int largest = Quantity::max_exponent + int{Quantity::max_text_bytes};
+  static const auto steps = [] {
+    std::array<Big, largest / step + 1> powers{1};
+    for (std::size_t index = 1; index < powers.size(); ++index)
+      powers.at(index) = powers.at(index - 1) * pow(Big(10), step);
+    return powers;
+  }();
+  const int whole_steps = std::min(exponent, largest) / step;
+  return steps.at(whole_steps) * pow(Big(10), static_cast<unsigned>(exponent - whole_steps * step));
+}
 
 Big divide_rounding_up(const Big& amount, const Big& divisor) { return (amount + divisor - 1) / divisor; }
 
@@ -129,6 +140,22 @@ int remove_factors(Big& value, int base, int most) {
   int removed = 0;
   for (; removed < most && value % base == 0; ++removed) value /= base;
   return removed;
+}
+
+// Dividing 1e1000 by a thousand at a time would take a millisecond. Each decimal zero is a binary one too, and few
+// amounts have many more of the latter, so one division takes nearly all.
+int remove_most_thousands(Big& value, int most) {
+  const int binary_zeros = static_cast<int>(lsb(abs(value)));
+  for (int spare = 6; spare < binary_zeros; spare *= 2) {
+    const int thousands = std::min((binary_zeros - spare) / 3, most);
+    Big quotient;
+    Big remainder;
+    divide_qr(value, power_of_ten(thousands * 3), quotient, remainder);
+    if (remainder != 0) continue;
+    value = std::move(quotient);
+    return thousands;
+  }
+  return 0;
 }
 
 std::string canonical_text(Big nanos, Format format) {
@@ -140,7 +167,8 @@ std::string canonical_text(Big nanos, Format format) {
     return nanos.str() + (steps == 0 ? "" : std::string{binary_suffixes[steps - 1], 'i'});
   }
   const int most = format == Format::exponent ? std::numeric_limits<int>::max() : int{decimal_suffixes.size() - 1};
-  const int steps = remove_factors(nanos, 1000, most);
+  const int skipped = remove_most_thousands(nanos, most);
+  const int steps = skipped + remove_factors(nanos, 1000, most - skipped);
   const int exponent = steps * 3 - 9;
   if (exponent == 0) return nanos.str();
   return format == Format::exponent ? nanos.str() + 'e' + std::to_string(exponent)

@@ -55,6 +55,9 @@ TEST_CASE("sums are exact at any size") {
   Quantity doubled = amount("1e26");
   for (int times = 0; times < 40; ++times) doubled += Quantity(doubled);
   CHECK(doubled.to_string() == "109951162777600e24");
+  CHECK(amount("1e1000").to_string() == "10e999");
+  CHECK(amount("1099511627776e998").to_string() == "109951162777600e996");
+  CHECK(amount(std::string(200, '7') + "000E").to_string() == std::string(200, '7') + "000E");
   CHECK(!Quantity::parse("1e1001"));
   CHECK(!Quantity::parse("1e-99999999999999999999"));
   CHECK(Quantity::parse(std::string(256, '9')));
