@@ -12,8 +12,8 @@
 namespace allot::forecasting {
 namespace {
 
-// In objects looked at. It keeps one review to some tens of milliseconds under the lock.
-constexpr std::int64_t max_work = 50'000;
+// In objects looked at. It keeps one review to a few milliseconds under the lock.
+constexpr std::int64_t max_work = 10'000;
 constexpr std::int64_t work_per_workload = 25;
 constexpr std::size_t max_warnings = 12;
 
@@ -87,15 +87,18 @@ class Survey {
       account.total.stored[index] = stored->total.stored[same - stored->meters.begin()];
     }
     if (uncounted.empty()) return account;
+    // Half a count is of no use, so all of it is paid for before any is done.
+    std::vector<const State::Objects*> shelves;
     for (const std::string& ns : namespaces)
       for (const auto resource : {Pod::resource_name, Claim::resource_name}) {
-        const State::Objects& objects = sources_.state.in(resource, ns);
-        if (!spend(objects.size() * (1 + uncounted.size() / 16))) return std::nullopt;
-        for (const ObjectPtr& object : objects)
-          if (account.covers(*object))
-            for (const std::size_t index : uncounted)
-              account.total.stored[index] += account.meters[index].measure(*object);
+        shelves.push_back(&sources_.state.in(resource, ns));
+        if (!spend(shelves.back()->size() * (1 + uncounted.size() / 16))) return std::nullopt;
       }
+    for (const State::Objects* objects : shelves)
+      for (const ObjectPtr& object : *objects)
+        if (account.covers(*object))
+          for (const std::size_t index : uncounted)
+            account.total.stored[index] += account.meters[index].measure(*object);
     return account;
   }
 
