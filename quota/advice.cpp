@@ -12,6 +12,7 @@
 #include "admission/workload.h"
 #include "quota/advice_amounts.h"
 #include "quota/advice_keys.h"
+#include "quota/membership.h"
 #include "quota/meter.h"
 
 namespace allot {
@@ -81,7 +82,6 @@ void check_range(const LimitRange& range, Mistakes& found) {
 }
 
 void check_labels(const Labels& labels, Mistakes& found) {
-  constexpr std::string_view workloads_label = "allot.dev/workloads";
   for (const auto& [key, value] : labels) {
     if (!key.starts_with(own_label_prefix) || found.size() >= max_mistakes) continue;
     if (key == mode_label) {

@@ -40,7 +40,7 @@ Verdict judge_namespace_labels(const Totals& totals, const Review& review, const
   const Labels before = old != nullptr ? old->labels : Labels{{std::string(Namespace::name_label), ns->name}};
   if (before == ns->labels) return Verdict::allow();
   if (!context.synced && context.mode == Mode::enforce)
-    return Verdict::retry("allot is still reading the cluster; try again", Verdict::Action::wait);
+    return Verdict::retry("allot does not know the ClusterQuotas yet; try again", Verdict::Action::wait);
 
   auto change = own_label_change(before, ns->labels);
   if (!change) change = membership_change(totals, before, ns->labels);

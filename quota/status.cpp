@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "admission/json.h"
 #include "admission/text.h"
@@ -43,8 +44,7 @@ std::string largest_users(const Account& account, const std::vector<std::size_t>
   std::vector<std::pair<double, std::string_view>> ranked;
   for (const auto& [ns, usage] : account.members) {
     double share = 0;
-    for (const std::size_t index : keys)
-      share = std::max(share, usage.stored[index].to_double() / std::max(account.hard(index).to_double(), 0.001));
+    for (const std::size_t index : keys) share = std::max(share, part_used(usage.stored[index], account.hard(index)));
     ranked.emplace_back(-share, ns);
   }
   const auto shown = ranked.begin() + static_cast<std::ptrdiff_t>(std::min(ranked.size(), max_status_namespaces));
@@ -115,6 +115,11 @@ std::optional<std::string> resource_quota_patch(const Account& account, const En
 }
 
 }  // namespace
+
+double part_used(const Quantity& used, const Quantity& hard) {
+  if (!used.is_positive()) return 0;
+  return hard.is_positive() ? used.to_double() / hard.to_double() : std::numeric_limits<double>::infinity();
+}
 
 std::optional<std::string> status_patch(const State& state, const QuotaSettings& settings, const Account& account,
                                         WallTime now) {

@@ -7,6 +7,7 @@
 #include "quota/forecast/assessment.h"
 #include "quota/forecast/tightening.h"
 #include "quota/forecast/wording.h"
+#include "quota/membership.h"
 
 namespace allot {
 namespace {
@@ -116,7 +117,7 @@ Verdict Forecaster::judge(const Review& review) const {
   if (!review.subresource.empty()) return Verdict::allow();
   const auto* workload = as<Workload>(review.object);
   if (workload == nullptr) return Verdict::warn(tightening_warnings(sources_, review));
-  const bool strict = find_label(state_.namespace_labels(review.ns), "allot.dev/workloads") == "strict";
+  const bool strict = find_label(state_.namespace_labels(review.ns), workloads_label) == "strict";
   return judge_workload(sources_, *workload, as<Workload>(review.old_object), strict);
 }
 

@@ -7,6 +7,7 @@
 
 #include "admission/resource_list.h"
 #include "quota/meter.h"
+#include "quota/status.h"
 
 namespace allot {
 
@@ -68,9 +69,6 @@ struct Overview {
 
 // From this part of a limit on, a quota or a node is near it.
 inline constexpr double near_limit = 0.8;
-
-// `used` over `hard`, which may be zero: any use of nothing is infinite.
-double part_used(const Quantity& used, const Quantity& hard);
 
 std::string overview_as_text(const Overview& overview, bool colour);
 std::string overview_as_json(const Overview& overview);

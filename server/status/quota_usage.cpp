@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <unordered_map>
 
 #include "admission/cluster_objects.h"
@@ -122,11 +121,6 @@ std::vector<Overview::User> largest(Users users, const std::vector<Overview::Lin
 }
 
 }  // namespace
-
-double part_used(const Quantity& used, const Quantity& hard) {
-  if (!used.is_positive()) return 0;
-  return hard.is_positive() ? used.to_double() / hard.to_double() : std::numeric_limits<double>::infinity();
-}
 
 bool reports_member(const Quota& quota, std::string_view ns) { return Reported(quota).members.contains(ns); }
 
