@@ -26,7 +26,8 @@ std::string too_few_bytes(std::string_view resource, const Quantity& amount) {
 std::string too_many_cores(const Quantity& amount) {
   const std::string text = amount.to_string();
   const bool mega = text.ends_with('M') || text.ends_with("Mi");
-  return fmt::format("{} is {:.0f} cores. {}", text, amount.to_double(),
+  const double cores = amount.to_double();
+  return fmt::format("{} is {} cores. {}", text, cores < 1e15 ? fmt::format("{:.0f}", cores) : "far too many",
                      mega ? fmt::format("Did you mean {}m?", text.substr(0, text.find('M')))
                           : "Write cores like 2, or thousandths like 500m.");
 }
