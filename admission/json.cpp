@@ -6,6 +6,7 @@
 #include <rapidjson/writer.h>
 
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <optional>
 
@@ -52,7 +53,8 @@ class Builder {
   bool Uint(unsigned value) { return count() && document_.Uint(value); }
   bool Int64(std::int64_t value) { return count() && document_.Int64(value); }
   bool Uint64(std::uint64_t value) { return count() && document_.Uint64(value); }
-  bool Double(double value) { return count() && document_.Double(value); }
+  // RapidJSON refuses 1e309, but reads 9e308 as infinity, which it then cannot write.
+  bool Double(double value) { return std::isfinite(value) && count() && document_.Double(value); }
   bool String(const char* text, rapidjson::SizeType size, bool copy) {
     return count() && document_.String(text, size, copy);
   }
@@ -70,6 +72,7 @@ class Builder {
 
   std::string passed_limit() const {
     if (depth_ > max_json_depth) return fmt::format("JSON is nested more than {} deep", max_json_depth);
+    if (values_ <= max_json_values) return "JSON has a number that is too large";
     return fmt::format("JSON has more than {} keys and values", max_json_values);
   }
 

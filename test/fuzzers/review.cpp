@@ -53,7 +53,8 @@ void fuzz(std::string_view input) {
 
   Judge judge({.deny_bindings = true});
   load((*document)["state"], judge.state);
-  const Review review = read_review((*document)["review"] ? (*document)["review"] : *document, fuzz_time);
+  const std::string text = (*document)["review"] ? to_json((*document)["review"]) : std::string(input);
+  const Review review = read_review(keeping, text, fuzz_time);
   // The second time, the object meets itself in the state.
   for (int round = 0; round < 2; ++round) {
     const Verdict verdict = judge.judge(review, {});

@@ -101,6 +101,8 @@ TEST_CASE("JSON past a limit is refused") {
   std::string many = "[0";
   for (std::size_t count = 0; count < max_json_values; ++count) many += ",0";
   CHECK(parse_error(many + "]") == "JSON has more than 4000000 keys and values");
+  CHECK(parse_error("[1e308]").empty());
+  CHECK(parse_error("[9e308]") == "JSON has a number that is too large");
   CHECK(!parse_error(std::string("{}\0{", 4)).empty());
 }
 
