@@ -25,7 +25,8 @@ if(ALLOT_SANITIZE)
   add_compile_options(-fsanitize=${ALLOT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
   add_link_options(-fsanitize=${ALLOT_SANITIZE})
   # UBSan opens a pipe to look at a vptr, so where descriptors have run out it takes a sound object for a bad one.
-  set_source_files_properties(server/https/event_loop.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
+  file(GLOB transport_sources server/https/*.cpp)
+  set_source_files_properties(${transport_sources} PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
 endif()
 
 find_package(Boost 1.81 REQUIRED)
