@@ -25,8 +25,7 @@ if(ALLOT_SANITIZE)
   add_compile_options(-fsanitize=${ALLOT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
   add_link_options(-fsanitize=${ALLOT_SANITIZE})
   # UBSan opens a pipe to look at a vptr, so where descriptors have run out it takes a sound object for a bad one.
-  file(GLOB transport_sources server/https/*.cpp)
-  set_source_files_properties(${transport_sources} PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
+  add_compile_options(-fno-sanitize=vptr)
 endif()
 
 find_package(Boost 1.81 REQUIRED)
