@@ -4,26 +4,10 @@
 #include <rapidjson/encodings.h>
 #include <rapidjson/memorystream.h>
 
+#include <algorithm>
+
 namespace allot {
 namespace {
-
-struct Character {
-  unsigned code;
-  std::string_view bytes;
-  bool valid;
-};
-
-Character take_character(std::string_view& text) {
-  rapidjson::MemoryStream stream(text.data(), text.size());
-  unsigned code = 0;
-  const bool valid = rapidjson::UTF8<>::Decode(stream, &code);
-  const Character character{valid ? code : static_cast<unsigned char>(text[0]),
-                            text.substr(0, valid ? stream.Tell() : 1), valid};
-  text.remove_prefix(character.bytes.size());
-  return character;
-}
-
-bool is_control(unsigned code) { return code < 0x20 || (code >= 0x7f && code < 0xa0); }
 
 bool moves_text(unsigned code) { return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069); }
 
@@ -36,6 +20,16 @@ std::string shown(const Character& character) {
 }
 
 }  // namespace
+
+Character take_character(std::string_view& text) {
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  unsigned code = 0;
+  const bool valid = rapidjson::UTF8<>::Decode(stream, &code);
+  const Character character{valid ? code : static_cast<unsigned char>(text[0]),
+                            text.substr(0, valid ? stream.Tell() : 1), valid};
+  text.remove_prefix(character.bytes.size());
+  return character;
+}
 
 std::string printable(std::string_view text, std::size_t max_bytes) {
   constexpr std::string_view ellipsis = "...";
@@ -72,6 +66,23 @@ void append_json_string(std::string& out, std::string_view text) {
     }
   }
   out += '"';
+}
+
+std::string join_some(std::vector<std::string> parts, std::size_t most) {
+  const std::size_t left_out = parts.size() - std::min(parts.size(), most);
+  parts.resize(parts.size() - left_out);
+  return join(parts, ", ") + (left_out > 0 ? fmt::format(" and {} more", left_out) : "");
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower)
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  return lower;
+}
+
+bool has_control_byte(std::string_view text) {
+  return std::any_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80 && is_control(byte); });
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {

@@ -10,10 +10,10 @@ inline constexpr std::size_t max_manifest_depth = 200;
 // Of one object, with its aliases expanded. A List may hold any number of objects.
 inline constexpr std::size_t max_manifest_values = 1'000'000;
 inline constexpr std::size_t max_manifest_bytes = std::size_t{32} << 20;
-// What a parser may take in before it yields a value. yaml-cpp holds every token of an open bracket, at some hundred
-// bytes each, so punctuation has a limit of its own.
+// What a parser may take in before it yields a value.
 inline constexpr std::size_t max_value_bytes = std::size_t{16} << 20;
-inline constexpr std::size_t max_pending_punctuation = 400'000;
+// libyaml compares each %TAG with all before it.
+inline constexpr std::size_t max_yaml_directives = 100;
 // Aliases may expand to the allowance, plus this many times what the file spells out.
 inline constexpr std::size_t alias_allowance_bytes = std::size_t{16} << 20;
 inline constexpr std::size_t max_alias_ratio = 100;

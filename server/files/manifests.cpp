@@ -145,17 +145,28 @@ void read_manifests(ByteSource bytes, std::string_view file, const ManifestVisit
 }
 
 void read_document(ByteSource bytes, std::string_view file, const std::function<void(const Field&)>& read) {
+  Tree tree;
+  const auto second = read_first_document(std::move(bytes), file, tree);
   naming_file(file, [&] {
-    Tree tree;
-    bool whole = false;
-    read_events(std::move(bytes), [&](const Event& event) {
-      if (event.type == Type::null && tree.depth() == 0) return;
-      if (whole) throw BadLine(event.line, "expected one document, found a second");
-      whole = tree.take(event);
-    });
-    if (!whole) throw BadLine(1, "the file is empty");
+    if (second) throw BadLine(*second, "expected one document, found a second");
+    if (tree.empty()) throw BadLine(1, "the file is empty");
     naming_line(tree, tree.root(), [&] { read(tree.root()); });
   });
+}
+
+std::optional<std::size_t> read_first_document(ByteSource bytes, std::string_view file, Tree& tree) {
+  bool whole = false;
+  std::optional<std::size_t> second;
+  naming_file(file, [&] {
+    read_events(std::move(bytes), [&](const Event& event) {
+      if (second || (event.type == Type::null && tree.depth() == 0)) return;
+      if (whole)
+        second = event.line;
+      else
+        whole = tree.take(event);
+    });
+  });
+  return second;
 }
 
 std::string place(std::string_view file, std::size_t line) { return fmt::format("{}:{}", printable(file), line); }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,6 +33,9 @@ void read_manifests(ByteSource bytes, std::string_view file, const ManifestVisit
 
 // The same for a stream of exactly one document, of any shape.
 void read_document(ByteSource bytes, std::string_view file, const std::function<void(const Field&)>& read);
+
+// Builds only the first document, if there is one, and returns the line on which a second starts.
+std::optional<std::size_t> read_first_document(ByteSource bytes, std::string_view file, Tree& tree);
 
 // "file:line", fit to print.
 std::string place(std::string_view file, std::size_t line);

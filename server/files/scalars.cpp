@@ -6,6 +6,8 @@
 #include <cmath>
 #include <optional>
 
+#include "admission/text.h"
+
 namespace allot {
 namespace {
 
@@ -17,13 +19,6 @@ constexpr Words false_words = {"n", "N", "no", "No", "NO", "off", "Off", "OFF", 
 
 bool is_among(std::string_view text, const Words& words) {
   return std::find(words.begin(), words.end(), text) != words.end();
-}
-
-template <class Number, class Format>
-std::optional<Number> parse_whole(std::string_view text, Format format) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, format);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view digits) {
@@ -68,6 +63,8 @@ std::optional<Event> type_number(std::string_view text) {
 
 Event type_plain_scalar(std::string_view text) {
   if (const auto number = type_number(text)) return *number;
+  if (text.size() > std::string_view("false").size()) return {.type = Type::string, .text = text};
+  if (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL") return {};
   if (is_among(text, true_words)) return {.type = Type::boolean, .integer = 1};
   if (is_among(text, false_words)) return {.type = Type::boolean, .integer = 0};
   return {.type = Type::string, .text = text};

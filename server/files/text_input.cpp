@@ -53,7 +53,7 @@ void TextInput::refill() {
 }
 
 std::string_view TextInput::drop_byte_order_mark(std::string_view bytes) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
+  if (bytes.starts_with(utf8_byte_order_mark)) return bytes.substr(utf8_byte_order_mark.size());
   if (bytes.starts_with("\xFF\xFE")) encoding_ = Encoding::utf16_little;
   if (bytes.starts_with("\xFE\xFF")) encoding_ = Encoding::utf16_big;
   return encoding_ == Encoding::utf8 ? bytes : bytes.substr(2);

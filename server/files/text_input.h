@@ -8,6 +8,8 @@
 
 namespace allot {
 
+inline constexpr std::string_view utf8_byte_order_mark = "\uFEFF";
+
 // Fills the buffer, or as much of it as there is left, and returns how much that is.
 using ByteSource = std::function<std::size_t(std::span<char> buffer)>;
 

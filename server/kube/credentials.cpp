@@ -24,9 +24,7 @@ constexpr std::chrono::seconds reread_interval{30};
 std::string checked_token(std::string token) {
   constexpr const char* spaces = " \t\r\n";
   token.erase(token.find_last_not_of(spaces) + 1).erase(0, token.find_first_not_of(spaces));
-  if (std::any_of(token.begin(), token.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; })) {
-    throw BadInput("the token holds a control character");
-  }
+  if (has_control_byte(token)) throw BadInput("the token holds a control character");
   return token;
 }
 

@@ -1,111 +1,103 @@
 #include "server/kube/kubeconfig.h"
 
 #include <fmt/core.h>
-#include <yaml-cpp/yaml.h>
 
-#include <algorithm>
+#include <deque>
 
 #include "admission/json.h"
 #include "admission/text.h"
 #include "certs/base64.h"
+#include "server/files/manifests.h"
+#include "server/files/scalars.h"
 #include "server/kube/client.h"
 #include "server/tls/small_file.h"
 
 namespace allot {
 namespace {
 
-// A value in a kubeconfig, and the file that it is from. Errors never quote it, since it may be a secret.
+// One kubeconfig. As for kubectl, it may be empty, and a second document in it is ignored.
+struct File {
+  explicit File(std::string named) : path(std::move(named)) {
+    read_first_document(bytes_of(read_small_file(path)), path, tree);
+  }
+
+  std::string path;
+  Tree tree;
+};
+
+// A value in a kubeconfig. Unlike Field's, its errors never quote the value, since it may be a secret.
 class Setting {
  public:
-  Setting(const YAML::Node& node, std::string file, std::string name)
-      : node_(node), file_(std::move(file)), name_(std::move(name)) {}
-  Setting(const Setting&) = default;
-  Setting& operator=(const Setting&) = delete;  // Assigning to a YAML::Node would change the document.
+  explicit Setting(const File& file)
+      : Setting(file, file.tree.empty() ? Field(nothing) : file.tree.root(), "a kubeconfig", file.tree.first_line()) {}
 
-  explicit operator bool() const { return !node_.IsNull(); }
+  explicit operator bool() const { return static_cast<bool>(field_); }
 
   Setting operator[](const std::string& key) const {
-    for (const auto& [name, value] : members()) {
-      if (name == key) return value;
-    }
-    return {YAML::Node(), file_, key};
+    require(&rapidjson::Value::IsObject, "must be a mapping");
+    return child(field_[key] ? field_[key] : Field(nothing), key, key);
   }
 
   std::vector<std::pair<std::string, Setting>> members() const {
-    if (*this && !node_.IsMap()) fail("must be a mapping");
+    require(&rapidjson::Value::IsObject, "must be a mapping");
     std::vector<std::pair<std::string, Setting>> members;
-    for (const auto& entry : node_) {
-      members.emplace_back(entry.first.Scalar(), Setting(entry.second, file_, entry.first.Scalar()));
-    }
+    for (const auto& [key, value] : field_.members()) members.emplace_back(key, (*this)[std::string(key)]);
     return members;
   }
 
   std::vector<Setting> items() const {
-    if (*this && !node_.IsSequence()) fail("must be a list");
+    require(&rapidjson::Value::IsArray, "must be a list");
     std::vector<Setting> items;
-    for (const auto& item : node_) items.emplace_back(item, file_, name_);
+    for (const Field item : field_.items()) items.push_back(child(item, name_, std::to_string(items.size())));
     return items;
   }
 
   std::string text() const {
-    if (*this && !node_.IsScalar()) fail("must be a string");
-    return node_.Scalar();
+    if (*this && (field_.value()->IsNumber() || field_.value()->IsBool())) return json();
+    require(&rapidjson::Value::IsString, "must be a string");
+    return field_.string();
   }
 
   bool flag() const {
-    bool value = false;
-    if (*this && !YAML::convert<bool>::decode(node_, value)) fail("must be true or false");
-    return value;
+    if (*this && field_.value()->IsString()) {
+      const Event word = type_plain_scalar(field_.text());
+      if (word.type == Event::Type::boolean) return word.integer != 0;
+    }
+    require(&rapidjson::Value::IsBool, "must be true or false");
+    return field_.boolean().value_or(false);
   }
 
   // Relative to the file that names it.
   std::string path() const {
     const std::string path = text();
-    return path.empty() || path.front() == '/' ? path : file_.substr(0, file_.rfind('/') + 1) + path;
+    return path.empty() || path.front() == '/' ? path : file_->path.substr(0, file_->path.rfind('/') + 1) + path;
   }
 
-  std::string json() const {
-    int values_left = 1000;  // Aliases can make a short text endless.
-    return json(values_left);
-  }
+  std::string json() const { return to_json(field_); }
 
   [[noreturn]] void fail(std::string_view cause) const {
-    const std::string line = node_.Mark().is_null() ? "" : fmt::format(":{}", node_.Mark().line + 1);
-    throw BadInput(printable(fmt::format("{}{}: {} {}", file_, line, name_, cause)));
+    throw BadInput(fmt::format("{}: {} {}", place(file_->path, line_), printable(name_), cause));
   }
 
  private:
-  std::string json(int& values_left) const {
-    if (--values_left < 0) fail("is too large");
-    std::vector<std::string> parts;
-    if (node_.IsMap()) {
-      for (const auto& [key, value] : members()) parts.push_back(json_string(key) + ":" + value.json(values_left));
-      return "{" + join(parts, ",") + "}";
-    }
-    if (node_.IsSequence()) {
-      for (const Setting& item : items()) parts.push_back(item.json(values_left));
-      return "[" + join(parts, ",") + "]";
-    }
-    if (!*this) return "null";
-    try {
-      if (node_.Tag() == "?") return to_json(JsonParser().parse(text()));  // Unquoted: perhaps a number or a boolean.
-    } catch (const BadJson&) {
-      return json_string(text());
-    }
-    return json_string(text());
+  static inline const rapidjson::Value nothing;
+
+  Setting(const File& file, const Field& field, std::string name, std::size_t line)
+      : file_(&file), field_(field), name_(std::move(name)), line_(line) {}
+
+  Setting child(const Field& field, const std::string& name, const std::string& step) const {
+    return {*file_, field, name, field ? file_->tree.line_of(field_, {step}) : line_};
   }
 
-  YAML::Node node_;
-  std::string file_, name_;
+  void require(bool (rapidjson::Value::*has_type)() const, std::string_view cause) const {
+    if (*this && !(field_.value()->*has_type)()) fail(cause);
+  }
+
+  const File* file_;
+  Field field_;
+  std::string name_;
+  std::size_t line_;
 };
-
-Setting load(const std::string& file) {
-  try {
-    return {YAML::Load(read_small_file(file)), file, "a kubeconfig"};
-  } catch (const YAML::Exception& error) {
-    throw BadInput(printable(fmt::format("{}:{}: {}", file, error.mark.line + 1, error.msg)));
-  }
-}
 
 // `kind` is context, cluster or user.
 Setting find_named(const std::vector<Setting>& documents, const std::string& kind, const std::string& name) {
@@ -173,9 +165,7 @@ NamedValues read_impersonation(const Setting& user) {
   NamedValues headers;
   const auto add = [&](const std::string& header, const Setting& setting) {
     const std::string value = setting.text();
-    if (std::any_of(value.begin(), value.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; })) {
-      setting.fail("holds a control character");
-    }
+    if (has_control_byte(value)) setting.fail("holds a control character");
     if (!value.empty()) headers.emplace_back(header, value);
   };
   add("Impersonate-User", user["as"]);
@@ -209,10 +199,11 @@ void read_user(const Setting& user, const Setting& cluster, ClusterConfig& confi
 }  // namespace
 
 std::optional<ClusterConfig> read_kubeconfigs(const std::vector<std::string>& files, const std::string& context) {
+  std::deque<File> loaded;
   std::vector<Setting> documents;
   std::string chosen = context;
   for (const std::string& file : files) {
-    documents.push_back(load(file));
+    documents.emplace_back(loaded.emplace_back(file));
     if (chosen.empty()) chosen = documents.back()["current-context"].text();
   }
   if (chosen.empty()) return std::nullopt;

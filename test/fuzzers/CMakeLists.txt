@@ -5,7 +5,7 @@ project(allot_fuzzers LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 find_package(fmt REQUIRED)
-find_package(yaml-cpp REQUIRED)
+find_library(LIBYAML yaml REQUIRED)
 
 # Comparisons are not traced: that takes most of the speed, and the seeds hold every keyword.
 add_compile_options(-O${FUZZ_OPTIMISATION} -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined
@@ -20,7 +20,7 @@ list(FILTER sources EXCLUDE REGEX "/server/files/(load|paths)\\.cpp$")
 add_library(fuzzed STATIC ${sources} ${root}/server/judge.cpp ${root}/server/kube/line_splitter.cpp
             ${root}/server/cluster/watch_event.cpp)
 target_include_directories(fuzzed PUBLIC ${root})
-target_link_libraries(fuzzed PUBLIC fmt::fmt yaml-cpp)
+target_link_libraries(fuzzed PUBLIC fmt::fmt ${LIBYAML})
 target_precompile_headers(fuzzed PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set> <string>
                           <unordered_map> <vector> <fmt/core.h> <rapidjson/document.h>)
 

@@ -81,6 +81,8 @@ TEST_CASE("YAML reads as kubectl reads it") {
           {"keys are text", "8080: a\non: b\n", R"({"8080":"a","true":"b"})"},
           {"the last of equal keys counts", "a: 1\nb: 2\na: 3\n", R"({"b":2,"a":3})"},
           {"aliases", "a: &x {b: &y 1}\nc: &z [*x, *y]\nd: *z\n", R"({"a":{"b":1},"c":[{"b":1},1],"d":[{"b":1},1]})"},
+          {"an anchor's last use counts", "[&x 1, *x, &x [&x 2], *x]", "[1,1,[2],2]"},
+          {"a letter of another encoding", "a: caf\xE9 # \x92\n", "{\"a\":\"caf\uFFFD\"}"},
           {"a key after a merge wins", "- &x {a: 1, b: 2}\n- {<<: *x, a: 3}\n", R"([{"a":1,"b":2},{"b":2,"a":3}])"},
           {"a merge after a key wins", "- &x {a: 1}\n- {a: 3, <<: *x}\n", R"([{"a":1},{"a":1}])"},
           {"of merged maps the first wins", "<<: [{a: 1}, {a: 2}]\n'<<': <<\n", R"({"a":1,"<<":"<<"})"},
@@ -102,6 +104,7 @@ TEST_CASE("a file reads the same however it was saved") {
           {"a surrogate pair across two reads", as_utf16(std::u16string(32763, u'\n') + u"a: \U0001F600\nb: 1", false),
            expected},
           {"JSON with tabs, escapes and a last comma", "{\n\t\"a\": \"\\ud83d\\ude00\",\n\t\"b\": 1.0,\n}\n", expected},
+          {"UTF-8 across two reads", std::string(65531, '\n') + "a: \U0001F600\nb: 1", expected},
           {"YAML in braces", "{a: \U0001F600, b: 1}", expected},
       });
 }
@@ -132,33 +135,6 @@ TEST_CASE("streams and lists give their objects, each with its line") {
       });
 }
 
-TEST_CASE("long YAML reads the same though it is parsed in pieces") {
-  constexpr std::size_t count = 2500;
-  const std::string padding(1000, 'x');
-  struct Shape {
-    std::string rule, head, each, tail;
-    std::size_t first_line, lines_each;
-  };
-  const Shape shapes[] = {
-      {"documents", "", "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nx: " + padding + "\n---\n", "", 1, 5},
-      {"a List", "apiVersion: v1\nitems:\n", "- metadata:\n    name: a\n  x:\n  - " + padding + "\n",
-       "kind: PodList\nmetadata: {}\n", 3, 4},
-      {"an indented List", "apiVersion: v1\nkind: PodList\nitems:\n",
-       "  - metadata: {name: a}\n    x: " + padding + "\n", "---\n", 4, 2},
-      {"a List with an anchor", "apiVersion: v1\nkind: PodList\nitems:\n- x: &m {name: a}\n",
-       "  metadata: *m\n- x: " + padding + "\n", "  metadata: *m\n", 4, 2},
-  };
-  for (const Shape& shape : shapes) {
-    INFO(shape.rule);
-    std::vector<std::string> expected;
-    for (std::size_t index = 0; index < count + (shape.tail.starts_with(' ') ? 1 : 0); ++index)
-      expected.push_back(fmt::format("{}:v1/Pod/a", shape.first_line + index * shape.lines_each));
-    const std::string found = objects_in(shape.head + repeated(shape.each, count) + shape.tail);
-    INFO(found.substr(0, 200));
-    CHECK((found == join(expected, " ")));
-  }
-}
-
 TEST_CASE("a broken file is named with its line and cause") {
   check_rows(
       objects_in,
@@ -171,13 +147,20 @@ TEST_CASE("a broken file is named with its line and cause") {
           {"JSON cut short", "{\"a\": [\n1,\n", "f:3: invalid JSON: The text ends early."},
           {"JSON without a comma", "{\"a\": 1\n\"b\": 2}",
            "f:2: invalid JSON: Missing a comma or '}' after an object member."},
-          {"an open quote", "a: 1\nb: \"x\nc: 2\n",
-           "f:2: invalid YAML: a quote on this line or soon after is never closed"},
+          {"an open quote", "a: 1\nb: \"x\nc: 2\n", "f:2: invalid YAML: a quote on this line is never closed"},
           {"an open bracket", "a: 1\nb: [1, 2\n", "f:2: invalid YAML: a comma or a closing bracket is missing"},
-          {"a stray comma", ",", "f:1: invalid YAML: unexpected punctuation"},
+          {"a stray comma", ",", "f:1: invalid YAML: did not find expected node content"},
+          {"a line indented too far", "a: 1\n  b: 2\n",
+           "f:2: invalid YAML: mapping values are not allowed in this context (check the indentation, use no tabs, and "
+           "quote a value that holds \": \")"},
+          {"an error after JSON", "{\"kind\": \"List\",\n\"apiVersion\": \"v1\"}\n---\na: @\n",
+           "f:4: invalid YAML: text that starts with a tab, `, @ or the like must be quoted"},
           {"a template", "a: 1\nb: {{ .Values.b }}\n",
            "f:2: a key must be text. If this is a template with {{ }} in it, render it first"},
-          {"an unknown alias", "a: *x\n", "f:1: invalid YAML: the referenced anchor is not defined"},
+          {"an unknown alias", "a: *x\n",
+           R"(f:1: invalid YAML: no anchor is named "x" (quote text that starts with *))"},
+          {"an alias into an earlier document", "&x {}\n---\n*x\n",
+           R"(f:3: invalid YAML: no anchor is named "x" (quote text that starts with *))"},
           {"an alias of itself", "a: &x [*x]\n", "f:1: an alias stands inside its own anchor"},
           {"a merge of a scalar", "<<: 1\n", "f:1: << takes a map, or a list of maps"},
           {"binary", std::string("a\n\0", 3), "f:2: the file holds the control character 0x00: save it as UTF-8 text"},
@@ -204,7 +187,14 @@ TEST_CASE("input past a limit is refused") {
                           {"a long value", "{\n\"a\":\"" + std::string(max_value_bytes * 9 / 8, 'x'),
                            "f:2: a value is longer than the limit of 16 MiB"},
                       });
-  CHECK_THAT(as_json(std::string(max_pending_punctuation + 1, '[')), Catch::Contains("limit of 400000 brackets"));
+  CHECK(as_json(std::string(1'000'000, '[')) == too_deep);
+  CHECK(as_json("#\na: " + std::string(max_value_bytes * 9 / 8, 'x')) ==
+        "f:2: a value is longer than the limit of 16 MiB");
+  std::string directives;
+  for (std::size_t index = 0; index < max_yaml_directives; ++index) directives += fmt::format("%TAG !t{}! x\n", index);
+  CHECK(as_json(directives + "--- 1\n") == "1");
+  CHECK(as_json(directives + "%TAG !u! x\n--- 1\n") ==
+        "f:101: more than the limit of 100 lines of one document start with %");
 }
 
 TEST_CASE("state comes from folders, and each kind goes where the API server would put it") {

@@ -1,9 +1,8 @@
 #include <catch2/catch.hpp>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 
 #include "admission/bad_input.h"
+#include "scratch_folder.h"
 #include "server/kube/backoff.h"
 #include "server/kube/client.h"
 #include "server/kube/exec_plugin.h"
@@ -16,27 +15,13 @@ using Strings = std::vector<std::string>;
 
 namespace {
 
-class Folder {
- public:
-  Folder() { REQUIRE(mkdtemp(path_.data()) != nullptr); }
-  ~Folder() { std::filesystem::remove_all(path_); }
-
-  std::string operator/(const std::string& name) const { return path_ + "/" + name; }
-  std::string write(const std::string& name, const std::string& text) const {
-    std::ofstream(*this / name) << text;
-    return *this / name;
-  }
-  ClusterConfig load(const std::string& cluster, const std::string& user) const {
-    return load_cluster_config(write("config",
-                                     "current-context: x\ncontexts: [{name: x, context: {cluster: c, user: u}}]\n"
-                                     "clusters: [{name: c, cluster: {" +
-                                         cluster + "}}]\nusers: [{name: u, user: {" + user + "}}]\n"),
-                               "");
-  }
-
- private:
-  std::string path_ = std::filesystem::temp_directory_path() / "allot-XXXXXX";
-};
+ClusterConfig load(const ScratchFolder& folder, const std::string& cluster, const std::string& user) {
+  const std::string text =
+      "current-context: x\ncontexts: [{name: x, context: {cluster: c, user: u}}]\n"
+      "clusters: [{name: c, cluster: {" +
+      cluster + "}}]\nusers: [{name: u, user: {" + user + "}}]\n";
+  return load_cluster_config(folder.write("config", text), "");
+}
 
 ExecCredential run_script(const std::string& script, std::chrono::milliseconds timeout = 30s) {
   const ExecPlugin plugin{.api_version = "v", .command = "sh", .interactive_mode = "Never", .args = {"-c", script}};
@@ -112,35 +97,45 @@ TEST_CASE("a server's URL") {
 }
 
 TEST_CASE("of the files in KUBECONFIG the first wins, and a path is relative to its own file") {
-  const Folder first;
-  const Folder second;
+  const ScratchFolder first;
+  const ScratchFolder second;
   const std::string list =
-      first / "missing" +
+      first.path() + "/missing" +
       "::" + first.write("a", "current-context: x\nusers: [{name: u, user: {tokenFile: token}}]\n") + ":" +
       second.write("b",
-                   "current-context: y\nusers: [{name: u, user: {token: loses}}]\n"
+                   "current-context: w\nusers: [{name: u, user: {token: loses}}]\n"
                    "clusters: [{name: c, cluster: {server: 'https://h', certificate-authority: ca.crt}}]\n"
                    "contexts: [{name: x, context: {cluster: c, user: u, namespace: team}},"
-                   " {name: y, context: {cluster: c}}]\n");
+                   " {name: w, context: {cluster: c}}]\n");
   setenv("KUBECONFIG", list.c_str(), 1);
   const ClusterConfig config = load_cluster_config("", "");
   CHECK(config.token.empty());
-  CHECK(config.token_file == first / "token");
-  CHECK(config.certificate_authority.file == second / "ca.crt");
+  CHECK(config.token_file == first.path() + "/token");
+  CHECK(config.certificate_authority.file == second.path() + "/ca.crt");
   CHECK(config.namespace_name == "team");
-  CHECK(load_cluster_config("", "y").namespace_name == "default");
-  CHECK_THROWS_WITH(load_cluster_config("", "z"), R"(the kubeconfig has no context "z" (it has x, y))");
-  CHECK_THROWS_WITH(load_cluster_config(first / "missing", ""), Contains("missing: No such file or directory"));
+  CHECK(load_cluster_config("", "w").namespace_name == "default");
+  CHECK_THROWS_WITH(load_cluster_config("", "z"), R"(the kubeconfig has no context "z" (it has x, w))");
+  CHECK_THROWS_WITH(load_cluster_config(first.path() + "/missing", ""), Contains("missing: No such file or directory"));
   unsetenv("KUBECONFIG");
 }
 
+TEST_CASE("a kubeconfig is read as any other YAML") {
+  const ScratchFolder folder;
+  CHECK(load(folder, "<<: {server: 'https://merged'}", "token: 12").server.text == "https://merged");
+  CHECK(load(folder, "server: 'https://h'", "token: first, token: last").token == "last");
+  CHECK_THROWS_WITH(load_cluster_config(folder.write("empty", ""), ""), Contains("no current-context is set"));
+  CHECK_THROWS_WITH(load_cluster_config(folder.write("odd", "current-context: x\ncontexts: secret\n"), ""),
+                    Catch::EndsWith("odd:2: contexts must be a list"));
+}
+
 TEST_CASE("a kubeconfig's plugin and impersonation are read") {
-  const Folder folder;
-  const ClusterConfig config = folder.load(
-      "server: 'https://h', extensions: [{name: client.authentication.k8s.io/exec, extension: {a: [1, '2', x]}}]",
-      "as: jo, as-groups: [a, b], as-user-extra: {x/y: [z]}, exec: {apiVersion: client.authentication.k8s.io/v1, "
-      "command: bin/login, args: [get], env: null}");
-  CHECK(config.exec->command == folder / "bin/login");
+  const ScratchFolder folder;
+  const ClusterConfig config =
+      load(folder,
+           "server: 'https://h', extensions: [{name: client.authentication.k8s.io/exec, extension: {a: [1, '2', x]}}]",
+           "as: jo, as-groups: [a, b], as-user-extra: {x/y: [z]}, exec: {apiVersion: client.authentication.k8s.io/v1, "
+           "command: bin/login, args: [get], env: null}");
+  CHECK(config.exec->command == folder.path() + "/bin/login");
   CHECK(config.exec->args == Strings{"get"});
   CHECK(config.exec->cluster_extension == R"({"a":[1,"2","x"]})");
   CHECK(config.impersonation == NamedValues{{"Impersonate-User", "jo"},
@@ -150,7 +145,7 @@ TEST_CASE("a kubeconfig's plugin and impersonation are read") {
 }
 
 TEST_CASE("a kubeconfig that cannot be used is refused with its line and cause") {
-  const Folder folder;
+  const ScratchFolder folder;
   const std::string server = "server: 'https://h'";
   const Strings rows[] = {
       {"", "", "config:3: cluster has no server"},
@@ -167,7 +162,7 @@ TEST_CASE("a kubeconfig that cannot be used is refused with its line and cause")
       {server, R"(token: "a\r\nX: y")", "the token holds a control character"},
       {server + ", certificate-authority-data: YWxsb3Q=", "", "certificate authority: no PEM certificate"},
   };
-  for (const Strings& row : rows) CHECK_THROWS_WITH(ApiServer(folder.load(row[0], row[1])), Contains(row[2]));
+  for (const Strings& row : rows) CHECK_THROWS_WITH(ApiServer(load(folder, row[0], row[1])), Contains(row[2]));
 }
 
 TEST_CASE("a credential plugin's answer is read, and its failures are named") {
