@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
 
@@ -41,24 +42,25 @@ namespace allot {
 namespace {
 
 // Passes RapidJSON's events on to a document, steps over what is unread, and stops at the limits.
-class Builder {
+class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
  public:
-  Builder(rapidjson::Document& document, rapidjson::InsituStringStream& stream, JsonParser::IsUnread is_unread)
-      : document_(document), stream_(stream), is_unread_(is_unread) {}
+  Builder(rapidjson::Document& document, rapidjson::InsituStringStream& stream, JsonParser::IsUnread is_unread,
+          JsonParser::TooDeep too_deep)
+      : document_(document), stream_(stream), is_unread_(is_unread), too_deep_(too_deep) {}
 
   // NOLINTBEGIN(readability-identifier-naming): RapidJSON names these.
   bool Null() { return count() && document_.Null(); }
   bool Bool(bool value) { return count() && document_.Bool(value); }
-  bool Int(int value) { return count() && document_.Int(value); }
-  bool Uint(unsigned value) { return count() && document_.Uint(value); }
-  bool Int64(std::int64_t value) { return count() && document_.Int64(value); }
-  bool Uint64(std::uint64_t value) { return count() && document_.Uint64(value); }
-  // RapidJSON refuses 1e309, but reads 9e308 as infinity, which it then cannot write.
-  bool Double(double value) { return std::isfinite(value) && count() && document_.Double(value); }
   bool String(const char* text, rapidjson::SizeType size, bool copy) {
     return count() && document_.String(text, size, copy);
   }
-  bool RawNumber(const char* text, rapidjson::SizeType size, bool copy) { return String(text, size, copy); }
+  // RapidJSON's own conversion rounds wrongly, reads 9e308 as infinity, and overflows an int on a long exponent.
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    if (const auto whole = parse_whole<std::int64_t>({text, size})) return count() && document_.Int64(*whole);
+    if (const auto whole = parse_whole<std::uint64_t>({text, size})) return count() && document_.Uint64(*whole);
+    const double real = std::strtod(text, nullptr);
+    return std::isfinite(real) && count() && document_.Double(real);
+  }
   bool Key(const char* text, rapidjson::SizeType size, bool copy) {
     key_ = {text, size};
     key_at_ = values_ + 1;
@@ -80,22 +82,28 @@ class Builder {
   bool count() { return ++values_ <= max_json_values; }
   bool descend() {
     if (values_ == key_at_ && is_unread_ != nullptr && is_unread_(key_)) skip_contents();
-    return ++depth_ <= max_json_depth && count();
+    if (++depth_ == max_json_depth && too_deep_ == JsonParser::TooDeep::skip)
+      skip_to(match_json_brackets(stream_.src_ - 1));
+    return depth_ <= max_json_depth && count();
   }
   bool ascend() { return depth_-- > 0; }
 
   // The stream is just past an opening bracket. If the contents are well-formed, the closing one comes next.
   void skip_contents() {
     const char* const end = depth_ + max_scan_depth < max_json_depth ? scan_json_value(stream_.src_ - 1) : nullptr;
-    if (end != nullptr) stream_.src_ += end - 1 - stream_.src_;
     // Each failure wastes a scan, and nested ones could waste the same bytes over and over.
-    else if (++failed_skips_ == 8)
-      is_unread_ = nullptr;
+    if (!skip_to(end) && ++failed_skips_ == 8) is_unread_ = nullptr;
+  }
+
+  bool skip_to(const char* end) {
+    if (end != nullptr) stream_.src_ += end - 1 - stream_.src_;
+    return end != nullptr;
   }
 
   rapidjson::Document& document_;
   rapidjson::InsituStringStream& stream_;
   JsonParser::IsUnread is_unread_;
+  JsonParser::TooDeep too_deep_;
   std::string_view key_;
   std::size_t key_at_ = std::string::npos;  // `values_` just after `key_`.
   int failed_skips_ = 0;
@@ -110,7 +118,7 @@ struct JsonParser::Memory {
   static constexpr std::size_t stack_bytes = 2048;
 
   // Throws BadJson.
-  Field parse(std::string_view source, IsUnread is_unread) {
+  Field parse(std::string_view source, IsUnread is_unread, TooDeep too_deep) {
     text.reserve(source.size() + json_scan_padding);
     text.assign(source).append(json_scan_padding, '\0');
     document.reset();
@@ -118,11 +126,11 @@ struct JsonParser::Memory {
     document.emplace(&pool, stack_bytes, &heap);
 
     rapidjson::InsituStringStream stream(text.data());
-    Builder builder(*document, stream, is_unread);
+    Builder builder(*document, stream, is_unread, too_deep);
     rapidjson::ParseResult result;
     auto generate = [&](rapidjson::Document&) {
-      result = rapidjson::GenericReader<PaddedUtf8, rapidjson::UTF8<>>(&heap).Parse<rapidjson::kParseInsituFlag>(
-          stream, builder);
+      constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
+      result = rapidjson::GenericReader<PaddedUtf8, rapidjson::UTF8<>>(&heap).Parse<flags>(stream, builder);
       return !result.IsError();
     };
     document->Populate(generate);
@@ -143,7 +151,8 @@ struct JsonParser::Memory {
   std::optional<rapidjson::Document> document;
 };
 
-JsonParser::JsonParser(ManagedFields managed_fields) : managed_fields_(managed_fields) {}
+JsonParser::JsonParser(ManagedFields managed_fields, TooDeep too_deep)
+    : managed_fields_(managed_fields), too_deep_(too_deep) {}
 JsonParser::JsonParser(JsonParser&&) noexcept = default;
 JsonParser& JsonParser::operator=(JsonParser&&) noexcept = default;
 JsonParser::~JsonParser() = default;
@@ -155,7 +164,7 @@ Field JsonParser::parse(std::string_view text) {
 
 Field JsonParser::parse(std::string_view text, IsUnread is_unread) {
   if (!memory_) memory_ = std::make_unique_for_overwrite<Memory>();
-  return memory_->parse(text, is_unread);
+  return memory_->parse(text, is_unread, too_deep_);
 }
 
 void JsonParser::trim() {

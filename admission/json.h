@@ -28,7 +28,10 @@ class JsonParser {
   // No decision reads `managedFields`, and they are nearly half of a pod. When skipped, they may read as empty.
   enum class ManagedFields { skip, keep };
 
-  explicit JsonParser(ManagedFields managed_fields = ManagedFields::skip);
+  // Whether what is nested past `max_json_depth` is refused, or reads as empty.
+  enum class TooDeep { refuse, skip };
+
+  explicit JsonParser(ManagedFields managed_fields = ManagedFields::skip, TooDeep too_deep = TooDeep::refuse);
   JsonParser(JsonParser&&) noexcept;
   JsonParser& operator=(JsonParser&&) noexcept;
   ~JsonParser();
@@ -47,7 +50,12 @@ class JsonParser {
   struct Memory;
   std::unique_ptr<Memory> memory_;
   ManagedFields managed_fields_;
+  TooDeep too_deep_;
 };
+
+// For what an API server has stored. It takes ten times our depth, in `managedFields` even from a tenant, and to
+// refuse one such object would be to refuse every list that has it.
+inline JsonParser parser_for_stored() { return JsonParser(JsonParser::ManagedFields::skip, JsonParser::TooDeep::skip); }
 
 // Compact JSON text of a value; "null" if it is absent.
 std::string to_json(const Field& field);

@@ -7,20 +7,42 @@
 namespace allot {
 namespace {
 
-const char* scan_escapes(const char* at) {
-  for (; *at != '"'; at = end_of_plain_text(at + 2)) {
-    const char escaped = at[1];
-    if (*at != '\\' || (escaped != '"' && std::string_view("\\/bfnrt").find(escaped) == std::string_view::npos))
-      return nullptr;
-  }
-  return at + 1;
-}
+// Steps over the strings of a text, which must be taken in order and with no special byte in between. Those bytes are
+// found 64 at a time, so the search for one string's end need not wait for that of the last.
+class Strings {
+ public:
+  explicit Strings(const char* text) : block_(text), ahead_(special_bits(text)) {}
 
-// `at` is on the opening quote.
-[[gnu::always_inline]] inline const char* scan_string(const char* at) {
-  at = end_of_plain_text(at + 1);
-  return *at == '"' ? at + 1 : scan_escapes(at);
-}
+  // The end of the string that opens at the next special byte. Null if it is malformed or has a \u escape.
+  [[gnu::always_inline]] const char* skip() {
+    next_special();
+    for (;;) {
+      const char* const at = next_special();
+      if (*at == '"') return at + 1;
+      if (*at != '\\') return nullptr;
+      if (at[1] == '"' || at[1] == '\\')
+        next_special();
+      else if (std::string_view("/bfnrt").find(at[1]) == std::string_view::npos)
+        return nullptr;
+    }
+  }
+
+ private:
+  [[gnu::always_inline]] static std::uint64_t special_bits(const char* block) {
+    return special_bytes(block) | special_bytes(block + 16) << 16 | special_bytes(block + 32) << 32 |
+           special_bytes(block + 48) << 48;
+  }
+
+  [[gnu::always_inline]] const char* next_special() {
+    while (ahead_ == 0) ahead_ = special_bits(block_ += 64);
+    const char* const found = block_ + __builtin_ctzll(ahead_);
+    ahead_ &= ahead_ - 1;
+    return found;
+  }
+
+  const char* block_;
+  std::uint64_t ahead_;  // The special bytes of `block_` that are still to come.
+};
 
 const char* scan_digits(const char* at) {
   constexpr int most_digits = 18;
@@ -46,9 +68,10 @@ constexpr char closing(char opening) { return static_cast<char>(opening + 2); }
 const char* scan_json_value(const char* text) {
   // One bit for each open container, set for an object, below a leading 1.
   std::uint64_t open = 1;
+  Strings strings(text);
   for (const char* at = text;;) {
     if ((open & 1) != 0 && open != 1) {
-      if (*at != '"' || (at = scan_string(at)) == nullptr || *at++ != ':') return nullptr;
+      if (*at != '"' || (at = strings.skip()) == nullptr || *at++ != ':') return nullptr;
     }
     if (const char first = *at; first == '{' || first == '[') {
       if (at[1] != closing(first)) {
@@ -58,7 +81,7 @@ const char* scan_json_value(const char* text) {
         continue;
       }
       at += 2;
-    } else if ((at = first == '"' ? scan_string(at) : scan_scalar(at)) == nullptr) {
+    } else if ((at = first == '"' ? strings.skip() : scan_scalar(at)) == nullptr) {
       return nullptr;
     }
     // A value has ended. So may its containers, before the next one starts.
@@ -67,6 +90,22 @@ const char* scan_json_value(const char* text) {
     if (open == 1) return at;
     ++at;
   }
+}
+
+const char* match_json_brackets(const char* text) {
+  std::size_t depth = 0;
+  bool in_string = false;
+  for (const char* at = text; *at != '\0'; ++at) {
+    if (*at == '"') in_string = !in_string;
+    if (in_string) {
+      if (*at == '\\') ++at;
+    } else if (*at == '{' || *at == '[') {
+      ++depth;
+    } else if ((*at == '}' || *at == ']') && --depth == 0) {
+      return at + 1;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace allot

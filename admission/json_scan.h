@@ -5,34 +5,43 @@
 #endif
 
 #include <cstddef>
+#include <cstdint>
 
 namespace allot {
 
-// How many zero bytes must follow the text, since strings are read sixteen bytes at a time.
-inline constexpr std::size_t json_scan_padding = 32;
+// How many zero bytes must follow the text, since it is read in blocks.
+inline constexpr std::size_t json_scan_padding = 128;
 
 inline constexpr std::size_t max_scan_depth = 63;
 
-// The first quote, backslash or control character.
-inline const char* end_of_plain_text(const char* at) {
+// One bit for each of sixteen bytes, set for a quote, a backslash or a control character: what ends plain text.
+inline std::uint64_t special_bytes(const char* at) {
 #ifdef __SSE2__
-  for (;; at += 16) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
-    const __m128i control = _mm_cmpeq_epi8(_mm_subs_epu8(bytes, _mm_set1_epi8(0x1f)), _mm_setzero_si128());
-    const __m128i quote = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"'));
-    const __m128i backslash = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'));
-    if (const int found = _mm_movemask_epi8(_mm_or_si128(control, _mm_or_si128(quote, backslash))))
-      return at + __builtin_ctz(found);
-  }
+  const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
+  const __m128i control = _mm_cmpeq_epi8(_mm_subs_epu8(bytes, _mm_set1_epi8(0x1f)), _mm_setzero_si128());
+  const __m128i quote = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"'));
+  const __m128i backslash = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'));
+  return static_cast<unsigned>(_mm_movemask_epi8(_mm_or_si128(control, _mm_or_si128(quote, backslash))));
 #else
-  while (*at != '"' && *at != '\\' && static_cast<unsigned char>(*at) >= 0x20) ++at;
-  return at;
+  std::uint64_t bits = 0;
+  for (int index = 0; index < 16; ++index)
+    if (at[index] == '"' || at[index] == '\\' || static_cast<unsigned char>(at[index]) < 0x20) bits |= 1U << index;
+  return bits;
 #endif
+}
+
+inline const char* end_of_plain_text(const char* at) {
+  for (;; at += 16)
+    if (const std::uint64_t found = special_bytes(at)) return at + __builtin_ctzll(found);
 }
 
 // The end of the JSON value that starts at `text`, found without building anything. Null if the value is malformed,
 // and also if it is unusual (spaced out, very deep, or with \u escapes or exponents): the caller then leaves it to the
 // full parser. So whatever this accepts, the full parser would accept.
 const char* scan_json_value(const char* text);
+
+// The end of the object or list that starts at `text`, however deep it is. Only its strings and the number of its
+// brackets are checked. Null if it does not end.
+const char* match_json_brackets(const char* text);
 
 }  // namespace allot

@@ -77,8 +77,7 @@ bool read_suffix(std::string_view suffix, Parts& parts) {
   return true;
 }
 
-std::optional<Parts> take_apart(std::string_view text) {
-  Parts parts;
+bool take_apart(std::string_view text, Parts& parts) {
   parts.is_plain = text[0] >= '1' && text[0] <= '9';
   parts.negative = !take(text, '+') && take(text, '-');
   parts.whole = take_digits(text);
@@ -90,15 +89,17 @@ std::optional<Parts> take_apart(std::string_view text) {
   while (take(parts.whole, '0')) {
   }
   if (parts.whole.empty()) parts.whole = "0";
-  if (!read_suffix(text, parts)) return std::nullopt;
-  return parts;
+  return read_suffix(text, parts);
 }
 
 template <class Integer>
 Integer digits_of(const Parts& parts) {
   Integer value = 0;
-  for (const std::string_view digits : {parts.whole, parts.fraction})
+  const auto append = [&](std::string_view digits) {
     for (const char digit : digits) value = value * 10 + (digit - '0');
+  };
+  append(parts.whole);
+  append(parts.fraction);
   return value;
 }
 
@@ -233,12 +234,12 @@ std::optional<Quantity> Quantity::parse(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);
   if (text.empty() || text.size() > max_text_bytes) return std::nullopt;
-  const auto parts = take_apart(text);
-  if (!parts) return std::nullopt;
-  if (!fits_64_bits(*parts)) return parts->has_digits ? std::optional(QuantityMath::from_long(*parts)) : std::nullopt;
-  Quantity quantity = QuantityMath::from_short(*parts);
-  const bool surely_canonical = parts->is_plain && parts->format != Format::exponent;
-  if (!surely_canonical && looks_canonical(*parts)) {
+  Parts parts;
+  if (!take_apart(text, parts)) return std::nullopt;
+  if (!fits_64_bits(parts)) return parts.has_digits ? std::optional(QuantityMath::from_long(parts)) : std::nullopt;
+  Quantity quantity = QuantityMath::from_short(parts);
+  const bool surely_canonical = parts.is_plain && parts.format != Format::exponent;
+  if (!surely_canonical && looks_canonical(parts)) {
     if (!quantity.rare_) quantity.rare_.reset(new Rare);
     quantity.rare_->spelling = text;
   }

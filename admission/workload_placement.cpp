@@ -2,16 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+
+#include "admission/text.h"
 
 namespace allot {
 namespace {
-
-std::optional<std::int64_t> whole_number(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
 
 Placement::Term read_term(const Field& field) {
   Placement::Term term;
@@ -22,7 +17,7 @@ Placement::Term read_term(const Field& field) {
       continue;
     }
     const auto values = expression["values"].strings();
-    const auto bound = values.size() == 1 ? whole_number(values[0]) : std::nullopt;
+    const auto bound = values.size() == 1 ? parse_whole<std::int64_t>(values[0]) : std::nullopt;
     if (!bound) return {};  // The scheduler, too, takes a term that it cannot read as matching nothing.
     term.bounds.push_back({expression["key"].string(), *bound, op == "Gt"});
   }
@@ -33,7 +28,7 @@ Placement::Term read_term(const Field& field) {
 bool matches(const Placement::Term& term, const Node& node) {
   if (term.labels.requirements.empty() && term.bounds.empty() && term.names.empty()) return false;
   const auto within = [&](const Placement::Bound& bound) {
-    const auto number = whole_number(find_label(node.labels, bound.key).value_or(""));
+    const auto number = parse_whole<std::int64_t>(find_label(node.labels, bound.key).value_or(""));
     return number && (bound.greater ? *number > bound.value : *number < bound.value);
   };
   const auto named = [&](const Requirement& requirement) { return requirement.matches(node.name); };

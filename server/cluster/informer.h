@@ -49,7 +49,7 @@ class Informer {
   std::string path_;
   bool must_list_ = true;
   Backoff backoff_;
-  JsonParser parser_;
+  JsonParser parser_ = parser_for_stored();
   std::set<std::pair<Uid, std::size_t>> reported_faults_;
   std::jthread thread_;
 };

@@ -24,7 +24,7 @@ Lease read_lease(const Field& object) {
 }
 
 Lease read_lease(const ApiResponse& response) {
-  JsonParser parser;
+  JsonParser parser = parser_for_stored();
   return read_lease(parser.parse(response.body));
 }
 
@@ -74,7 +74,7 @@ std::optional<Lease> LeaseStore::put(Client& client, const Lease& lease) const {
 
 void LeaseStore::watch(Client& client, std::chrono::seconds length,
                        const std::function<bool(const std::optional<Lease>&)>& on_change) const {
-  JsonParser parser;
+  JsonParser parser = parser_for_stored();
   const ApiRequest request{.path = fmt::format("{}?watch=true&fieldSelector=metadata.name%3Dallot&timeoutSeconds={}",
                                                collection(), length.count()),
                            .timeout = length + timeout_};

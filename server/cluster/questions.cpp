@@ -40,8 +40,8 @@ void Questions::fetch_namespace(std::string name, Answer answer) {
     const ApiResponse response = client.call({.path = "/api/v1/namespaces/" + url_escape(name), .timeout = timeout});
     if (response.status == 404) return false;
     response.require_ok("get namespace " + name);
-    JsonParser parser;
-    const ObjectPtr fetched = read_stored(Namespace::resource_name, parser.parse(response.body), wall_now()).object;
+    const ObjectPtr fetched =
+        read_stored(Namespace::resource_name, parser_for_stored().parse(response.body), wall_now()).object;
     lock.lock();
     // Once the watch has come that far, it knows better.
     if (find_in(live_.watches, Namespace::resource_name)->reached < fetched->resource_version) state.put(fetched);

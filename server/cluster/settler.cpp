@@ -25,8 +25,7 @@ std::optional<Object> look_up(Client& client, const std::string& group_path, con
                    .timeout = 5s});
   if (response.status == 404 || response.status == 400) return std::nullopt;
   response.require_ok("get " + object.resource);
-  JsonParser parser;
-  return read_bare_object(object.resource, parser.parse(response.body), {});
+  return read_bare_object(object.resource, parser_for_stored().parse(response.body), {});
 }
 
 }  // namespace

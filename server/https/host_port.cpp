@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 #include "admission/bad_input.h"
 #include "admission/text.h"
@@ -22,10 +21,8 @@ HostPort parse_host_port(std::string_view text) {
   const std::size_t colon = text.rfind(':');
   if (colon == std::string_view::npos || text.ends_with(']')) throw bad("write it like 127.0.0.1:8443 or :8443");
 
-  HostPort result;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data() + colon + 1, end, result.port);
-  if (error != std::errc() || stop != end) throw bad("the port must be a number from 0 to 65535");
+  const auto port = parse_whole<std::uint16_t>(text.substr(colon + 1));
+  if (!port) throw bad("the port must be a number from 0 to 65535");
 
   std::string_view host = text.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) {
@@ -37,8 +34,7 @@ HostPort parse_host_port(std::string_view text) {
     return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_' || c == ':' || c == '%';
   };
   if (!std::all_of(host.begin(), host.end(), allowed)) throw bad("the host must be a name or an IP address");
-  result.host = host;
-  return result;
+  return {std::string(host), *port};
 }
 
 }  // namespace allot

@@ -15,7 +15,7 @@ constexpr std::chrono::seconds page_timeout{65};  // The API server gives up aft
 std::string list_all(Client& client, const std::string& path, bool metadata_only,
                      const std::function<void(const Field& item)>& on_item) {
   const char separator = path.find('?') == std::string::npos ? '?' : '&';
-  JsonParser parser;
+  JsonParser parser = parser_for_stored();
   std::string next_page;
   for (int limit = full_page;;) {
     const ApiRequest request{.path = fmt::format("{}{}limit={}{}", path, separator, limit, next_page),

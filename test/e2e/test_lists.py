@@ -1,7 +1,9 @@
-"""Lists that take more than one page."""
+"""Lists and watches of objects that are hard to read."""
 
+from harness.client import object_path
 from harness.load import burst, codes
 from harness.objects import pod, resource_quota
+from harness.programs import wait_for
 
 
 def test_pods_too_large_for_a_full_page_are_all_counted(lab):
@@ -13,3 +15,18 @@ def test_pods_too_large_for_a_full_page_are_all_counted(lab):
     assert codes(burst(lab.api.create, pods, clients=4)) == {201: 36}
 
     assert lab.allot().metric("allot_quota_used", namespace=namespace, resource="pods") == 36
+
+
+def test_a_pod_with_very_deep_managed_fields_stops_no_watch_and_no_list(lab):
+    namespace = lab.namespace()
+    lab.create(resource_quota(namespace, {"pods": 100}))
+    deep, watching = lab.create(pod(namespace)), lab.allot()
+
+    entry = '"manager":"m","operation":"Update","apiVersion":"v1","fieldsType":"FieldsV1","fieldsV1":'
+    patch = '{"metadata":{"managedFields":[{' + entry + '{"f:a":' * 1500 + "{}" + "}" * 1500 + "}]}}"
+    lab.kubectl("patch", "pod", "-n", namespace, deep["metadata"]["name"], "--type=merge", "-p", patch)
+    assert lab.kubectl("get", "--raw", object_path(deep)).stdout.count('"f:a"') == 1500
+    lab.create(pod(namespace))
+
+    for allot in watching, lab.allot():
+        wait_for("both pods", lambda: allot.metric("allot_quota_used", namespace=namespace, resource="pods") == 2, 20)

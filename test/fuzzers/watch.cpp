@@ -38,7 +38,7 @@ std::string_view resource_named_in(const std::string& line) {
 }  // namespace
 
 void fuzz(std::string_view input) {
-  static JsonParser parser;
+  static JsonParser parser = parser_for_stored();
   const std::vector<std::string> lines = split(input, input.size());
   require(lines == split(input, 1 + input.size() % 61), "lines do not depend on how the stream is cut");
   Judge judge;

@@ -220,6 +220,7 @@ TEST_CASE("the client checks the server's authority and name") {
   CHECK(call("127.0.0.1", authority.certificate, "allot.ns.svc") == "direct");
   CHECK_THROWS_WITH(call("127.0.0.1", authority.certificate, ""), Contains("IP address mismatch"));
   CHECK_THROWS_WITH(call("localhost", authority.certificate, "other.ns.svc"), Contains("hostname mismatch"));
+  CHECK_THROWS_WITH(call("localhost", authority.certificate, "127.0.0.1.ns.svc"), Contains("hostname mismatch"));
   CHECK_THROWS_WITH(call("localhost", authority.certificate, ".ns.svc"), Contains("cannot verify the server name"));
   CHECK_THROWS_WITH(call("localhost", self_signed().certificate, ""), Contains("certificate verify failed"));
 }

@@ -106,6 +106,29 @@ TEST_CASE("JSON past a limit is refused") {
   CHECK(!parse_error(std::string("{}\0{", 4)).empty());
 }
 
+TEST_CASE("a number reads as the nearest that can be held") {
+  JsonParser parser;
+  CHECK(to_json(
+            parser.parse("[-9223372036854775808,18446744073709551615,-0.5,1E2,0.00000000000000000001e-2147483639]")) ==
+        "[-9223372036854775808,18446744073709551615,-0.5,100.0,0.0]");
+  CHECK(parser.parse("0.1234567890123456789").value()->GetDouble() == 0.1234567890123456789);
+}
+
+TEST_CASE("what is stored is read at any depth, without its deepest part") {
+  const std::string deep = std::string(10'000, '[') + R"("]\"}")" + std::string(10'000, ']');
+  JsonParser parser = parser_for_stored();
+  CHECK(parser.parse(R"({"a":)" + deep + R"(,"b":2})")["b"].integer() == 2);
+  CHECK_THROWS_AS(parser.parse(std::string(10'000, '[')), BadJson);
+}
+
+TEST_CASE("a skipped string may end anywhere in a block") {
+  for (std::size_t size = 0; size < 140; ++size)
+    for (const std::string end : {"", "\\\\", "\\\"", "\\n"}) {
+      const std::string text = R"({"managedFields":[")" + std::string(size, 'x') + end + R"(",""],"b":"\""})";
+      REQUIRE(to_json(JsonParser().parse(text)) == R"({"managedFields":[],"b":"\""})");
+    }
+}
+
 TEST_CASE("skipping managedFields accepts and refuses just what parsing them does") {
   const std::string text =
       R"({"a\"managedFields":[1],"managedFields":[{"k:{\"a\"}":{".":{}},"n":[-1.5,true,null,"\n"]}],"b":2})";
