@@ -3,15 +3,13 @@
 #include <fmt/core.h>
 #include <yaml.h>
 
-#include <algorithm>
 #include <exception>
 #include <memory>
 #include <new>
 
-#include "admission/text.h"
-#include "server/files/limits.h"
 #include "server/files/scalars.h"
 #include "server/files/yaml_nodes.h"
+#include "server/files/yaml_text.h"
 
 // kubectl's YAML parser is a translation of libyaml, so the two agree on what a text means.
 namespace allot {
@@ -21,10 +19,11 @@ using Type = Event::Type;
 
 std::string_view view(const void* text) { return text != nullptr ? static_cast<const char*>(text) : ""; }
 
-Event type_scalar(const yaml_event_t& event) {
+Event type_scalar(const yaml_event_t& event, std::string& storage) {
   constexpr std::string_view standard = "tag:yaml.org,2002:";
   const auto& scalar = event.data.scalar;
-  const std::string_view text(reinterpret_cast<const char*>(scalar.value), scalar.length);
+  const std::string_view text =
+      YamlText::restore({reinterpret_cast<const char*>(scalar.value), scalar.length}, storage);
   const std::string_view tag = view(scalar.tag);
   const std::string_view type = tag.starts_with(standard) ? tag.substr(standard.size()) : "";
   const bool plain = tag.empty() && scalar.style == YAML_PLAIN_SCALAR_STYLE;
@@ -33,13 +32,10 @@ Event type_scalar(const yaml_event_t& event) {
   return type == "null" ? Event{} : Event{.type = Type::string, .text = text};
 }
 
-bool is_allowed_in_yaml(const Character& character) {
-  return character.valid && !is_control(character.code) && character.code != 0xfffe && character.code != 0xffff;
-}
-
 class Reader {
  public:
-  Reader(TextInput& input, const EventSink& sink) : input_(input), nodes_(sink), first_line_(input.line()) {
+  Reader(TextInput& input, const EventSink& sink)
+      : input_(input), text_(input), nodes_(sink), first_line_(input.line()) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
     yaml_parser_set_encoding(&parser_, YAML_UTF8_ENCODING);
     yaml_parser_set_input(&parser_, supply, this);
@@ -66,7 +62,7 @@ class Reader {
     input_.note_progress(line);
     switch (event.type) {
       case YAML_SCALAR_EVENT: {
-        Event scalar = type_scalar(event);
+        Event scalar = type_scalar(event, restored_);
         scalar.line = line;
         return nodes_.take(scalar, view(event.data.scalar.anchor));
       }
@@ -80,7 +76,7 @@ class Reader {
       case YAML_ALIAS_EVENT:
         return nodes_.take_alias(view(event.data.alias.anchor), line);
       case YAML_DOCUMENT_END_EVENT:
-        directives_ = 0;
+        text_.end_document();
         return nodes_.forget_anchors();
       default:
         return;
@@ -91,39 +87,12 @@ class Reader {
   static int supply(void* reader, unsigned char* buffer, std::size_t room, std::size_t* size) {
     Reader& self = *static_cast<Reader*>(reader);
     try {
-      *size = self.next_piece(room).copy(reinterpret_cast<char*>(buffer), room);
+      *size = self.text_.fill({reinterpret_cast<char*>(buffer), room});
       return 1;
     } catch (const std::exception&) {
       self.input_failure_ = std::current_exception();
       return 0;
     }
-  }
-
-  // ASCII up to the end of its line, or one other character.
-  std::string_view next_piece(std::size_t room) {
-    constexpr std::size_t longest_character = 4;
-    if (at_line_start_) start_line();
-    std::string_view text = input_.peek(longest_character).substr(0, room);
-    const auto ends_run = [](unsigned char byte) { return byte == '\n' || byte >= 0x7f; };
-    const auto* end = std::find_if(text.begin(), text.end(), ends_run);
-    at_line_start_ = end != text.end() && *end == '\n';
-    if (const std::string_view run(text.begin(), at_line_start_ ? end + 1 : end); !run.empty() || text.empty()) {
-      input_.skip(run.size());
-      return run;
-    }
-    // As for kubectl, a letter of some other encoding is no error.
-    const Character character = take_character(text);
-    input_.skip(character.bytes.size());
-    return is_allowed_in_yaml(character) ? character.bytes : "\uFFFD";
-  }
-
-  void start_line() {
-    // Files that were joined with cat keep their byte order marks.
-    if (input_.peek(utf8_byte_order_mark.size()).starts_with(utf8_byte_order_mark))
-      input_.skip(utf8_byte_order_mark.size());
-    if (input_.peek().starts_with('%') && ++directives_ > max_yaml_directives)
-      throw BadLine(input_.line(),
-                    fmt::format("more than the limit of {} lines of one document start with %", max_yaml_directives));
   }
 
   [[noreturn]] void fail() const {
@@ -150,12 +119,12 @@ class Reader {
   }
 
   TextInput& input_;
+  YamlText text_;
   YamlNodes nodes_;
   const std::size_t first_line_;
   yaml_parser_t parser_{};
   std::exception_ptr input_failure_;
-  std::size_t directives_ = 0;
-  bool at_line_start_ = true;
+  std::string restored_;
 };
 
 }  // namespace
