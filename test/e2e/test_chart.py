@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -182,6 +183,28 @@ def test_the_cluster_survives_with_no_allot_running(lab):
     wait_for("allot to be switched off", lambda: release.probe().ok)
 
 
+@pytest.mark.parametrize("exempt", [{"users": ["operator"]}, {"groups": ["system:authenticated"]}])
+def test_exempt_users_and_the_api_server_never_wait_for_allot(lab, exempt):
+    namespace = lab.namespace()
+    lab.create(*cluster_role("operator", ([""], ["pods", "services"], ["create"])),
+               *cluster_role("system:apiserver", ([""], ["services"], ["create"])))
+    absent = SimpleNamespace(port=free_port())
+    lab.register(absent, exempt=exempt)
+    operator = lab.api.as_user("operator")
+    wait_for("the role to apply", lambda: operator.create(pod(namespace)).ok)
+    assert operator.create(service(namespace)).ok
+    assert lab.api.as_user("system:apiserver").create(service(namespace)).ok
+    if "users" in exempt:
+        assert [lab.api.create(make(namespace)).code for make in (pod, service)] == [500, 500]
+
+
+def test_a_pod_create_is_tested_against_no_condition_by_default(kubernetes):
+    creates, *others = chart.only(chart.render(), CONFIGURATION[1])["webhooks"]
+    assert reviewed(creates) == {("", "pods", "CREATE"), ("", "persistentvolumeclaims", "CREATE")}
+    assert "matchConditions" not in creates
+    assert all("system:apiserver" in webhook["matchConditions"][0]["expression"] for webhook in others)
+
+
 def reviewed(webhook):
     return {(group, resource, operation) for rule in webhook["rules"] for group in rule["apiGroups"]
             for resource in rule["resources"] for operation in rule["operations"]}
@@ -190,8 +213,8 @@ def reviewed(webhook):
 def test_one_value_drives_the_rights_the_rules_and_the_flag(kubernetes):
     objects = chart.render(countedResources=["secrets", "jobs.batch", "widgets.example.com"])
 
-    closed, lenient = (reviewed(webhook) for webhook in chart.only(objects, CONFIGURATION[1])["webhooks"])
-    assert not closed & lenient
+    creates, lenient, closed = (reviewed(webhook) for webhook in chart.only(objects, CONFIGURATION[1])["webhooks"])
+    assert not (creates & closed or creates & lenient or closed & lenient)
     assert ("batch", "jobs", "UPDATE") in lenient
     for group, resource in ("", "secrets"), ("batch", "jobs"), ("example.com", "widgets"):
         assert (group, resource, "CREATE") in closed
@@ -206,7 +229,7 @@ def test_one_value_drives_the_rights_the_rules_and_the_flag(kubernetes):
 ])
 def test_only_enforce_mode_fails_closed_by_default(kubernetes, values, policy):
     webhooks = chart.only(chart.render(**values), CONFIGURATION[1])["webhooks"]
-    assert [webhook["failurePolicy"] for webhook in webhooks] == [policy, "Ignore"]
+    assert [webhook["failurePolicy"] for webhook in webhooks] == [policy, "Ignore", policy]
 
 
 @pytest.mark.parametrize("values, cause", [

@@ -9,7 +9,7 @@ groups:
           summary: No allot replica can be scraped.
           description: If it is down and fails closed, pods cannot be created outside the exempt namespaces.
       - alert: AllotCallsFailing
-        expr: sum(rate(apiserver_admission_webhook_rejection_count{name="quota.allot.dev", error_type="calling_webhook_error"}[5m])) > 0
+        expr: sum(rate(apiserver_admission_webhook_rejection_count{name=~"(quota|changes).allot.dev", error_type="calling_webhook_error"}[5m])) > 0
         for: 6m
         labels: {severity: critical}
         annotations:

@@ -1,4 +1,4 @@
-{{- /* What both entries share. It ends inside matchConditions, so that an entry can add its own. */}}
+{{- /* What all entries share. */}}
 {{- define "allot.webhook" -}}
 admissionReviewVersions: [v1]
 sideEffects: NoneOnDryRun
@@ -16,6 +16,10 @@ namespaceSelector:
     - key: kubernetes.io/metadata.name
       operator: NotIn
       values: {{ concat (list "kube-system" .Release.Namespace) .Values.exempt.namespaces | uniq | toJson }}
+{{- end }}
+
+{{- /* An entry can add its own conditions after these. */}}
+{{- define "allot.conditions" -}}
 matchConditions:
   - name: user-is-not-exempt
     expression: >-
@@ -26,6 +30,7 @@ matchConditions:
 {{- end }}
 
 {{- $counted := include "allot.counted" . | splitList "," -}}
+{{- $failurePolicy := .Values.failurePolicy | default (eq .Values.mode "enforce" | ternary "Fail" "Ignore") -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
@@ -36,11 +41,56 @@ metadata:
     cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/allot
   {{- end }}
 webhooks:
-  # Writes that take quota or change who shares it. The conditions let every other update pass without allot, so that
-  # labels, finalizers and volume binding keep working while it is down.
+  # New pods and claims. To test any condition the API server converts the whole object, which adds about a tenth to
+  # the cost of a create. It never makes these kinds itself, so only your exemptions need one.
   - name: quota.allot.dev
-    failurePolicy: {{ .Values.failurePolicy | default (eq .Values.mode "enforce" | ternary "Fail" "Ignore") }}
+    failurePolicy: {{ $failurePolicy }}
     {{- include "allot.webhook" . | nindent 4 }}
+    {{- if or .Values.exempt.users .Values.exempt.groups }}
+    {{- include "allot.conditions" . | nindent 4 }}
+    {{- end }}
+    rules:
+      - apiGroups: [""]
+        resources: [pods, persistentvolumeclaims]
+        apiVersions: ["*"]
+        operations: [CREATE]
+        scope: Namespaced
+
+  # Forecasts, bindings, priority levels and policy. Nothing here is reserved, so none of it waits for allot.
+  - name: advice.allot.dev
+    failurePolicy: Ignore
+    {{- include "allot.webhook" . | nindent 4 }}
+    {{- include "allot.conditions" . | nindent 4 }}
+    rules:
+      {{- range list "deployments.apps" "replicasets.apps" "statefulsets.apps" "daemonsets.apps" "jobs.batch"
+                     "cronjobs.batch" "resourcequotas" "limitranges" }}
+      - {{- include "allot.rule" . | nindent 8 }}
+        apiVersions: [v1]
+        operations: [{{ if not (has . $counted) }}CREATE, {{ end }}UPDATE]
+      {{- end }}
+      - apiGroups: [apps]
+        resources: [deployments/scale, replicasets/scale, statefulsets/scale]
+        apiVersions: [v1]
+        operations: [UPDATE]
+      - apiGroups: [""]
+        resources: [pods/binding, bindings]
+        apiVersions: [v1]
+        operations: [CREATE]
+      - apiGroups: [flowcontrol.apiserver.k8s.io]
+        resources: [prioritylevelconfigurations, prioritylevelconfigurations/status]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE, DELETE]
+      - apiGroups: [allot.dev]
+        resources: [clusterquotas]
+        apiVersions: [v1alpha1]
+        operations: [CREATE, UPDATE]
+
+  # All other writes that take quota or change who shares it. The conditions let every other update pass without allot,
+  # so that labels, finalizers and volume binding keep working while it is down.
+  - name: changes.allot.dev
+    failurePolicy: {{ $failurePolicy }}
+    {{- include "allot.webhook" . | nindent 4 }}
+    {{- include "allot.conditions" . | nindent 4 }}
       - name: pod-update-changes-usage
         expression: >-
           request.operation != "UPDATE" || request.resource.resource != "pods"
@@ -66,7 +116,7 @@ webhooks:
           || ((request.operation == "CREATE" || object.metadata.?labels != oldObject.metadata.?labels)
           && !authorizer.group("allot.dev").resource("clusterquotas").check("update").allowed())
     rules:
-      {{- range $counted }}
+      {{- range without $counted "pods" "persistentvolumeclaims" }}
       - {{- include "allot.rule" . | nindent 8 }}
         apiVersions: ["*"]
         operations: [CREATE]
@@ -79,32 +129,4 @@ webhooks:
       - apiGroups: [""]
         resources: [namespaces, namespaces/status, namespaces/finalize]
         apiVersions: [v1]
-        operations: [CREATE, UPDATE]
-
-  # Forecasts, bindings, priority levels and policy. Nothing here is reserved, so none of it waits for allot.
-  - name: advice.allot.dev
-    failurePolicy: Ignore
-    {{- include "allot.webhook" . | nindent 4 }}
-    rules:
-      {{- range list "deployments.apps" "replicasets.apps" "statefulsets.apps" "daemonsets.apps" "jobs.batch"
-                     "cronjobs.batch" "resourcequotas" "limitranges" }}
-      - {{- include "allot.rule" . | nindent 8 }}
-        apiVersions: [v1]
-        operations: [{{ if not (has . $counted) }}CREATE, {{ end }}UPDATE]
-      {{- end }}
-      - apiGroups: [apps]
-        resources: [deployments/scale, replicasets/scale, statefulsets/scale]
-        apiVersions: [v1]
-        operations: [UPDATE]
-      - apiGroups: [""]
-        resources: [pods/binding, bindings]
-        apiVersions: [v1]
-        operations: [CREATE]
-      - apiGroups: [flowcontrol.apiserver.k8s.io]
-        resources: [prioritylevelconfigurations, prioritylevelconfigurations/status]
-        apiVersions: [v1]
-        operations: [CREATE, UPDATE, DELETE]
-      - apiGroups: [allot.dev]
-        resources: [clusterquotas]
-        apiVersions: [v1alpha1]
         operations: [CREATE, UPDATE]
