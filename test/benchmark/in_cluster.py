@@ -63,35 +63,35 @@ def submitted_pod(namespace: str, name: str) -> Any:
 
 
 def creates(run: Run) -> Iterator[Row]:
-    def rate(lab: Any, namespace: str, clients: int) -> Result:
-        pod = submitted_pod(namespace, f"pod-{secrets.token_hex(4)}-{COUNTER}")
+    def rate(lab: Any, clients: int) -> Result:
+        pod = submitted_pod("bench", f"pod-{secrets.token_hex(4)}-{COUNTER}")
         # wrk ends by dropping creates that may have been allowed, after which allot throttles their owner.
         pod["metadata"]["ownerReferences"][0]["uid"] = str(uuid.uuid4())
-        request = post(f"/api/v1/namespaces/{namespace}/pods", pod, f"Authorization: Bearer {TOKEN}")
-        return drive(lab.api.port, [], request, run.seconds if clients > 1 else run.short_seconds, clients,
-                     expected='"kind":"Pod"')
+        request = post("/api/v1/namespaces/bench/pods", pod, f"Authorization: Bearer {TOKEN}")
+        return drive(lab.api.port, [], request, run.seconds, clients, expected='"kind":"Pod"')
 
     with contextlib.ExitStack() as stack:
-        stock, bare = (open_lab(stack, run, plugins=on, controllers=["resourcequota"]) for on in (True, False))
-        contenders = {"plugin": stock, "allot": bare, "null": bare}
-        for name, lab in contenders.items():
-            governed_namespace(lab, name, POLICY)
+        labs = {name: open_lab(stack, run, plugins=name == "plugin", controllers=["resourcequota"])
+                for name in ["plugin", "allot", "null"]}
+        for lab in labs.values():
+            governed_namespace(lab, "bench", POLICY)
             # The plugin ignores a quota until the controller has filled in its status.
-            wait_for("the quota's status", lambda: lab.api.list("v1", "ResourceQuota", name)[0]["status"].get("hard"))
-        allot = stack.enter_context(serving(bare))
+            wait_for("the quota's status",
+                     lambda: lab.api.list("v1", "ResourceQuota", "bench")[0]["status"].get("hard"))
+        allot = stack.enter_context(serving(labs["allot"]))
         wait_for("the ledger's owner", allot.owns_ledger)
-        bare.register(allot, exempt={"namespaces": ["null"]})
-        bare.register(stack.enter_context(nginx(bare.certificate, ECHO)), "null", exempt={"namespaces": ["allot"]})
+        labs["allot"].register(allot)
+        labs["null"].register(stack.enter_context(nginx(labs["null"].certificate, ECHO)))
 
-        for name, lab in contenders.items():
-            rate(lab, name, 8)  # An API server is slow at first.
+        for lab in labs.values():
+            rate(lab, 8)  # An API server is slow at first.
         for clients, must in [(1, 1.5), (32, 0.9)]:
-            results = run.interleave(**{name: functools.partial(rate, lab, name, clients)
-                                        for name, lab in contenders.items()})
-            measure = f"Pod creates a second, {clients} at a time ÷"
-            yield ratio(f"{measure} the built-in plugin", "per_second", results["allot"], results["plugin"], must)
-            yield ratio(f"{measure} a webhook that does nothing", "per_second", results["allot"], results["null"],
-                        aim=1)
+            results = run.interleave(**{name: functools.partial(rate, lab, clients) for name, lab in labs.items()})
+            ours, plugin, null = results["allot"], results["plugin"], results["null"]
+            measure = f"Pod creates a second, {clients} at a time"
+            yield ratio(f"{measure} ÷ the built-in plugin", "per_second", ours, plugin, must)
+            yield ratio(f"{measure} ÷ a webhook that does nothing", "per_second", ours, null, aim=1)
+            yield ratio(f"{measure}: that webhook ÷ the plugin", "per_second", null, plugin)
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,7 @@
 
 import contextlib
 import functools
-import subprocess
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -13,7 +10,7 @@ from typing import Any
 from harness.allot import Allot, as_flags
 from harness.load import Load
 from harness.objects import cluster_quota, creation_review, workload
-from harness.programs import Certificate, allot_binary
+from harness.programs import Certificate
 
 from . import population
 from .load import HERE, Result, drive, new_pods
@@ -137,26 +134,4 @@ def state(run: Run) -> Iterator[Row]:
               f"{number(results['podless'][0][0])} MiB without its pods", 256, 128)
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    peak_mib: float
-
-
-def check(run: Run) -> Iterator[Row]:
-    def cost(file: Path) -> Cost:
-        # Started straight from Python, a process would inherit Python's peak memory.
-        report, started = run.folder / "peak", time.monotonic()
-        subprocess.run(["/usr/bin/time", "-f", "%M", "-o", report, allot_binary(), "check", file],
-                       stdout=subprocess.DEVNULL, check=True)
-        return Cost(time.monotonic() - started, int(report.read_text()) / 1024)
-
-    small, large = (population.as_yaml(run.folder / f"{count}.yaml", population.deployments(count))
-                    for count in (1_000, 10_000))
-    results = run.interleave(small=lambda: cost(small), large=lambda: cost(large))
-    for what, field in [("time", "seconds"), ("memory", "peak_mib")]:
-        yield ratio(f"`allot check` of 10,000 ÷ 1,000 Deployments: {what}", field, results["large"], results["small"],
-                    11, 10)
-
-
-GROUPS = {group.__name__: group for group in [decision, handshake, stalls, state, check]}
+GROUPS = {group.__name__: group for group in [decision, handshake, stalls, state]}

@@ -36,7 +36,8 @@ class Row:
         return f"| {self.measure} | {result} | {self.made_of} | {self._target(self.must)} | {self._target(self.aim)} |"
 
 
-UNITS = {"cpu_us": "µs", "p50_ms": "ms", "p99_ms": "ms", "per_second": "a second", "seconds": "s", "peak_mib": "MiB"}
+UNITS = {"cpu_us": "µs", "cpu_ms": "ms", "p50_ms": "ms", "p99_ms": "ms", "per_second": "a second", "seconds": "s",
+         "peak_mib": "MiB"}
 
 
 def ratio(measure: str, field: str, ours: Sequence[object], yardstick: Sequence[object], must: float | None = None,
