@@ -1,13 +1,16 @@
 #include "admission/kinds.h"
 
+#include <algorithm>
 #include <array>
 
 #include "admission/cluster_objects.h"
+#include "admission/device_claim.h"
 #include "admission/pod.h"
 #include "admission/policy.h"
 #include "admission/priority_level.h"
 #include "admission/service.h"
 #include "admission/storage.h"
+#include "admission/text.h"
 #include "admission/workload.h"
 
 namespace allot {
@@ -45,13 +48,23 @@ constexpr auto kinds = std::to_array<Kind>({
 
     {"PriorityLevelConfiguration", PriorityLevel::resource_name, "v1", cluster_scoped, read_as<PriorityLevel>},
     {"FlowSchema", FlowSchema::resource_name, "v1", cluster_scoped, read_as<FlowSchema>},
+    // Those without a version come last.
+    {"ResourceClaim", DeviceClaim::resource_name, "", namespaced, read_as<DeviceClaim>},
 });
 
 }  // namespace
 
 std::string_view Kind::group() const { return group_of(resource); }
 
-std::span<const Kind> known_kinds() { return kinds; }
+std::span<const Kind> always_watched_kinds() {
+  return {kinds.begin(),
+          std::find_if(kinds.begin(), kinds.end(), [](const Kind& kind) { return kind.version.empty(); })};
+}
+
+bool is_always_watched(std::string_view resource) {
+  const Kind* kind = find_kind(resource);
+  return kind != nullptr && !kind->version.empty();
+}
 
 const Kind* find_kind(std::string_view resource) {
   for (const Kind& kind : kinds)
@@ -78,6 +91,11 @@ std::string_view group_of(std::string_view resource) {
   return dot == std::string_view::npos ? std::string_view() : resource.substr(dot + 1);
 }
 
+std::string_view group_of_version(std::string_view api_version) {
+  const std::size_t slash = api_version.find('/');
+  return api_version.substr(0, slash == std::string_view::npos ? 0 : slash);
+}
+
 Object read_bare_object(std::string_view resource, const Field& object, const ReadOptions& options) {
   const Kind* kind = find_kind(resource);
   const Field metadata = object["metadata"];
@@ -98,6 +116,18 @@ std::shared_ptr<Object> read_object(std::string_view resource, const Field& obje
   const Kind* kind = find_kind(resource);
   return kind != nullptr ? kind->read(std::move(metadata), object, options)
                          : std::make_shared<Object>(std::move(metadata));
+}
+
+StoredObject read_stored(std::string_view resource, const Field& object, WallTime now) {
+  const ReadOptions options{.now = now, .stored = true};
+  object["metadata"]["name"].required_text();
+  try {
+    StoredObject stored{.object = read_object(resource, object, options)};
+    if (const auto* quota = as<Quota>(stored.object)) stored.fault = join(quota->faults, "; ");
+    return stored;
+  } catch (const BadInput& fault) {
+    return {std::make_shared<Object>(read_bare_object(resource, object, options)), fault.what()};
+  }
 }
 
 }  // namespace allot

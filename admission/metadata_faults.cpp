@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "admission/cluster_objects.h"
 #include "admission/json.h"
 #include "admission/text.h"
 
@@ -23,8 +24,7 @@ constexpr std::string_view word_rule =
     "consist of alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character";
 
 bool is_lower_or_digit(char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'); }
-bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_alphanumeric(char c) { return is_lower_or_digit(c) || is_upper(c); }
+bool is_alphanumeric(char c) { return is_lower_or_digit(c) || (c >= 'A' && c <= 'Z'); }
 
 bool is_spelled_with(std::string_view text, bool (*is_plain)(char), std::string_view inner) {
   return !text.empty() && is_plain(text.front()) && is_plain(text.back()) &&
@@ -33,10 +33,12 @@ bool is_spelled_with(std::string_view text, bool (*is_plain)(char), std::string_
 
 bool is_word(std::string_view text) { return is_spelled_with(text, is_alphanumeric, "-_."); }
 
+bool is_dns_word(std::string_view text) { return is_spelled_with(text, is_lower_or_digit, "-"); }
+
 bool is_subdomain(std::string_view text) {
   for (std::size_t dot = 0; (dot = text.find('.')) != text.npos; text.remove_prefix(dot + 1))
-    if (!is_spelled_with(text.substr(0, dot), is_lower_or_digit, "-")) return false;
-  return is_spelled_with(text, is_lower_or_digit, "-");
+    if (!is_dns_word(text.substr(0, dot))) return false;
+  return is_dns_word(text);
 }
 
 std::string too_long(std::size_t most) { return fmt::format("must be no more than {} characters", most); }
@@ -95,9 +97,7 @@ void check_name(Lines& faults, std::string_view name, std::string_view prefix) {
 void check_annotations(Lines& faults, const Field& annotations) {
   std::size_t bytes = 0;
   for (const auto& [key, value] : annotations.members()) {
-    std::string lower(key);
-    for (char& c : lower) c = is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
-    add_invalid(faults, "annotations", key, qualified_name_causes(lower));
+    add_invalid(faults, "annotations", key, qualified_name_causes(lower_case(key)));
     bytes += key.size() + value.text().size();
   }
   if (bytes > max_annotation_bytes)
@@ -149,6 +149,13 @@ std::vector<std::string> metadata_faults(const Field& metadata, std::string_view
   check_owners(faults, metadata["ownerReferences"]);
   check_finalizers(faults, metadata["finalizers"]);
   return faults;
+}
+
+std::optional<std::string> namespace_fault(const Object& object) {
+  const std::string& ns = object.resource == Namespace::resource_name ? object.name : object.ns;
+  if (ns.empty() || (ns.size() <= max_word_bytes && is_dns_word(ns))) return std::nullopt;
+  return fmt::format("no namespace can be called {}: use up to {} of a-z and 0-9, with - inside", in_quotes(ns),
+                     max_word_bytes);
 }
 
 }  // namespace allot

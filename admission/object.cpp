@@ -6,13 +6,22 @@
 
 namespace allot {
 
+std::string qualified_name(std::string_view ns, std::string_view name) {
+  return ns.empty() ? std::string(name) : std::string(ns).append("/").append(name);
+}
+
+std::optional<Field> find_controller(const Field& metadata) {
+  for (const Field reference : metadata["ownerReferences"].items())
+    if (reference["controller"].boolean().value_or(false)) return reference;
+  return std::nullopt;
+}
+
 void read_metadata(const Field& metadata, Object& object) {
   object.name = metadata["name"].text();
   object.uid = Uid::from(metadata["uid"].text());
   object.resource_version = read_resource_version(metadata["resourceVersion"]);
   object.deleting = read_timestamp(metadata["deletionTimestamp"]).has_value();
-  for (const Field reference : metadata["ownerReferences"].items())
-    if (reference["controller"].boolean().value_or(false)) object.owner = Uid::from(reference["uid"].text());
+  if (const auto controller = find_controller(metadata)) object.owner = Uid::from((*controller)["uid"].text());
 }
 
 ResourceVersion read_resource_version(const Field& field) {

@@ -57,6 +57,12 @@ struct ReadOptions {
   bool stored = false;
 };
 
+// "web/api", or the name alone if there is no namespace.
+std::string qualified_name(std::string_view ns, std::string_view name);
+
+// The ownerReference of the object's controller, if it has one.
+std::optional<Field> find_controller(const Field& metadata);
+
 // Fills in everything but `resource` and `ns`.
 void read_metadata(const Field& metadata, Object& object);
 ResourceVersion read_resource_version(const Field& field);

@@ -29,6 +29,8 @@ struct PodVolume {
   std::string name;  // The claim's, or for an ephemeral volume the volume's own.
   std::shared_ptr<const Claim> claim_template;
   std::shared_ptr<const Disk> disk;
+
+  std::string claim_name(const std::string& pod) const { return claim_template ? pod + "-" + name : name; }
 };
 
 // What a pod asks for, container by container. Reviews and templates have one; a cached pod keeps only the sums.

@@ -24,6 +24,10 @@ struct Quota final : Object {
 
   bool is_shared() const { return ns.empty(); }
   std::string_view kind() const { return is_shared() ? "ClusterQuota" : "ResourceQuota"; }
+  bool selects(const Labels& labels) const { return namespace_selector && namespace_selector->matches(labels); }
+
+  // As a message about one namespace names it: "quota q" or "ClusterQuota team".
+  std::string short_title() const { return (is_shared() ? "ClusterQuota " : "quota ") + name; }
 };
 
 struct LimitRange final : Object {

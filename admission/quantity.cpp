@@ -192,7 +192,7 @@ struct QuantityMath {
   }
 
   static void set(Quantity& quantity, const Big& nanos) {
-    const bool small = abs(nanos) >> 120 == 0;
+    const bool small = nanos.is_zero() || msb(abs(nanos)) < 120;
     quantity.nanos_ = small ? nanos.convert_to<__int128>() : nanos.sign();
     quantity.rare_.reset(small ? nullptr : new Quantity::Rare{.nanos = nanos});
   }
@@ -268,12 +268,17 @@ std::strong_ordering Quantity::compare_rare(const Quantity& other) const {
 
 Quantity Quantity::operator*(std::int64_t factor) const {
   Quantity product(0, format_);
-  QuantityMath::set(product, QuantityMath::get(*this) * factor);
+  __int128 nanos = 0;
+  if (!rare_ && !__builtin_mul_overflow(static_cast<__int128>(nanos_), factor, &nanos) && is_small(nanos))
+    product.nanos_ = nanos;
+  else
+    QuantityMath::set(product, QuantityMath::get(*this) * factor);
   return product;
 }
 
 std::int64_t Quantity::times_fitting(const Quantity& each) const {
   if (!is_positive()) return 0;
+  if (!rare_ && !each.rare_) return static_cast<std::int64_t>(std::min<__int128>(nanos_ / each.nanos_, largest_int64));
   return std::min(QuantityMath::get(*this) / QuantityMath::get(each), Big(largest_int64)).convert_to<std::int64_t>();
 }
 

@@ -48,6 +48,7 @@ class ResourceList {
     return kept;
   }
 
+  const Entry& operator[](std::size_t index) const { return entries_[index]; }
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }
   std::size_t size() const { return entries_.size(); }

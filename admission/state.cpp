@@ -99,12 +99,13 @@ void State::set_coverage(std::string_view resource, Coverage coverage) {
   coverage_.insert_or_assign(std::string(resource), std::move(coverage));
 }
 
-std::string_view default_storage_class(const State& state) {
+std::optional<std::string> class_of_new_claim(const State& state, const Claim& claim) {
+  if (claim.storage_class) return claim.storage_class;
   const StorageClass* newest = nullptr;
   state.for_each<StorageClass>("", [&](const StorageClass& candidate) {
     if (candidate.is_default && (newest == nullptr || candidate.created > newest->created)) newest = &candidate;
   });
-  return newest != nullptr ? newest->name : std::string_view();
+  return newest != nullptr ? std::optional(newest->name) : std::nullopt;
 }
 
 }  // namespace allot

@@ -13,6 +13,8 @@
 
 namespace allot {
 
+struct Claim;
+
 // How far the state can be trusted for one resource.
 struct Coverage {
   enum class Level { complete, syncing, unavailable };
@@ -72,6 +74,7 @@ class State {
 
   // Files are complete. A cluster starts with every resource syncing.
   const Coverage& coverage(std::string_view resource) const;
+  bool is_complete(std::string_view resource) const { return coverage(resource).level == Coverage::Level::complete; }
   void set_coverage(std::string_view resource, Coverage coverage);
   void set_default_coverage(Coverage coverage) { default_coverage_ = std::move(coverage); }
 
@@ -87,7 +90,7 @@ class State {
   Coverage default_coverage_;
 };
 
-// The class that the API server gives a claim that names none: the newest default. Empty if there is none.
-std::string_view default_storage_class(const State& state);
+// The class that a new claim gets: its own, or else from the API server the newest default, if there is one.
+std::optional<std::string> class_of_new_claim(const State& state, const Claim& claim);
 
 }  // namespace allot

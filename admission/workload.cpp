@@ -50,12 +50,12 @@ Strategy read_strategy(const Field& spec, Type type) {
 
 bool is_controlled(const Field& metadata, Type type) {
   if (type != Type::replica_set && type != Type::job) return false;
-  const std::string_view group = type == Type::job ? "batch/" : "apps/";
-  const std::string_view kind = type == Type::job ? "CronJob" : "Deployment";
-  for (const Field reference : metadata["ownerReferences"].items())
-    if (reference["controller"].boolean().value_or(false))
-      return reference["kind"].text() == kind && reference["apiVersion"].text().starts_with(group);
-  return false;
+  const auto controller = find_controller(metadata);
+  const Kind* kind = controller
+                         ? find_kind(group_of_version((*controller)["apiVersion"].text()), (*controller)["kind"].text())
+                         : nullptr;
+  return kind != nullptr &&
+         kind->resource == Workload::resource_of(type == Type::job ? Type::cron_job : Type::deployment);
 }
 
 void read_job(const Field& spec, const Field& status, Workload& job) {
@@ -89,10 +89,14 @@ std::shared_ptr<const PodTemplate> read_template(const Field& spec, Type type) {
 
 std::string_view Workload::kind() const { return find_kind(resource_of(type))->name; }
 
+Field controller_spec(const Field& object, Workload::Type type) {
+  return type == Type::cron_job ? object["spec"]["jobTemplate"]["spec"] : object["spec"];
+}
+
 void read_body(const Field& object, const ReadOptions& /*options*/, Workload& workload) {
   const auto& names = Workload::resource_names;
   const auto type = static_cast<Type>(std::find(names.begin(), names.end(), workload.resource) - names.begin());
-  const Field spec = type == Type::cron_job ? object["spec"]["jobTemplate"]["spec"] : object["spec"];
+  const Field spec = controller_spec(object, type);
   workload.type = type;
   if (workload.is_batch()) {
     read_job(spec, object["status"], workload);

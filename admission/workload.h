@@ -67,6 +67,9 @@ struct Workload final : Object {
   std::string_view kind() const;
 };
 
+// The spec that holds the pod template: a CronJob's is that of its Jobs.
+Field controller_spec(const Field& object, Workload::Type type);
+
 void read_body(const Field& object, const ReadOptions& options, Workload& workload);
 
 }  // namespace allot

@@ -127,7 +127,7 @@ bool signed_by(std::string_view certificate, std::string_view authority) {
 std::string canonical_name(std::string_view name) {
   std::string text(name);
   if (const auto address = canonical_address(text)) return *address;
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  text = canonical_dns_name(text);
   const std::size_t start = text.starts_with("*.") ? 2 : 0;
   const bool has_empty_label = ("." + text.substr(start) + ".").find("..") != std::string::npos;
   if (has_empty_label || text.size() > 253 ||

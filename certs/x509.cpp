@@ -34,10 +34,7 @@ std::string text_of(const GENERAL_NAME* name) {
   const auto* value = static_cast<const ASN1_STRING*>(GENERAL_NAME_get0_value(name, &type));
   if (type != GEN_DNS && type != GEN_IPADD) return {};
   std::string bytes(reinterpret_cast<const char*>(ASN1_STRING_get0_data(value)), ASN1_STRING_length(value));
-  if (type == GEN_DNS) {
-    for (char& c : bytes) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    return bytes;
-  }
+  if (type == GEN_DNS) return canonical_dns_name(bytes);
   if (bytes.size() != sizeof(in_addr) && bytes.size() != sizeof(in6_addr)) return {};
   std::array<char, INET6_ADDRSTRLEN> text{};
   inet_ntop(bytes.size() == sizeof(in_addr) ? AF_INET : AF_INET6, bytes.data(), text.data(), text.size());
@@ -81,6 +78,11 @@ ParsedPair::ParsedPair(const KeyPair& pair)
   ERR_clear_error();
   if (!key) throw CertificateError("no unencrypted PEM private key was found");
   if (!matches) throw CertificateError("the private key does not belong to the certificate");
+}
+
+std::string canonical_dns_name(std::string name) {
+  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return name;
 }
 
 CertificateFacts facts_of(const X509* certificate) {

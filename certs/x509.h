@@ -40,6 +40,9 @@ struct ParsedPair {
   Openssl<EVP_PKEY> key;
 };
 
+// In lower case.
+std::string canonical_dns_name(std::string name);
+
 CertificateFacts facts_of(const X509* certificate);
 
 // 32 hexadecimal digits of its SHA-256.

@@ -17,12 +17,6 @@ using Warnings = std::vector<std::string>;
 constexpr std::string_view api_server_user = "system:apiserver";
 constexpr std::size_t max_names_listed = 8;
 
-std::string list_some(std::vector<std::string> all) {
-  const std::size_t left_out = all.size() - std::min(all.size(), max_names_listed);
-  all.resize(all.size() - left_out);
-  return join(all, ", ") + (left_out > 0 ? fmt::format(" and {} more", left_out) : "");
-}
-
 std::int64_t shares_of(const PriorityLevel* level) {
   if (level == nullptr) return 0;
   const PriorityLevel::Spec& spec = level->spec;
@@ -44,7 +38,7 @@ void warn_of_version(std::string_view version, Warnings& warnings) {
 // A level's share of the seats is its shares over the sum of all. So all others lose more than half of theirs exactly
 // when the sum more than doubles.
 void warn_of_lost_seats(const State& state, const PriorityLevel& level, const PriorityLevel* old, Warnings& warnings) {
-  if (state.coverage(PriorityLevel::resource_name).level != Coverage::Level::complete) return;
+  if (!state.is_complete(PriorityLevel::resource_name)) return;
   std::vector<const PriorityLevel*> others;
   std::int64_t sum = 0;
   state.for_each<PriorityLevel>("", [&](const PriorityLevel& other) {
@@ -63,7 +57,7 @@ void warn_of_lost_seats(const State& state, const PriorityLevel& level, const Pr
   warnings.push_back(fmt::format(
       "priority level {} takes {} of {} shares, which cuts each other level's share of the server's seats by more than "
       "half: {}",
-      level.name, shares_of(&level), after, list_some(std::move(cuts))));
+      level.name, shares_of(&level), after, join_some(std::move(cuts), max_names_listed)));
 }
 
 Verdict judge_delete(const State& state, std::string_view name) {
@@ -75,7 +69,7 @@ Verdict judge_delete(const State& state, std::string_view name) {
   return Verdict::warn(
       {fmt::format("priority level {} is still named by FlowSchema {}: those requests will go to whichever schema "
                    "matches next",
-                   name, list_some(std::move(schemas)))});
+                   name, join_some(std::move(schemas), max_names_listed))});
 }
 
 Verdict judge_write(const State& state, const PriorityLevel& level, const PriorityLevel* old) {

@@ -70,17 +70,16 @@ std::string VolumeSlots::driver_of_class(std::string_view storage_class, std::st
 
 std::optional<Disk> VolumeSlots::disk_of(const Pod& pod, const PodVolume& volume, std::string_view node) const {
   if (volume.disk) return *volume.disk;
-  const std::string name = volume.claim_template ? pod.name + "-" + volume.name : volume.name;
-  const auto* claim = state_.get<Claim>(pod.ns, name);
-  std::string_view storage_class;
-  if (claim != nullptr) {
+  const std::string name = volume.claim_name(pod.name);
+  std::optional<std::string> storage_class;
+  if (const auto* claim = state_.get<Claim>(pod.ns, name)) {
     if (const auto* bound = state_.get<PersistentVolume>("", claim->volume_name)) return bound->disk;
-    if (claim->storage_class) storage_class = *claim->storage_class;
+    storage_class = claim->storage_class;
   } else if (volume.claim_template) {
-    const auto& named = volume.claim_template->storage_class;
-    storage_class = named ? *named : default_storage_class(state_);
+    storage_class = class_of_new_claim(state_, *volume.claim_template);
   }
-  std::string driver = driver_of_class(storage_class, node);
+
+  std::string driver = driver_of_class(storage_class.value_or(""), node);
   if (driver.empty()) return std::nullopt;
   // The leading zero byte keeps a claim that has no volume yet apart from every real handle.
   return Disk{std::move(driver), fmt::format("{}{}/{}", '\0', pod.ns, name)};

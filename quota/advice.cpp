@@ -136,7 +136,7 @@ Verdict advise(const State& state, const Review& review) {
   Mistakes found = review.pod_spec ? mistakes_in_pod(review) : mistakes_in(state, review.object.get());
   if (found.empty()) return Verdict::allow();
   for (const std::string& known : mistakes_in(state, review.old_object.get())) std::erase(found, known);
-  const std::string subject = review.ns.empty() ? review.name : fmt::format("{}/{}", review.ns, review.name);
+  const std::string subject = qualified_name(review.ns, review.name);
   for (std::string& mistake : found) mistake = fmt::format("{}: {}", subject, mistake);
   return Verdict::warn(std::move(found));
 }

@@ -15,9 +15,6 @@
 namespace allot {
 namespace {
 
-constexpr std::string_view count_prefix = "count/";
-constexpr std::string_view class_infix = ".storageclass.storage.k8s.io/";
-
 constexpr auto plain_keys = std::to_array<std::string_view>(
     {"cpu", "memory", "ephemeral-storage", "requests.cpu", "requests.memory", "requests.storage",
      "requests.ephemeral-storage", "limits.cpu", "limits.memory", "limits.ephemeral-storage", "pods", "services",
@@ -54,15 +51,13 @@ constexpr auto built_in = std::to_array<std::string_view>({"pods",
                                                            "resourceclaims.resource.k8s.io",
                                                            "resourceclaimtemplates.resource.k8s.io"});
 
-char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {
     std::size_t diagonal = row[0]++;
     for (std::size_t at = 1; at < row.size(); ++at) {
-      const std::size_t replaced = diagonal + (lower(letter) == lower(to[at - 1]) ? 0 : 1);
+      const std::size_t replaced = diagonal + (letter == to[at - 1] ? 0 : 1);
       diagonal = row[at];
       row[at] = std::min({replaced, row[at] + 1, row[at - 1] + 1});
     }
@@ -89,18 +84,16 @@ std::optional<std::string> count_mistake(std::string_view resource) {
     return no_effect("only what is in a namespace is counted", "");
   const std::string_view group = group_of(resource);
   const std::string_view likely = likely_resource(resource);
-  std::string lower_case(resource);
-  std::transform(resource.begin(), resource.end(), lower_case.begin(), lower);
+  const std::string lower = lower_case(resource);
   const bool custom = group.find('.') != group.npos && (likely.empty() || group != group_of(likely)) &&
                       !(group.starts_with("v1.") && group.substr(3) == group_of(likely));
-  if (custom && lower_case == resource) return std::nullopt;
-  const std::string_view meant = custom ? lower_case : likely;
+  if (custom && lower == resource) return std::nullopt;
+  const std::string_view meant = custom ? lower : likely;
   return no_effect("no such resource is counted", meant.empty() ? "" : std::string(count_prefix).append(meant));
 }
 
 std::optional<std::string> class_mistake(const State& state, std::string_view name) {
-  if (state.coverage(StorageClass::resource_name).level != Coverage::Level::complete ||
-      state.get<StorageClass>("", name) != nullptr)
+  if (!state.is_complete(StorageClass::resource_name) || state.get<StorageClass>("", name) != nullptr)
     return std::nullopt;
   std::vector<std::string_view> names;
   state.for_each<StorageClass>("", [&](const StorageClass& known) { names.push_back(known.name); });
@@ -136,7 +129,7 @@ std::string_view likely_spelling(std::string_view word, std::span<const std::str
   std::size_t least = word.size() < 4 ? 2 : word.size() < 10 ? 3 : 4;  // Short words are all alike.
   for (const std::string_view candidate : candidates) {
     if (word.size() > longest_name || candidate.size() >= word.size() + least) continue;
-    if (const std::size_t distance = edit_distance(word, candidate); distance < least) {
+    if (const std::size_t distance = edit_distance(lower_case(word), lower_case(candidate)); distance < least) {
       least = distance;
       best = candidate;
     }

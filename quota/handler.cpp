@@ -86,15 +86,17 @@ Verdict reserve(Ledger& ledger, const QuotaSettings& settings, const Review& rev
 }
 
 std::optional<std::string> why_uncounted(const State& state, const QuotaSettings& settings, std::string_view resource) {
-  const bool always_sent =
-      resource == Pod::resource_name || resource == Claim::resource_name || resource == Service::resource_name;
-  if (settings.counted && !always_sent && !settings.counted->contains(resource))
-    return fmt::format("{} is not among allot's --counted-resources", resource);
+  if (!settings.is_sent(resource)) return fmt::format("{} is not among allot's --counted-resources", resource);
   const Coverage& coverage = state.coverage(resource);
   return coverage.level == Coverage::Level::unavailable ? std::optional(coverage.reason) : std::nullopt;
 }
 
 }  // namespace
+
+bool QuotaSettings::is_sent(std::string_view resource) const {
+  return !counted || resource == Pod::resource_name || resource == Claim::resource_name ||
+         resource == Service::resource_name || counted->contains(resource);
+}
 
 std::optional<std::string> why_unenforced(const State& state, const QuotaSettings& settings, const Meter& meter) {
   if (meter.what == Meter::What::nothing) return "Kubernetes counts nothing under this key";

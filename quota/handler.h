@@ -19,6 +19,8 @@ struct QuotaSettings {
   // If set, the only resources besides pods, services and claims whose writes reach allot.
   std::optional<std::set<std::string, std::less<>>> counted;
   std::size_t max_reservations = 50'000;
+
+  bool is_sent(std::string_view resource) const;
 };
 
 // Why a key of a quota binds no one, or nothing if it is enforced.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "admission/device_claim.h"
 #include "admission/json.h"
 #include "admission/pod.h"
 #include "admission/service.h"
@@ -33,6 +34,7 @@ std::string write_usage(const Object& object) {
   if (const auto* service = as<Service>(&object))
     return fmt::format(R"(,"service":{{"loadBalancer":{},"nodePorts":{}}})", service->load_balancer,
                        service->node_ports);
+  if (const auto* claim = as<DeviceClaim>(&object)) return R"(,"devices":)" + to_json(claim->devices);
   return {};
 }
 
@@ -60,6 +62,11 @@ std::shared_ptr<Object> read_usage(const Field& entry) {
     service->load_balancer = is_set(field["loadBalancer"]);
     service->node_ports = field["nodePorts"].integer().value_or(0);
     return service;
+  }
+  if (const Field field = entry["devices"]) {
+    auto claim = std::make_shared<DeviceClaim>();
+    claim->devices = read_resource_list(field);
+    return claim;
   }
   return std::make_shared<Object>();
 }

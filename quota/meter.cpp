@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "admission/device_claim.h"
 #include "admission/pod.h"
 #include "admission/service.h"
 
@@ -11,7 +12,6 @@ namespace {
 
 using What = Meter::What;
 
-constexpr std::string_view class_infix = ".storageclass.storage.k8s.io/";
 constexpr std::array<std::string_view, 5> counted_by_plain_name{"configmaps", "replicationcontrollers",
                                                                 "resourcequotas", "secrets", "services"};
 constexpr std::array<std::string_view, 5> never_counted{"", "bindings", "events", "events.events.k8s.io",
@@ -44,12 +44,14 @@ Meaning claim_meaning(std::string_view key, std::string_view storage_class) {
 }
 
 Meaning meaning_of(std::string_view key) {
-  if (const auto counted = after("count/", key))
+  if (const auto counted = after(count_prefix, key))
     return is_among(never_counted, *counted) ? Meaning{} : Meaning{What::objects, *counted};
   if (is_among(counted_by_plain_name, key)) return {What::objects, key};
   if (key == Pod::resource_name) return {What::active_pods, key};
   if (key == "services.nodeports") return {What::node_ports, Service::resource_name};
   if (key == "services.loadbalancers") return {What::load_balancers, Service::resource_name};
+  if (key.ends_with(devices_suffix) && key.size() > devices_suffix.size())
+    return {What::devices, DeviceClaim::resource_name, key.substr(0, key.size() - devices_suffix.size())};
   if (const std::size_t infix = key.find(class_infix); infix != std::string_view::npos && infix > 0)
     return claim_meaning(key.substr(infix + class_infix.size()), key.substr(0, infix));
   if (const auto name = after("limits.", key); name && has_requests_and_limits(*name))
@@ -79,6 +81,10 @@ Quantity measure_one(What what, const std::string& subject, const Object& object
   }
   if (const auto* service = as<Service>(&object))
     return Quantity(what == What::node_ports ? service->node_ports : std::int64_t{service->load_balancer});
+  if (const auto* claim = as<DeviceClaim>(&object)) {
+    const Quantity* count = claim->devices.find(subject);
+    return count != nullptr ? *count : Quantity();
+  }
   // Of an object that could not be read, it is only known that it is one.
   return Quantity(what == What::active_pods || (what == What::claims && subject.empty()) ? 1 : 0);
 }
@@ -111,7 +117,7 @@ std::vector<std::string> Meter::containers_without_amount(const PodSpec& spec) c
 }
 
 std::vector<std::string> keys_used_by(const Object& object) {
-  std::vector<std::string> keys{"count/" + object.resource, object.resource};
+  std::vector<std::string> keys{std::string(count_prefix) + object.resource, object.resource};
   if (const auto* pod = as<Pod>(&object)) {
     for (const auto& entry : pod->footprint->requests) keys.insert(keys.end(), {entry.name, "requests." + entry.name});
     for (const auto& entry : pod->footprint->limits) keys.push_back("limits." + entry.name);
@@ -120,6 +126,8 @@ std::vector<std::string> keys_used_by(const Object& object) {
     keys.insert(keys.end(), {"requests.storage", of_class + "requests.storage", of_class + object.resource});
   } else if (as<Service>(&object) != nullptr) {
     keys.insert(keys.end(), {"services.nodeports", "services.loadbalancers"});
+  } else if (const auto* devices = as<DeviceClaim>(&object)) {
+    for (const auto& entry : devices->devices) keys.push_back(entry.name + std::string(devices_suffix));
   }
   std::erase_if(keys, [&](const std::string& key) { return !Meter(key).measure(object).is_positive(); });
   std::sort(keys.begin(), keys.end());

@@ -23,7 +23,7 @@ std::optional<Enforcement> find_enforcement(const State& state, const QuotaSetti
     const Meter& meter = account.meters[index];
     if (const auto reason = why_unenforced(state, settings, meter)) {
       found.gaps.push_back(fmt::format("{}: {}", meter.key, *reason));
-    } else if (state.coverage(meter.resource).level == Coverage::Level::complete) {
+    } else if (state.is_complete(meter.resource)) {
       found.keys.push_back(index);
     } else {
       return std::nullopt;
@@ -115,11 +115,6 @@ std::optional<std::string> resource_quota_patch(const Account& account, const En
 }
 
 }  // namespace
-
-double part_used(const Quantity& used, const Quantity& hard) {
-  if (!used.is_positive()) return 0;
-  return hard.is_positive() ? used.to_double() / hard.to_double() : std::numeric_limits<double>::infinity();
-}
 
 std::optional<std::string> status_patch(const State& state, const QuotaSettings& settings, const Account& account,
                                         WallTime now) {

@@ -15,10 +15,6 @@ bool in_every_scope(const Quota& quota, const Object& object) {
                      [&](const auto& scope) { return in_scope(scope, object); });
 }
 
-bool selects(const Quota& quota, const Labels& labels) {
-  return quota.namespace_selector && quota.namespace_selector->matches(labels);
-}
-
 // Whether usage counted for one version of a quota holds for the other.
 bool counts_alike(const Quota& left, const Quota& right) {
   return left.scopes == right.scopes && left.namespace_selector == right.namespace_selector &&
@@ -31,6 +27,23 @@ Usage no_usage(const Account& account) { return {Amounts(account.meters.size()),
 void apply(Quantity& total, const Quantity& amount, int sign) { sign > 0 ? total += amount : total -= amount; }
 
 }  // namespace
+
+double part_used(const Quantity& used, const Quantity& hard) {
+  if (!used.is_positive()) return 0;
+  return hard.is_positive() ? used.to_double() / hard.to_double() : std::numeric_limits<double>::infinity();
+}
+
+Quantity free_of(const Quantity& hard, const Quantity& used) {
+  return used < hard ? (hard - used).in_format(hard.format()) : Quantity();
+}
+
+Account Account::open(std::shared_ptr<const Quota> quota) {
+  Account account{.quota = std::move(quota)};
+  account.meters.reserve(account.quota->hard.size());
+  for (const auto& entry : account.quota->hard) account.meters.emplace_back(entry.name);
+  account.total = no_usage(account);
+  return account;
+}
 
 bool Account::meters_resource(std::string_view resource) const {
   return std::any_of(meters.begin(), meters.end(), [&](const Meter& meter) { return meter.resource == resource; });
@@ -69,7 +82,7 @@ std::vector<const Account*> Totals::selecting(const Labels& labels) const {
   std::vector<const Account*> found;
   for (const auto& [key, account] : accounts_) {
     if (!account.quota->is_shared()) break;
-    if (selects(*account.quota, labels)) found.push_back(&account);
+    if (account.quota->selects(labels)) found.push_back(&account);
   }
   return found;
 }
@@ -141,7 +154,7 @@ void Totals::leave(Account& account, std::string_view ns) {
 }
 
 void Totals::update_membership(Account& account, std::string_view ns, const Labels& labels) {
-  const bool belongs = selects(*account.quota, labels);
+  const bool belongs = account.quota->selects(labels);
   if (belongs != account.members.contains(ns)) belongs ? join(account, ns) : leave(account, ns);
 }
 
@@ -169,11 +182,8 @@ void Totals::refresh_quota(const ObjectPtr& old, const ObjectPtr& now) {
   if (!quota || !quota->is_shared()) close(accounts_, key);
   if (!quota) return;
 
-  Account& account = (quota->is_shared() ? drafts_ : accounts_)[key];
-  account.quota = quota;
+  Account& account = (quota->is_shared() ? drafts_ : accounts_)[key] = Account::open(quota);
   account.is_draft = quota->is_shared();
-  for (const auto& entry : quota->hard) account.meters.emplace_back(entry.name);
-  account.total = no_usage(account);
   account.is_draft ? count_on() : join(account, quota->ns);
 }
 

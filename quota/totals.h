@@ -16,6 +16,12 @@ namespace allot {
 // One amount for each key of a quota's `hard`, in its order.
 using Amounts = std::vector<Quantity>;
 
+// `used` over `hard`, which may be zero: any use of nothing is infinite.
+double part_used(const Quantity& used, const Quantity& hard);
+
+// What is left, never below zero, in the units of `hard`.
+Quantity free_of(const Quantity& hard, const Quantity& used);
+
 struct Usage {
   Amounts stored;
   Amounts reserved;  // What open reservations add to that.
@@ -30,9 +36,10 @@ struct Account {
   std::uint64_t revision = 0;                         // Rises whenever the quota or its stored usage changes.
   bool is_draft = false;                              // Still being counted, and binding no one yet.
 
-  const Quantity& hard(std::size_t index) const {
-    return quota->hard.begin()[static_cast<std::ptrdiff_t>(index)].amount;
-  }
+  // With nothing used yet.
+  static Account open(std::shared_ptr<const Quota> quota);
+
+  const Quantity& hard(std::size_t index) const { return quota->hard[index].amount; }
 
   // Whether any key looks at `resource`, and whether `object` is besides in every scope.
   bool meters_resource(std::string_view resource) const;

@@ -15,7 +15,7 @@ Budget::Budget(const ForecastSources& sources, const Policy& policy) {
       const Meter& meter = account->meters[index];
       const bool made_by_controllers = meter.resource == Pod::resource_name || meter.resource == Claim::resource_name ||
                                        meter.resource == Workload::resource_of(Workload::Type::replica_set);
-      if (!made_by_controllers || sources.state.coverage(meter.resource).level != Coverage::Level::complete ||
+      if (!made_by_controllers || !sources.state.is_complete(meter.resource) ||
           why_unenforced(sources.state, sources.settings, meter))
         continue;
       lines_.push_back({meter, account, account->hard(index)});

@@ -106,7 +106,7 @@ class Planner {
     Amounts cost = plan_.budget.cost(pod);
     for (const PodVolume& volume : pod.volumes) {
       if (!volume.claim_template) continue;
-      const auto* claim = sources_.state.get<Claim>(pod.ns, pod.name + "-" + volume.name);
+      const auto* claim = sources_.state.get<Claim>(pod.ns, volume.claim_name(pod.name));
       if (claim == nullptr) continue;
       parts.push_back(claim);
       add_times(cost, plan_.budget.cost(*claim), 1);

@@ -17,16 +17,12 @@ using Type = Workload::Type;
 constexpr std::size_t max_faults = 20;
 constexpr std::size_t max_node_comparisons = 2'000'000;
 
-bool is_complete(const State& state, std::string_view resource) {
-  return state.coverage(resource).level == Coverage::Level::complete;
-}
-
 // Empty if they are not known, or if matching them would hold the lock too long.
 const State::Objects& known_nodes(const State& state, const Placement& placement) {
   static const State::Objects none;
   const State::Objects& nodes = state.in(Node::resource_name, "");
-  return is_complete(state, Node::resource_name) && nodes.size() * placement.clauses() <= max_node_comparisons ? nodes
-                                                                                                               : none;
+  return state.is_complete(Node::resource_name) && nodes.size() * placement.clauses() <= max_node_comparisons ? nodes
+                                                                                                              : none;
 }
 
 void add_breach(std::string_view who, const LimitRange& range, const std::vector<std::string>& violations,
@@ -52,7 +48,7 @@ void check_limits(const LimitRange& range, const PodSpec& spec, std::vector<std:
 
 void check_limited_resources(const ForecastSources& sources, const Policy& policy, const Object& object,
                              std::vector<std::string>& faults) {
-  if (sources.settings.limited.empty() || !is_complete(sources.state, Quota::resource_name)) return;
+  if (sources.settings.limited.empty() || !sources.state.is_complete(Quota::resource_name)) return;
   for (const std::string& denial : check_limited(sources.settings.limited, policy.accounts, object).denials)
     faults.push_back(denial + ". Ask for a quota that covers it.");
 }
@@ -61,8 +57,7 @@ Claim make_claim(const ForecastSources& sources, const Policy& policy, const Pod
                  Claim claim, std::vector<std::string>& faults) {
   claim.ns = pod.ns;
   claim.name = name;
-  if (const auto fallback = default_storage_class(sources.state); !claim.storage_class && !fallback.empty())
-    claim.storage_class = fallback;
+  claim.storage_class = class_of_new_claim(sources.state, claim);
   policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) {
     add_breach("claim " + claim.name, range, limit_violations(range, claim), faults);
   });
@@ -76,7 +71,7 @@ std::optional<std::string> volume_fault(const ForecastSources& sources, const Wo
   const State& state = sources.state;
   for (const auto resource : {Node::resource_name, CsiNode::resource_name, Claim::resource_name,
                               PersistentVolume::resource_name, StorageClass::resource_name})
-    if (!is_complete(state, resource)) return std::nullopt;
+    if (!state.is_complete(resource)) return std::nullopt;
 
   const Placement& placement = workload.pod_template->placement;
   const bool has_nodes = !state.in(Node::resource_name, "").empty();
@@ -135,9 +130,8 @@ Replica make_replica(const ForecastSources& sources, const Policy& policy, const
   for (const Account* account : policy.accounts) {
     const std::string missing = account->covers(pod) ? account->unspecified(spec) : "";
     if (missing.empty()) continue;
-    faults.push_back(fmt::format("under {} {}, a pod {}. Set that, or give it a default in a LimitRange.",
-                                 account->quota->is_shared() ? "ClusterQuota" : "quota", account->quota->name,
-                                 missing));
+    faults.push_back(fmt::format("under {}, a pod {}. Set that, or give it a default in a LimitRange.",
+                                 account->quota->short_title(), missing));
   }
   check_limited_resources(sources, policy, pod, faults);
 
@@ -172,12 +166,11 @@ Wanted pods_wanted(const ForecastSources& sources, const Workload& workload) {
 }
 
 bool can_forecast(const State& state, const Workload& workload) {
-  if (workload.controlled() || !is_complete(state, Pod::resource_name) ||
-      !is_complete(state, LimitRange::resource_name))
+  if (workload.controlled() || !state.is_complete(Pod::resource_name) || !state.is_complete(LimitRange::resource_name))
     return false;
-  if (workload.type == Type::deployment) return is_complete(state, Workload::resource_of(Type::replica_set));
-  if (workload.type == Type::cron_job) return is_complete(state, Workload::resource_of(Type::job));
-  return workload.pod_template->claims.empty() || is_complete(state, Claim::resource_name);
+  if (workload.type == Type::deployment) return state.is_complete(Workload::resource_of(Type::replica_set));
+  if (workload.type == Type::cron_job) return state.is_complete(Workload::resource_of(Type::job));
+  return workload.pod_template->claims.empty() || state.is_complete(Claim::resource_name);
 }
 
 }  // namespace allot::forecasting

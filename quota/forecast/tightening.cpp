@@ -58,9 +58,8 @@ class Survey {
   std::vector<std::string> members_of(const Quota& quota) const {
     if (!quota.is_shared()) return {quota.ns};
     std::vector<std::string> members;
-    if (!quota.namespace_selector) return members;
     sources_.state.for_each<Namespace>("", [&](const Namespace& ns) {
-      if (quota.namespace_selector->matches(ns.labels)) members.push_back(ns.name);
+      if (quota.selects(ns.labels)) members.push_back(ns.name);
     });
     return members;
   }
@@ -71,11 +70,7 @@ class Survey {
     const Account* stored = find_in(sources_.totals.all(), Totals::Key(quota->ns, quota->name));
     const bool same_objects = stored != nullptr && stored->quota->scopes == quota->scopes &&
                               stored->quota->namespace_selector == quota->namespace_selector;
-    Account account{.quota = quota};
-    for (const auto& [key, hard] : quota->hard) {
-      account.meters.emplace_back(key);
-      account.total.stored.emplace_back();
-    }
+    Account account = Account::open(quota);
     std::vector<std::size_t> uncounted;
     for (std::size_t index = 0; index < account.meters.size(); ++index) {
       if (!same_objects || stored->quota->hard.find(account.meters[index].key) == nullptr) {

@@ -9,10 +9,7 @@
 namespace allot::forecasting {
 namespace {
 
-std::string title(const Budget::Line& line) {
-  const Quota& quota = *line.account->quota;
-  return (quota.is_shared() ? "ClusterQuota " : "quota ") + quota.name;
-}
+std::string title(const Budget::Line& line) { return line.account->quota->short_title(); }
 
 // In the units that the quota's author chose.
 std::string amount(const Budget::Line& line, const Quantity& value) {
@@ -20,7 +17,7 @@ std::string amount(const Budget::Line& line, const Quantity& value) {
 }
 
 std::string say_free(const Budget::Line& line, const Quantity& used) {
-  return fmt::format("{} has {} of {} free", title(line), amount(line, std::max(line.hard - used, Quantity())),
+  return fmt::format("{} has {} of {} free", title(line), amount(line, free_of(line.hard, used)),
                      line.hard.to_string());
 }
 
@@ -99,7 +96,7 @@ std::string say_why_stuck(const Plan& plan, const Course& course, const Outcome&
 }
 
 std::string about(const Workload& workload, std::string_view message) {
-  return fmt::format("{}/{}: {}", workload.ns, workload.name, message);
+  return fmt::format("{}: {}", qualified_name(workload.ns, workload.name), message);
 }
 
 }  // namespace allot::forecasting

@@ -21,10 +21,7 @@ Field as_accepted(const Field& object, rapidjson::Document& copy) {
 }
 
 Field pod_spec_of(const Field& object, const Workload* workload) {
-  if (workload == nullptr) return object["spec"];
-  const Field spec =
-      workload->type == Workload::Type::cron_job ? object["spec"]["jobTemplate"]["spec"] : object["spec"];
-  return spec["template"]["spec"];
+  return (workload != nullptr ? controller_spec(object, workload->type)["template"] : object)["spec"];
 }
 
 }  // namespace
@@ -58,9 +55,8 @@ void Bundle::add(const Manifest& manifest, const std::string& ns, WallTime now) 
   }
   if (entry.pod_spec || workload != nullptr)
     entry.runtime_class = pod_spec_of(accepted.object, workload)["runtimeClassName"].text();
-  for (const Field reference : metadata["ownerReferences"].items())
-    if (reference["controller"].boolean().value_or(false))
-      entry.controller = {reference["kind"].string(), reference["name"].string()};
+  if (const auto controller = find_controller(metadata))
+    entry.controller = {(*controller)["kind"].string(), (*controller)["name"].string()};
   entries_.push_back(std::move(entry));
 }
 

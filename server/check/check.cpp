@@ -110,10 +110,7 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
   if (reads_stdin(options.paths) && reads_stdin(options.source.state))
     throw BadInput("standard input can hold the manifests or --state, but not both");
 
-  JudgeSettings settings;
-  if (!options.quota_config.empty())
-    read_config_file(options.quota_config,
-                     [&](const Field& document) { settings.quota.limited = read_quota_configuration(document); });
+  JudgeSettings settings{.quota = {.limited = load_quota_configuration(options.quota_config)}};
   Bundle bundle(options.paths, options.ns, now);
   if (bundle.entries().empty()) throw BadInput("no objects to check in " + printable(join(options.paths, ", ")));
 

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "admission/metadata_faults.h"
 #include "admission/pod.h"
 #include "admission/workload.h"
 #include "limits/limit_range.h"
-#include "server/files/objects.h"
 
 namespace allot {
 namespace {
@@ -63,8 +63,8 @@ void submit_claim(const State& state, Review& review) {
     if (claim->volume_name.empty()) claim->volume_name = stored->volume_name;
     if (claim->attributes_classes.empty()) claim->attributes_classes = stored->attributes_classes;
     if (claim->requests == stored->requests) claim->storage = stored->storage;
-  } else if (const std::string_view name = default_storage_class(state); !claim->storage_class && !name.empty()) {
-    claim->storage_class = name;
+  } else {
+    claim->storage_class = class_of_new_claim(state, *claim);
   }
   review.object = std::move(claim);
 }

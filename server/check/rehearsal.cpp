@@ -37,9 +37,7 @@ struct Outcome {
   std::optional<Forecast> forecast;
 
   bool has_error() const {
-    const auto is_error = [](const Forecast::Finding& one) {
-      return one.severity == Forecast::Finding::Severity::error;
-    };
+    const auto is_error = [](const Forecast::Finding& one) { return one.severity == Severity::error; };
     return !errors.empty() || (forecast && std::any_of(forecast->findings.begin(), forecast->findings.end(), is_error));
   }
 };
@@ -138,9 +136,7 @@ class Rehearsal {
 
     for (const std::string& message : outcome.errors) add(Severity::error, message);
     if (const auto& forecast = outcome.forecast) {
-      for (const Forecast::Finding& finding : forecast->findings)
-        add(finding.severity == Forecast::Finding::Severity::error ? Severity::error : Severity::warning,
-            finding.message);
+      for (const Forecast::Finding& finding : forecast->findings) add(finding.severity, finding.message);
       const bool stuck = !outcome.admitted && forecast->rollout != Forecast::Rollout::none;
       report.workloads.push_back({.subject = subject,
                                   .replicas = forecast->replicas,
@@ -151,7 +147,7 @@ class Rehearsal {
     }
     // The webhook's warnings start with their object, which a finding names already.
     const Object& object = *entry.object;
-    const std::string prefix = fmt::format("{}{}{}: ", object.ns, object.ns.empty() ? "" : "/", object.name);
+    const std::string prefix = qualified_name(object.ns, object.name) + ": ";
     for (const std::string& message : outcome.warnings)
       add(Severity::warning, message.starts_with(prefix) ? message.substr(prefix.size()) : message);
     if (const Entry* later = entry.replaced_by)

@@ -6,6 +6,7 @@
 
 #include "admission/json.h"
 #include "admission/text.h"
+#include "quota/totals.h"
 #include "server/files/manifests.h"
 #include "server/table.h"
 
@@ -15,10 +16,6 @@ namespace {
 using Severity = Report::Severity;
 
 std::string_view severity_name(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
-
-Quantity free_of(const Report::QuotaLine& line) {
-  return *line.used < line.hard ? (line.hard - *line.used).in_format(line.hard.format()) : Quantity();
-}
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -58,7 +55,8 @@ std::string quota_table(const Report& report, bool colour) {
     for (const Report::QuotaLine& line : resources) {
       const bool full = line.used && line.used->is_positive() && *line.used >= line.hard;
       table.add({subject.ns.empty() ? "(shared)" : subject.ns, subject.name, line.name, line.hard.to_string(),
-                 line.used ? line.used->to_string() : "not counted", line.used ? free_of(line).to_string() : ""},
+                 line.used ? line.used->to_string() : "not counted",
+                 line.used ? free_of(line.hard, *line.used).to_string() : ""},
                 full ? Style::yellow : Style::plain);
     }
   }
@@ -72,7 +70,7 @@ std::string closing_lines(const Report& report) {
     for (const Report::QuotaLine& line : resources)
       if (line.needed) needs.push_back(line.name + "=" + line.needed->to_string());
     if (needs.empty()) continue;
-    const std::string name = subject.ns.empty() ? subject.name : subject.ns + "/" + subject.name;
+    const std::string name = qualified_name(subject.ns, subject.name);
     out += fmt::format("note: For all of this to fit, {} {} needs {}.\n", subject.kind, printable(name),
                        printable(join(needs, ", ")));
   }
@@ -114,7 +112,7 @@ std::string as_json(const Report::QuotaUsage& quota) {
     hard.push_back({line.name, line.hard});
     if (!line.used) continue;
     used.push_back({line.name, *line.used});
-    free.push_back({line.name, free_of(line)});
+    free.push_back({line.name, free_of(line.hard, *line.used)});
     if (line.needed) needed.push_back({line.name, *line.needed});
   }
   return fmt::format(R"({{{}, "hard": {}, "used": {}, "free": {}, "needed": {}}})", subject_members(quota.subject),

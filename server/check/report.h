@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "admission/resource_list.h"
+#include "quota/forecast/forecast.h"
 
 namespace allot {
 
 // All that a check has to say. Its text is as the user wrote it: the printers escape it.
 struct Report {
-  enum class Severity { error, warning };
+  using Severity = Forecast::Finding::Severity;
 
   struct Subject {
     std::string kind;

@@ -22,10 +22,9 @@ std::set<std::string> CountedKinds::wanted() {
   for (const auto& [key, account] : live_.judge.ledger.totals().all()) {
     if (!account.quota->is_shared() && !settings.enforce_resource_quota) break;
     for (const Meter& meter : account.meters) {
-      if (meter.what != Meter::What::objects || find_kind(meter.resource) != nullptr ||
-          resources.contains(meter.resource))
+      if (meter.what == Meter::What::nothing || is_always_watched(meter.resource) ||
+          !settings.is_sent(meter.resource) || resources.contains(meter.resource))
         continue;
-      if (settings.counted && !settings.counted->contains(meter.resource)) continue;
       if (resources.size() < max_kinds) {
         resources.insert(meter.resource);
       } else {

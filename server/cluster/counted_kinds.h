@@ -9,7 +9,7 @@
 
 namespace allot {
 
-// Runs a metadata-only informer for each kind that is only counted, for as long as a quota names it.
+// Runs an informer for each kind that is not always watched, for as long as a quota names it.
 class CountedKinds {
  public:
   static constexpr std::size_t max_kinds = 128;

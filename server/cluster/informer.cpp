@@ -18,6 +18,9 @@ namespace {
 using namespace std::chrono_literals;
 using Trouble = Watch::Trouble;
 
+// One event reaches every watch within this time, since none lasts longer.
+constexpr Duration one_incident = 40s;
+
 bool is_essential(std::string_view resource) {
   for (const std::string_view name :
        {Pod::resource_name, Service::resource_name, Claim::resource_name, Namespace::resource_name,
@@ -91,12 +94,11 @@ void Informer::follow(Client& client) {
 }
 
 bool Informer::discover(Client& client) {
-  const std::string group(group_of(resource_));
-  const std::string plural(plural_of(resource_));
   std::optional<ServedResource> served;
-  if (const Kind* kind = find_kind(resource_)) {
-    served = {.group = group, .version = std::string(kind->version), .resource = plural};
-  } else if (served = find_resource(client, group, plural); !served) {
+  if (is_always_watched(resource_)) {
+    served = served_as(*find_kind(resource_));
+  } else if (served = find_resource(client, std::string(group_of(resource_)), std::string(plural_of(resource_)));
+             !served) {
     report_absent();
     return false;
   } else if (!served->namespaced || !served->allows("list") || !served->allows("watch")) {
@@ -105,7 +107,7 @@ bool Informer::discover(Client& client) {
   }
   path_ = served->path();
   const std::scoped_lock lock(live_.mutex);
-  watch_->group_path = path_.substr(0, path_.rfind('/'));
+  watch_->served = std::move(served);
   return true;
 }
 
@@ -210,24 +212,38 @@ void Informer::erase_all_but(std::vector<Uid> listed) {
 // Returns how long to pause.
 Duration Informer::recover_from(const ApiError& error) {
   if (error.status() == 410) {
-    log::info("listing {} again, since its history is gone: {}", resource_, error.what());
+    report_lost_history(error);
     must_list_ = true;
   } else if (error.status() == 404) {
     path_.clear();
     report_absent();
   } else if (error.timed_out() && !must_list_) {
     must_list_ = true;
-    report(Trouble::failing, fmt::format("the watch of {} went silent: {}", resource_, error.what()));
+    report(Trouble::failing, fmt::format("the watch of {} went silent: {}", resource_, error.what()), 408);
   } else {
     // Writes to a forbidden kind come to pass unreserved, so it must not count again while it is still catching up.
     must_list_ = must_list_ || error.status() == 403 || error.status() == 504;
     const std::string cause = fmt::format("cannot watch {}: {}", resource_, error.what());
-    if (error.status() == 403)
-      report(Trouble::forbidden, cause);
-    else
-      report(Trouble::failing, cause, error.status());
+    // The right to watch a counted kind is granted on its own.
+    const bool is_common = error.status() != 403 || is_always_watched(resource_);
+    report(error.status() == 403 ? Trouble::forbidden : Trouble::failing, cause,
+           is_common ? std::optional(error.status()) : std::nullopt);
   }
   return backoff_.next(error.retry_after());
+}
+
+// An API server that restarts or compacts loses the history of every kind, and the first to learn that speaks for all.
+void Informer::report_lost_history(const ApiError& error) {
+  std::unique_lock lock(live_.mutex);
+  const Instant now = boot_now();
+  const bool is_news = std::ranges::none_of(live_.watches, [&](const auto& other) {
+    const std::optional<Instant>& logged = other.second.logged_lost_history;
+    return other.first != resource_ && logged && now - *logged < one_incident;
+  });
+  if (is_news) watch_->logged_lost_history = now;
+  lock.unlock();
+  log::write(is_news ? log::Level::info : log::Level::debug,
+             fmt::format("listing {} again, since its history is gone: {}", resource_, error.what()));
 }
 
 // What is not served has no objects, which is as good as a list.
@@ -246,8 +262,8 @@ void Informer::report_absent() {
   report(Trouble::not_served, "the cluster does not serve " + resource_);
 }
 
-// One log line when trouble starts or changes its kind, and one when it ends. Trouble with the API server itself has
-// a `common_status`, and the first watch to meet it speaks for all.
+// One log line when trouble starts or changes its kind, and one when it ends. Trouble that may strike many watches
+// has a `common_status`, and the first watch to meet it speaks for all.
 void Informer::report(Trouble trouble, const std::string& cause, std::optional<int> common_status) {
   std::unique_lock lock(live_.mutex);
   const Trouble before = std::exchange(watch_->trouble, trouble);
@@ -257,7 +273,10 @@ void Informer::report(Trouble trouble, const std::string& cause, std::optional<i
   if (before != trouble) watch_->cause = cause;
   live_.reassess(now);
   const std::pair entry(trouble, common_status);
-  const auto has_logged_it = [&](const auto& other) { return other.second.logged == entry; };
+  const auto has_logged_it = [&](const auto& other) {
+    return other.second.logged == entry &&
+           std::chrono::abs(other.second.troubled_since - watch_->troubled_since) < one_incident;
+  };
   if (watch_->logged == entry || (common_status && std::ranges::any_of(live_.watches, has_logged_it))) return;
   watch_->logged = entry;
   lock.unlock();

@@ -38,6 +38,7 @@ class Informer {
   Duration recover_from(const ApiError& error);
   void report(Watch::Trouble trouble, const std::string& cause, std::optional<int> common_status = {});
   void report_absent();
+  void report_lost_history(const ApiError& error);
 
   Live& live_;
   ApiServer& server_;

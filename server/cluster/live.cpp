@@ -36,13 +36,17 @@ Coverage Live::coverage_of(const Watch& watch, bool given_up) const {
 void Live::reassess(Instant now) {
   bool all_tried = plugin_known;
   std::optional<std::string> broken;
+  std::string_view broken_resource;
   caught_up_ = true;
   for (const auto& [resource, watch] : watches) {
     const bool failing = watch.trouble == Trouble::failing || watch.trouble == Trouble::forbidden;
     const bool given_up = failing && now - watch.troubled_since > patience_.value_or(Duration());
-    if (watch.essential && (given_up || (failing && !watch.listed)) && !broken) broken = watch.cause;
+    if (watch.essential && (given_up || (failing && !watch.listed)) && !broken) {
+      broken = watch.cause;
+      broken_resource = resource;
+    }
     if (watch.essential && watch.is_behind()) caught_up_ = false;
-    if (!watch.listed && (watch.essential || (watch.trouble == Trouble::none && find_kind(resource) != nullptr)))
+    if (!watch.listed && (watch.essential || (watch.trouble == Trouble::none && is_always_watched(resource))))
       all_tried = false;
 
     Coverage coverage = coverage_of(watch, given_up);
@@ -53,7 +57,7 @@ void Live::reassess(Instant now) {
   }
   if (synced_ && broken.has_value() != broken_.has_value()) {
     if (broken)
-      log::error("not ready, and not reserving, since a watch stays broken");
+      log::error("not ready, and not reserving, since the watch of {} stays broken", broken_resource);
     else
       log::info("ready again: every watch works");
   }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "server/judge.h"
+#include "server/kube/discovery.h"
 
 namespace allot {
 
@@ -16,7 +17,7 @@ struct Watch {
 
   // No quota can be judged without it. Trouble with any other kind costs only the checks that read that kind.
   bool essential = false;
-  std::string group_path;  // Such as /apis/apps/v1, once known.
+  std::optional<ServedResource> served;  // Once known.
 
   bool listing = false;
   std::optional<Instant> listed;  // When the last whole list began.
@@ -28,6 +29,7 @@ struct Watch {
   std::string cause;
   Instant troubled_since;
   std::pair<Trouble, std::optional<int>> logged;  // What the log last said of it, with any HTTP status.
+  std::optional<Instant> logged_lost_history;
 
   // What a new owner of the ledger needs of this cache before it reserves.
   ResourceVersion must_reach = 0;

@@ -20,8 +20,8 @@ void notice_overdraft(const Totals& totals, const Quota& quota) {
       over.push_back(fmt::format("{}: {} of {}", limit.name, used.to_string(), limit.amount.to_string()));
   }
   if (over.empty()) return;
-  log::warn("{} {}{} was changed and is now over its limit ({}): nothing is evicted, and growth is refused",
-            quota.kind(), quota.is_shared() ? "" : quota.ns + "/", quota.name, join(over, ", "));
+  log::warn("{} {} was changed and is now over its limit ({}): nothing is evicted, and growth is refused", quota.kind(),
+            qualified_name(quota.ns, quota.name), join(over, ", "));
 }
 
 void notice(const Totals& totals, const ObjectPtr& old, const ObjectPtr& now) {

@@ -1,8 +1,9 @@
 #include "server/cluster/questions.h"
 
 #include "admission/cluster_objects.h"
+#include "admission/json.h"
+#include "admission/kinds.h"
 #include "server/clock.h"
-#include "server/cluster/watch_event.h"
 #include "server/log.h"
 
 namespace allot {
@@ -36,7 +37,7 @@ void Questions::fetch_namespace(std::string name, Answer answer) {
     std::unique_lock lock(live_.mutex);
     if (state.find(Namespace::resource_name, "", name) != nullptr) return true;
     lock.unlock();
-    if (name.find_first_of("./%") != std::string::npos) return false;
+    if (!can_be_name(name)) return false;
     const ApiResponse response = client.call({.path = "/api/v1/namespaces/" + url_escape(name), .timeout = timeout});
     if (response.status == 404) return false;
     response.require_ok("get namespace " + name);

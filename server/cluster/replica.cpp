@@ -23,7 +23,7 @@ Replica::Replica(Live& live, ApiServer& server, const ElectionOptions& options, 
     live_.plugin_known = known;
   };
   set_plugin_known(false);
-  for (const Kind& kind : known_kinds())
+  for (const Kind& kind : always_watched_kinds())
     informers_.push_back(std::make_unique<Informer>(live, server, std::string(kind.resource)));
   set_plugin_known(!probe_plugin);
 

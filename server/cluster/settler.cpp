@@ -13,16 +13,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::optional<Object> look_up(Client& client, const std::string& group_path, const Object& object) {
-  // These are no names, and in a path they would mean something else.
-  if (object.name.empty() || object.name == "." || object.name == ".." ||
-      (object.ns + object.name).find_first_of("/%") != std::string::npos)
-    return std::nullopt;
-  const ApiResponse response =
-      client.call({.path = fmt::format("{}/namespaces/{}/{}/{}", group_path, url_escape(object.ns),
-                                       url_escape(plural_of(object.resource)), url_escape(object.name)),
-                   .accept = accept_metadata,
-                   .timeout = 5s});
+std::optional<Object> look_up(Client& client, const ServedResource& served, const Object& object) {
+  if (!can_be_name(object.ns) || !can_be_name(object.name)) return std::nullopt;
+  const ApiResponse response = client.call(
+      {.path = served.path_in(object.ns) + "/" + url_escape(object.name), .accept = accept_metadata, .timeout = 5s});
   if (response.status == 404 || response.status == 400) return std::nullopt;
   response.require_ok("get " + object.resource);
   return read_bare_object(object.resource, parser_for_stored().parse(response.body), {});
@@ -63,10 +57,10 @@ void Settler::settle(Client& client, const Reservation& overdue) {
   const Watch* watch = find_in(live_.watches, object.resource);
   std::optional<Object> found;
   // A kind that is not being watched will be listed before it counts again, and that list has the write if any has.
-  if (watch != nullptr && watch->trouble != Watch::Trouble::not_served && !watch->group_path.empty()) {
-    const std::string group_path = watch->group_path;
+  if (watch != nullptr && watch->trouble != Watch::Trouble::not_served && watch->served) {
+    const ServedResource served = *watch->served;
     lock.unlock();
-    found = look_up(client, group_path, object);
+    found = look_up(client, served, object);
     lock.lock();
   }
   if (ledger.settle(overdue, found ? &*found : nullptr) || !is_open()) return;

@@ -13,12 +13,11 @@ using namespace std::chrono_literals;
 constexpr int quotas_per_turn = 200;
 
 ApiRequest patch_request(const Quota& quota, std::string patch) {
-  const std::string name = url_escape(quota.name);
+  const ServedResource served = served_as(*find_kind(quota.resource));
   const bool shared = quota.is_shared();
   return {.method = "PATCH",
-          .path = (shared ? fmt::format("/apis/allot.dev/{}/clusterquotas/{}", find_kind(quota.resource)->version, name)
-                          : fmt::format("/api/v1/namespaces/{}/resourcequotas/{}", url_escape(quota.ns), name)) +
-                  "/status?fieldManager=allot",
+          .path = fmt::format("{}/{}/status?fieldManager=allot", shared ? served.path() : served.path_in(quota.ns),
+                              url_escape(quota.name)),
           .body = std::move(patch),
           .content_type = shared ? "application/json-patch+json" : "application/merge-patch+json",
           .timeout = 5s};

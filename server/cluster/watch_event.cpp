@@ -1,22 +1,8 @@
 #include "server/cluster/watch_event.h"
 
-#include "admission/kinds.h"
-#include "admission/policy.h"
 #include "admission/text.h"
 
 namespace allot {
-
-StoredObject read_stored(std::string_view resource, const Field& object, WallTime now) {
-  const ReadOptions options{.now = now, .stored = true};
-  object["metadata"]["name"].required_text();
-  try {
-    StoredObject stored{.object = read_object(resource, object, options)};
-    if (const auto* quota = as<Quota>(stored.object)) stored.fault = join(quota->faults, "; ");
-    return stored;
-  } catch (const BadInput& fault) {
-    return {std::make_shared<Object>(read_bare_object(resource, object, options)), fault.what()};
-  }
-}
 
 WatchEvent read_watch_event(JsonParser& parser, std::string_view line, std::string_view resource, WallTime now) {
   using Type = WatchEvent::Type;

@@ -5,18 +5,9 @@
 #include <string_view>
 
 #include "admission/json.h"
-#include "admission/object.h"
+#include "admission/kinds.h"
 
 namespace allot {
-
-// An object that the API server holds. One that cannot be read keeps its metadata, so that it still counts as one.
-struct StoredObject {
-  ObjectPtr object;
-  std::string fault;
-};
-
-// Throws BadInput only if not even the metadata can be read.
-StoredObject read_stored(std::string_view resource, const Field& object, WallTime now);
 
 // One line of a watch stream.
 struct WatchEvent {

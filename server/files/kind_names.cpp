@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "admission/kinds.h"
+#include "admission/text.h"
 
 namespace allot {
 namespace {
@@ -39,8 +40,7 @@ constexpr auto built_in_groups = std::to_array<BuiltInGroup>({
 });
 
 std::string english_plural(std::string_view kind) {
-  std::string word(kind);
-  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::string word = lower_case(kind);
   if (word == "endpoints") return word;
   for (const std::string_view ending : {"s", "x", "z", "ch", "sh"})
     if (word.ends_with(ending)) return word + "es";

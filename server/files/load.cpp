@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "admission/metadata_faults.h"
 #include "server/files/catalog.h"
 #include "server/files/objects.h"
 #include "server/files/paths.h"
@@ -39,8 +40,11 @@ void load_state(const std::vector<std::string>& paths, State& state, WallTime no
   }
 }
 
-void read_config_file(const std::string& path, const std::function<void(const Field&)>& read) {
-  read_document(open_bytes(path), path, read);
+std::vector<LimitedResource> load_quota_configuration(const std::string& path) {
+  std::vector<LimitedResource> limited;
+  if (!path.empty())
+    read_document(open_bytes(path), path, [&](const Field& document) { limited = read_quota_configuration(document); });
+  return limited;
 }
 
 }  // namespace allot

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
-#include "admission/field.h"
 #include "admission/state.h"
+#include "quota/limited.h"
 
 namespace allot {
 
@@ -17,7 +16,7 @@ void load_state(const std::vector<std::string>& paths, State& state, WallTime no
 // Also leaves in `catalog` the definitions and classes that it met.
 void load_state(const std::vector<std::string>& paths, State& state, WallTime now, Catalog& catalog);
 
-// Gives `read` the file's one YAML or JSON document. A BadInput from `read` gains the file and line.
-void read_config_file(const std::string& path, const std::function<void(const Field&)>& read);
+// The file that --quota-config names. Nothing is limited if `path` is empty. Throws as `load_state` does.
+std::vector<LimitedResource> load_quota_configuration(const std::string& path);
 
 }  // namespace allot

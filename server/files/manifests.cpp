@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "admission/json.h"
+#include "admission/kinds.h"
 #include "admission/text.h"
 #include "server/files/json_events.h"
 #include "server/files/yaml_events.h"
@@ -134,10 +135,7 @@ class Splitter {
 
 }  // namespace
 
-std::string_view Manifest::group() const {
-  const std::size_t slash = api_version.find('/');
-  return slash == std::string_view::npos ? std::string_view() : api_version.substr(0, slash);
-}
+std::string_view Manifest::group() const { return group_of_version(api_version); }
 
 void read_manifests(ByteSource bytes, std::string_view file, const ManifestVisitor& visit) {
   Splitter splitter(file, visit);

@@ -4,7 +4,6 @@
 
 #include <atomic>
 
-#include "admission/cluster_objects.h"
 #include "admission/kinds.h"
 #include "admission/text.h"
 #include "server/files/kind_names.h"
@@ -28,16 +27,6 @@ std::shared_ptr<Object> read_manifest_object(const Manifest& manifest, std::stri
 }
 
 bool is_tool_configuration(const Manifest& manifest) { return manifest.group() == "kustomize.config.k8s.io"; }
-
-std::optional<std::string> namespace_fault(const Object& object) {
-  constexpr std::size_t longest = 63;
-  const std::string& ns = object.resource == Namespace::resource_name ? object.name : object.ns;
-  if (ns.size() <= longest && ns.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos &&
-      !ns.starts_with('-') && !ns.ends_with('-'))
-    return std::nullopt;
-  return fmt::format("no namespace can be called {}: use up to {} of a-z and 0-9, with - inside", in_quotes(ns),
-                     longest);
-}
 
 std::string describe(const RepeatedKey& repeated) {
   return fmt::format("{} is set again further down, so this one is ignored{}", in_quotes(repeated.key),

@@ -17,9 +17,6 @@ std::shared_ptr<Object> read_manifest_object(const Manifest& manifest, std::stri
 // Files that lie among manifests, and look like them, but that no cluster stores.
 bool is_tool_configuration(const Manifest& manifest);
 
-// A name that no namespace can have is a slip that would put the object under no quota.
-std::optional<std::string> namespace_fault(const Object& object);
-
 std::string describe(const RepeatedKey& repeated);
 
 }  // namespace allot

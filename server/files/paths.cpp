@@ -23,8 +23,7 @@ namespace fs = std::filesystem;
 }
 
 bool has_manifest_extension(const fs::path& path) {
-  std::string extension = path.extension();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string extension = lower_case(path.extension().native());
   return extension == ".yaml" || extension == ".yml" || extension == ".json";
 }
 

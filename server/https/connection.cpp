@@ -10,8 +10,6 @@
 namespace allot {
 namespace {
 
-constexpr std::string_view plain_text = "text/plain; charset=utf-8";
-
 void append_number(std::string& out, std::size_t number) {
   std::array<char, 20> digits{};
   out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr - digits.data());
@@ -181,8 +179,6 @@ void Connection::call(const Callback& callback) {
   }
 }
 
-void Connection::resume(const std::function<void()>& callback) { call(callback); }
-
 std::string_view Connection::path() const {
   const std::string_view target = reader_.head().target;
   return target.substr(0, target.find('?'));
@@ -204,13 +200,13 @@ void Connection::respond(int status, std::string_view content_type, std::string_
 }
 
 void Connection::after(std::chrono::nanoseconds delay, std::function<void()> callback) {
-  delay_.set(delay, [this, callback = std::move(callback)] { resume(callback); });
+  delay_.set(delay, [this, callback = std::move(callback)] { call(callback); });
 }
 
 void Connection::post(std::function<void()> callback) {
   loop_.post([weak = weak_from_this(), answered = answered_.load(), callback = std::move(callback)] {
     const auto self = weak.lock();
-    if (self && self->answered_ == answered && self->phase_ == Phase::handling) self->resume(callback);
+    if (self && self->answered_ == answered && self->phase_ == Phase::handling) self->call(callback);
   });
 }
 
@@ -218,7 +214,7 @@ void Connection::forward(const std::string& host_port, std::chrono::nanoseconds 
                          std::function<void(const ForwardResult&)> callback) {
   forward_ = std::make_unique<Forward>(
       loop_, peers_, host_port, body(), timeout,
-      [this, callback = std::move(callback)](const ForwardResult& result) { resume([&] { callback(result); }); });
+      [this, callback = std::move(callback)](const ForwardResult& result) { call([&] { callback(result); }); });
 }
 
 }  // namespace allot

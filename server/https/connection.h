@@ -73,7 +73,6 @@ class Connection final : public Exchange, private MessageSink, public std::enabl
   void prepare_response(int status, std::string_view content_type, std::string_view body, std::string_view headers);
   template <class Callback>
   void call(const Callback& callback);
-  void resume(const std::function<void()>& callback);
 
   void on_head(const MessageHead& head) override;
   void on_body(std::string_view piece) override { body_.append(piece); }

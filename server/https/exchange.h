@@ -7,6 +7,8 @@
 
 namespace allot {
 
+inline constexpr std::string_view plain_text = "text/plain; charset=utf-8";
+
 struct ForwardResult {
   int status = 0;  // 0 if no answer came.
   std::string body;

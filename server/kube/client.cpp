@@ -198,6 +198,10 @@ std::string url_escape(std::string_view text) {
   return escaped;
 }
 
+bool can_be_name(std::string_view text) {
+  return !text.empty() && text != "." && text != ".." && text.find_first_of("/%") == std::string_view::npos;
+}
+
 ApiServer::ApiServer(ClusterConfig config)
     : config_(std::move(config)), credentials_(std::make_unique<Credentials>(config_)) {}
 ApiServer::~ApiServer() = default;

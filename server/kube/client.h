@@ -47,6 +47,9 @@ struct ApiResponse {
 // Makes any text one path segment or one query value.
 std::string url_escape(std::string_view text);
 
+// The API server stores nothing under any other name, and in a path it would mean something else.
+bool can_be_name(std::string_view text);
+
 class Credentials;
 
 // What all clients of one cluster share. Thread-safe, and must outlive them.

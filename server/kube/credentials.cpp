@@ -117,6 +117,8 @@ Credentials::Renewal Credentials::renew(const Access& old, const CallBudget& bud
   }
   const bool same_tls = old.tls && old.authority == access->authority && old.client == access->client;
   access->tls = same_tls ? old.tls : settings_for(*access, !config_.insecure_skip_tls_verify);
+  if (!config_.token_file.empty() && !old.token.empty() && access->token != old.token)
+    log::info("the token in {} was rotated, and the new one is in use", config_.token_file);
   return renewal;
 }
 

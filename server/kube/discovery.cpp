@@ -66,6 +66,17 @@ bool ServedResource::allows(std::string_view verb) const {
 
 std::string ServedResource::path() const { return version_path(group, version) + "/" + url_escape(resource); }
 
+std::string ServedResource::path_in(std::string_view ns) const {
+  return fmt::format("{}/namespaces/{}/{}", version_path(group, version), url_escape(ns), url_escape(resource));
+}
+
+ServedResource served_as(const Kind& kind) {
+  return {.group = std::string(kind.group()),
+          .version = std::string(kind.version),
+          .resource = std::string(plural_of(kind.resource)),
+          .namespaced = kind.namespaced};
+}
+
 std::optional<ServedResource> find_resource(Client& client, const std::string& group, const std::string& resource) {
   return find(client, group, "name", resource);
 }

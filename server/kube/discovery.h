@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "admission/kinds.h"
 #include "server/kube/client.h"
 
 namespace allot {
@@ -17,7 +18,11 @@ struct ServedResource {
   bool allows(std::string_view verb) const;
   // The collection over all namespaces, such as /apis/apps/v1/deployments.
   std::string path() const;
+  std::string path_in(std::string_view ns) const;
 };
+
+// Where a kind that is always watched is served.
+ServedResource served_as(const Kind& kind);
 
 // Each looks in the group's preferred version first. The core group is "". Empty if the cluster does not serve it.
 // Throws ApiError if the cluster cannot tell.

@@ -50,8 +50,7 @@ std::vector<QuotaKey> quota_keys(const Judge& judge, std::size_t& left_out) {
     }
     for (std::size_t index = 0; index < account.meters.size(); ++index) {
       const Meter& meter = account.meters[index];
-      const bool counted =
-          meter.what != Meter::What::nothing && judge.state.coverage(meter.resource).level == Coverage::Level::complete;
+      const bool counted = meter.what != Meter::What::nothing && judge.state.is_complete(meter.resource);
       keys.push_back(
           {account.quota, index, counted ? std::optional(account.total.stored[index].to_double()) : std::nullopt});
     }
@@ -63,7 +62,7 @@ void add_quotas(const std::vector<QuotaKey>& keys, std::vector<MetricFamily>& fa
   MetricFamily hard = gauge("allot_quota_hard", "The limit of one key of a quota, in cores, bytes or objects.");
   MetricFamily used = gauge("allot_quota_used", "What stored objects use of one key of a quota.");
   for (const QuotaKey& key : keys) {
-    const auto& entry = key.quota->hard.begin()[static_cast<std::ptrdiff_t>(key.index)];
+    const auto& entry = key.quota->hard[key.index];
     const std::vector<prometheus::ClientMetric::Label> labels{{"kind", std::string(key.quota->kind())},
                                                               {"name", printable(key.quota->name, 512)},
                                                               {"namespace", printable(key.quota->ns, 512)},

@@ -6,7 +6,7 @@ namespace allot {
 namespace {
 
 void say(Exchange& exchange, int status, std::string_view line) {
-  exchange.respond(status, "text/plain; charset=utf-8", printable(line) + "\n");
+  exchange.respond(status, plain_text, printable(line) + "\n");
 }
 
 }  // namespace

@@ -47,9 +47,7 @@ class StopSignals {
 JudgeSettings judge_settings(const ServeOptions& options) {
   JudgeSettings settings = options.judge;
   settings.quota.enforce_resource_quota = options.resource_quota != ServeOptions::ResourceQuota::defer;
-  if (!options.quota_config.empty())
-    read_config_file(options.quota_config,
-                     [&](const Field& document) { settings.quota.limited = read_quota_configuration(document); });
+  settings.quota.limited = load_quota_configuration(options.quota_config);
   return settings;
 }
 

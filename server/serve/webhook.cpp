@@ -18,7 +18,6 @@ using Outcome = Metrics::Outcome;
 constexpr Duration longest_wait = 1s;
 constexpr Duration longest_forward = 2400ms;
 constexpr std::string_view json_type = "application/json";
-constexpr std::string_view text_type = "text/plain; charset=utf-8";
 
 // Files have no authorizer. The groups that a cluster trusts with everything stand in, as does a review with no user.
 bool is_administrator(const Review& review) {
@@ -83,7 +82,7 @@ void Webhook::validate(Exchange& exchange) {
     parser.trim();
     metrics_.count("input", Outcome::malformed, boot_now() - started);
     log::debug("not an AdmissionReview: {}", error.what());
-    return exchange.respond(400, text_type, "not an AdmissionReview: " + printable(error.what(), 1024) + "\n");
+    return exchange.respond(400, plain_text, "not an AdmissionReview: " + printable(error.what(), 1024) + "\n");
   }
   decide(open);
 }
@@ -154,7 +153,7 @@ void Webhook::wait(const CasePtr& open, const Verdict& otherwise) {
 void Webhook::forward(const CasePtr& open, const std::string& owner, const Verdict& otherwise) {
   // One hop only. The sender tries again when it has heard who the owner is.
   if (open->exchange.forwarded())
-    return open->exchange.respond(503, text_type, "this replica does not own the ledger\n");
+    return open->exchange.respond(503, plain_text, "this replica does not own the ledger\n");
   const Duration left = open->started + longest_forward - boot_now();
   if (left <= 0s) return answer(*open, otherwise);
   open->exchange.forward(owner, left, [this, open, owner, otherwise](const ForwardResult& result) {

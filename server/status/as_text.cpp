@@ -78,7 +78,7 @@ void add_line(Table& table, const Overview::Line& line) {
 }
 
 std::string quota_block(const Overview::QuotaUsage& quota, bool colour) {
-  std::string title = fmt::format("{} {}{}{}", quota.kind, quota.ns, quota.ns.empty() ? "" : "/", quota.name);
+  std::string title = fmt::format("{} {}", quota.kind, qualified_name(quota.ns, quota.name));
   if (!quota.scopes.empty()) title += ", for " + join(quota.scopes, " and ");
   Table lines({"RESOURCE", "HARD", "USED", "FREE", "USAGE"}, colour);
   for (const Overview::Line& line : quota.lines) add_line(lines, line);

@@ -7,7 +7,7 @@
 
 #include "admission/resource_list.h"
 #include "quota/meter.h"
-#include "quota/status.h"
+#include "quota/totals.h"
 
 namespace allot {
 
@@ -28,7 +28,7 @@ struct Overview {
     Basis basis = Basis::counted;
 
     bool is_known() const { return basis == Basis::counted || basis == Basis::reported; }
-    Quantity free() const { return used < hard ? (hard - used).in_format(hard.format()) : Quantity(); }
+    Quantity free() const { return free_of(hard, used); }
   };
   // A namespace of a ClusterQuota, or a workload or lone object of a ResourceQuota.
   struct User {

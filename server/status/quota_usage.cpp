@@ -47,7 +47,7 @@ class Reported {
 
 bool is_whole(const State& state, const LoadedSource& loaded, const Account& account, std::string_view resource) {
   if (!account.quota->is_shared()) return loaded.has_all(resource, account.quota->ns);
-  return state.coverage(Namespace::resource_name).level == Coverage::Level::complete &&
+  return state.is_complete(Namespace::resource_name) &&
          std::all_of(account.members.begin(), account.members.end(),
                      [&](const auto& member) { return loaded.has_all(resource, member.first); });
 }

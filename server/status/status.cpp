@@ -15,15 +15,11 @@
 namespace allot {
 namespace {
 
-bool is_complete(const State& state, std::string_view resource) {
-  return state.coverage(resource).level == Coverage::Level::complete;
-}
-
 bool binds(const State& state, const Account& account, const std::string& ns) {
   const Quota& quota = *account.quota;
   if (!quota.is_shared()) return quota.ns == ns;
   if (!quota.namespace_selector) return false;
-  if (is_complete(state, Namespace::resource_name) || state.get<Namespace>("", ns) != nullptr)
+  if (state.is_complete(Namespace::resource_name) || state.get<Namespace>("", ns) != nullptr)
     return account.members.contains(ns);
   // Its labels are hidden, which is not the same as having none.
   return quota.namespace_selector->requirements.empty() || reports_member(quota, ns);
@@ -34,8 +30,7 @@ void add_quotas(const Judge& judge, const LoadedSource& loaded, Overview& overvi
     if (!overview.ns.empty() && !binds(judge.state, account, overview.ns)) continue;
     const Quota& quota = *account.quota;
     overview.quotas.push_back(survey_quota(judge.state, loaded, account));
-    const std::string title =
-        fmt::format("{} {}{}{}", quota.kind(), quota.ns, quota.is_shared() ? "" : "/", quota.name);
+    const std::string title = fmt::format("{} {}", quota.kind(), qualified_name(quota.ns, quota.name));
     for (const std::string& fault : quota.faults)
       overview.notes.push_back(fmt::format("{} is not enforced in full: {}", title, fault));
     for (const auto& entry : quota.hard)
@@ -77,7 +72,7 @@ void add_nodes(const Judge& judge, const LoadedSource& loaded, Overview& overvie
   const auto needed = {Pod::resource_name, Claim::resource_name, PersistentVolume::resource_name,
                        StorageClass::resource_name, VolumeAttachment::resource_name};
   const auto is_whole = [&](std::string_view resource) {
-    return is_complete(state, resource) && loaded.has_all(resource);
+    return state.is_complete(resource) && loaded.has_all(resource);
   };
   if (nodes.empty() || std::all_of(needed.begin(), needed.end(), is_whole)) return;
   overview.nodes_basis = Overview::Basis::at_least;
@@ -90,8 +85,8 @@ void explain_emptiness(const Judge& judge, const LoadedSource& loaded, Overview&
   const State& state = judge.state;
   const std::string& ns = overview.ns;
   if (!overview.quotas.empty()) return;
-  const bool all_seen = loaded.has_all(Quota::resource_name, ns) && is_complete(state, Quota::cluster_resource_name) &&
-                        is_complete(state, Namespace::resource_name);
+  const bool all_seen = loaded.has_all(Quota::resource_name, ns) && state.is_complete(Quota::cluster_resource_name) &&
+                        state.is_complete(Namespace::resource_name);
   std::string note = fmt::format("No quota {}{}.", all_seen ? "applies" : "that you may see applies",
                                  ns.empty() ? "" : " to namespace " + ns);
   if (!ns.empty() && all_seen && !state.knows_namespace(ns)) note += " That namespace was not found.";

@@ -32,6 +32,7 @@ class Day:
         self.proxy = lab.proxy(api, user={"token": lab.token("allot")})
         self.allot = lab.allot(kubeconfig=self.proxy.kubeconfig, commit_window="3s")
         lab.register(self.allot, countedResources=list(counted))
+        wait_for("the ledger's owner", self.allot.owns_ledger)
 
     def stored(self):
         return self.lab.api.list(*self.kind, self.namespace)
@@ -61,6 +62,7 @@ def test_the_api_server_goes_down(lab):
         lab.api.stop()
         day.assert_logged_once(r"cannot watch \S+: API server")
         lab.api.start()
+    day.assert_logged_once("history is gone")
 
 
 def test_a_watch_goes_silent(lab):
@@ -96,7 +98,7 @@ def test_history_is_compacted_under_a_watch_and_then_between_two_pages(lab):
             between_pages.close()
 
     assert [request.count("continue=") for request, code in proxy.answers if code == 410] == [1]
-    assert len(day.allot.log_lines("pods again, since its history is gone")) == 2
+    assert len({line.split()[3] for line in day.allot.log_lines("history is gone")}) == 1, "one kind speaks for all"
 
 
 def test_flow_control_answers_429_in_plain_text(lab):
@@ -145,7 +147,7 @@ def test_allots_rights_are_taken_away(lab):
         wait_for("two refusals", lambda: sum(code == 403 and "/pods?" in line for line, code in day.proxy.answers) >= 2)
         load.wait_more(ROOM + 4)
         lab.api.create(day.binding).must()
-    day.assert_logged_once("pods is forbidden")
+    day.assert_logged_once(r"cannot watch \S+: .* is forbidden")
 
 
 def test_a_counted_crd_is_deleted_and_recreated(lab):

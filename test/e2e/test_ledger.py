@@ -144,6 +144,34 @@ def test_a_limit_range_refuses_as_the_built_in_plugin_does(lab, stock_lab):
     assert refusal(lab).endswith(refusal(stock_lab).split("is forbidden: ")[1])
 
 
+def test_devices_are_counted_as_the_built_in_plugin_counts_them(lab, stock_lab):
+    key = "gpu.deviceclass.resource.k8s.io/devices"
+
+    def devices(namespace, *requests):
+        named = [{"name": f"r{index}", **request} for index, request in enumerate(requests)]
+        return manifest("resource.k8s.io/v1", "ResourceClaim", None, namespace, spec={"devices": {"requests": named}})
+
+    def gpus(**wanted):
+        return {"deviceClassName": "gpu", **wanted}
+
+    def refusals(where):
+        namespace = where.namespace()
+        where.create(devices(namespace, {"exactly": gpus(count=2)}))
+        assert where.api.create(resource_quota(namespace, {key: 3})).warnings == []
+        wait_for("the quota to bind",
+                 lambda: where.api.create(devices(namespace, {"exactly": gpus(count=2)}), dry_run=True).code == 403)
+        return [where.api.create(devices(namespace, *requests)).message.partition("exceeded quota")[2] for requests in [
+            [{"exactly": gpus(allocationMode="All")}],
+            [{"exactly": gpus()}, {"firstAvailable": [gpus(name="few", count=2), gpus(name="many", count=5)]}],
+            [{"exactly": gpus()}],
+            [{"exactly": gpus()}]]]
+
+    lab.register(lab.allot(), countedResources=["resourceclaims.resource.k8s.io"])
+    ours = refusals(lab)
+    assert ours == refusals(stock_lab)
+    assert [bool(refusal) for refusal in ours] == [True, True, False, True]
+
+
 def test_a_pod_that_names_a_node_with_no_volume_slot_is_refused(lab):
     namespace, driver = lab.namespace(), "disk.example.com"
     node = lab.create(manifest("v1", "Node", None))["metadata"]["name"]

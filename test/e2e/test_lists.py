@@ -20,11 +20,12 @@ def test_pods_too_large_for_a_full_page_are_all_counted(lab):
 def test_a_pod_with_very_deep_managed_fields_stops_no_watch_and_no_list(lab):
     namespace = lab.namespace()
     lab.create(resource_quota(namespace, {"pods": 100}))
-    deep, watching = lab.create(pod(namespace)), lab.allot()
+    deep, watching = lab.create(pod(namespace, "deep")), lab.allot()
+    lab.callback(lab.kubectl, "delete", "pod", "-n", namespace, "deep")  # Python's own parser could not read it.
 
     entry = '"manager":"m","operation":"Update","apiVersion":"v1","fieldsType":"FieldsV1","fieldsV1":'
     patch = '{"metadata":{"managedFields":[{' + entry + '{"f:a":' * 1500 + "{}" + "}" * 1500 + "}]}}"
-    lab.kubectl("patch", "pod", "-n", namespace, deep["metadata"]["name"], "--type=merge", "-p", patch)
+    lab.kubectl("patch", "pod", "-n", namespace, "deep", "--type=merge", "-p", patch)
     assert lab.kubectl("get", "--raw", object_path(deep)).stdout.count('"f:a"') == 1500
     lab.create(pod(namespace))
 

@@ -22,9 +22,7 @@ std::optional<Field> try_parse(JsonParser& parser, std::string_view text) {
 
 void load(const Field& objects, State& state) {
   for (const Field object : objects.items()) {
-    const std::string_view version = object["apiVersion"].text();
-    const std::size_t slash = version.find('/');
-    if (const Kind* kind = find_kind(version.substr(0, slash == version.npos ? 0 : slash), object["kind"].text()))
+    if (const Kind* kind = find_kind(group_of_version(object["apiVersion"].text()), object["kind"].text()))
       state.put(read_object(kind->resource, object, {.now = fuzz_time, .ns = "default", .stored = true}));
   }
 }

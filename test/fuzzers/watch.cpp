@@ -30,9 +30,9 @@ std::vector<std::string> split(std::string_view stream, std::size_t piece_bytes)
 
 // A watch is of one resource. Here the line chooses it, so that every reader is reached.
 std::string_view resource_named_in(const std::string& line) {
-  for (const Kind& kind : known_kinds())
+  for (const Kind& kind : always_watched_kinds())
     if (line.find(json_string(kind.name)) != line.npos) return kind.resource;
-  return "widgets.example.com";
+  return line.find("ResourceClaim") != line.npos ? "resourceclaims.resource.k8s.io" : "widgets.example.com";
 }
 
 }  // namespace

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <catch2/catch.hpp>
-#include <fstream>
 
 #include "admission/json.h"
 #include "admission/text.h"
+#include "recordings.h"
 #include "scratch_folder.h"
-#include "source_folder.h"
 
 namespace allot {
 namespace {
@@ -65,30 +64,25 @@ std::string claim(const std::string& name, const std::string& size, const std::s
 }
 
 template <class Compare>
-void replay(const std::string& file, Compare compare) {
-  std::ifstream lines(source_folder() + "/test/conformance/" + file);
-  JsonParser parser;
-  int cases = 0;
-  for (std::string line; std::getline(lines, line); ++cases) {
-    const Field recorded = parser.parse(line);
+void replay(const std::string& name, Compare compare) {
+  for_each_case(name, [&](const Field& recorded) {
     INFO(recorded["name"].text());
     compare(recorded, check(R"({"apiVersion":"v1","kind":"List","items":)" + to_json(recorded["state"]) + "}",
                             to_json(recorded["manifest"])));
-  }
-  CHECK(cases > 0);
+  });
 }
 
 }  // namespace
 
 TEST_CASE("check gives a pod as typed the verdict that Kubernetes gave") {
-  replay("defaults.jsonl", [](const Field& recorded, const Report& report) {
+  replay("defaults", [](const Field& recorded, const Report& report) {
     CHECK(findings(report).empty() == recorded["expect"]["allowed"].boolean().value());
     CHECK_THAT(join(findings(report), " "), Catch::Contains(recorded["expect"]["message"].string()));
   });
 }
 
 TEST_CASE("check forecasts what the real controllers achieved") {
-  replay("workloads.jsonl", [](const Field& recorded, const Report& report) {
+  replay("workloads", [](const Field& recorded, const Report& report) {
     REQUIRE(report.workloads.size() == 1);
     const Report::WorkloadUsage& found = report.workloads[0];
     const Field expected = recorded["forecast"];

@@ -1,12 +1,11 @@
 #include <catch2/catch.hpp>
 
-#include <fstream>
-
 #include "admission/json.h"
-#include "admission/kinds.h"
 #include "admission/response.h"
+#include "recordings.h"
+#include "server/files/kind_names.h"
+#include "server/files/objects.h"
 #include "server/judge.h"
-#include "source_folder.h"
 
 namespace allot {
 namespace {
@@ -14,23 +13,11 @@ namespace {
 // Later than every timestamp of the recordings, but for those that are meant to lie ahead.
 const WallTime now = *parse_timestamp("2027-01-01T00:00:00Z");
 
-template <class Check>
-void for_each_case(const std::string& name, Check check) {
-  std::ifstream file(source_folder() + "/test/conformance/" + name + ".jsonl");
-  int cases = 0;
-  JsonParser parser;
-  for (std::string line; std::getline(file, line); ++cases) check(parser.parse(line));
-  REQUIRE(cases > 0);
-}
-
-std::string resource_of(const Field& object) {
-  const std::string_view version = object["apiVersion"].text();
-  const std::string_view group =
-      version.find('/') == std::string_view::npos ? "" : version.substr(0, version.find('/'));
-  if (const Kind* kind = find_kind(group, object["kind"].text())) return std::string(kind->resource);
-  std::string plural = object["kind"].string() + "s";
-  for (char& letter : plural) letter = static_cast<char>(std::tolower(letter));
-  return qualified_resource(plural, group);
+ObjectPtr stored(const Field& object) {
+  const Manifest manifest{.object = object, .api_version = object["apiVersion"].text(), .kind = object["kind"].text()};
+  const auto read = read_manifest_object(manifest, "", now);
+  if (read->resource.empty()) CustomKinds().place(manifest.group(), manifest.kind, *read);
+  return read;
 }
 
 }  // namespace
@@ -44,8 +31,7 @@ TEST_CASE("reviews get the verdicts that Kubernetes gave") {
     INFO(recorded["name"].text());
     Judge judge({.deny_bindings = true});
     if (recorded["config"]) judge.settings.quota.limited = read_quota_configuration(recorded["config"]);
-    for (const Field object : recorded["state"].items())
-      judge.state.put(read_object(resource_of(object), object, {.now = now}));
+    for (const Field object : recorded["state"].items()) judge.state.put(stored(object));
 
     JsonParser parser;
     const Review review = read_review(parser, to_json(recorded["review"]), now);

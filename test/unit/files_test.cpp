@@ -83,6 +83,8 @@ TEST_CASE("YAML reads as kubectl reads it") {
           {"aliases", "a: &x {b: &y 1}\nc: &z [*x, *y]\nd: *z\n", R"({"a":{"b":1},"c":[{"b":1},1],"d":[{"b":1},1]})"},
           {"an anchor's last use counts", "[&x 1, *x, &x [&x 2], *x]", "[1,1,[2],2]"},
           {"a letter of another encoding", "a: caf\xE9 # \x92\n", "{\"a\":\"caf\uFFFD\"}"},
+          {"an escaped apostrophe", R"(["\'", "\\'", '\', a\'b])", R"(["'","\\'","\\","a\\'b"])"},
+          {"a colon before a bracket or a comma", R"([a:, "b:]", {"c":}, d:])", R"(["a:","b:]",{"c":null},"d:"])"},
           {"a key after a merge wins", "- &x {a: 1, b: 2}\n- {<<: *x, a: 3}\n", R"([{"a":1,"b":2},{"b":2,"a":3}])"},
           {"a merge after a key wins", "- &x {a: 1}\n- {a: 3, <<: *x}\n", R"([{"a":1},{"a":1}])"},
           {"of merged maps the first wins", "<<: [{a: 1}, {a: 2}]\n'<<': <<\n", R"({"a":1,"<<":"<<"})"},
@@ -226,8 +228,8 @@ TEST_CASE("state comes from folders, and each kind goes where the API server wou
   CHECK_THROWS_WITH(load_state({bad}, state, {}),
                     Catch::StartsWith(bad + ":6: spec.hard.memory: \"2GB\" is not a quantity"));
   CHECK_THROWS_WITH(load_state({bad + "x"}, state, {}), bad + "x: cannot read: No such file or directory");
-  CHECK_THROWS_WITH(read_config_file(bad, [](const Field& root) { root["spec"]["hard"].fail("no"); }),
-                    bad + ":5: spec.hard: no");
+  CHECK_THROWS_WITH(load_quota_configuration(bad),
+                    bad + ":2: kind: expected ResourceQuotaConfiguration, found \"ResourceQuota\"");
 }
 
 }  // namespace allot

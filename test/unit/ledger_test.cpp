@@ -268,6 +268,28 @@ TEST_CASE("a handover of format 1 opens whole, and is written the same") {
   CHECK_THROWS_WITH(read_handover(R"({"version":2})", {}), "version: is not a format that this release reads");
 }
 
+TEST_CASE_METHOD(Owner, "devices are charged by class, also after a handover") {
+  state.put(quota("'gpu.deviceclass.resource.k8s.io/devices':'40'"));
+  const auto claim = [](const std::string& name, const std::string& requests) {
+    return write(
+        "resourceclaims.resource.k8s.io",
+        "{'metadata':{'name':'" + name + "','namespace':'a'},'spec':{'devices':{'requests':[" + requests + "]}}}");
+  };
+  const auto [rule, requests, charged] = GENERATE(table<std::string, std::string, int>({
+      {"one by default", "{'exactly':{'deviceClassName':'gpu'}}", 1},
+      {"requests add up", "{'exactly':{'deviceClassName':'gpu','count':2}},{'deviceClassName':'gpu','count':3}", 5},
+      {"all is the most that a claim can get", "{'exactly':{'deviceClassName':'gpu','allocationMode':'All'}}", 32},
+      {"the largest alternative", "{'firstAvailable':[{'deviceClassName':'gpu','count':4},{'deviceClassName':'gpu'}]}",
+       4},
+      {"another class", "{'exactly':{'deviceClassName':'nic','count':99}}", 0},
+  }));
+  INFO(rule);
+  REQUIRE(code(claim("c", requests)) == 200);
+  const Handover handover = read_handover(write_handover({{first_open()}}, {}), {});
+  CHECK(account("a", "q").measure(*handover.reservations.at(0).object) == Amounts{Quantity(charged)});
+  CHECK(code(claim("d", "{'exactly':{'deviceClassName':'gpu','count':41}}")) == 403);
+}
+
 TEST_CASE_METHOD(Owner, "a status is written only when it is untrue") {
   const auto patch = [&](const std::string& ns, const std::string& name, WallTime now = {}) {
     return status_patch(state, judge.settings.quota, account(ns, name), now);
