@@ -60,6 +60,13 @@ const char* scan_scalar(const char* at) {
   return at == nullptr || *at == 'e' || *at == 'E' ? nullptr : at;
 }
 
+// The start of a member's value. Most members of `managedFields` are `"key":{},`, and those are passed on the way.
+[[gnu::always_inline]] inline const char* scan_keys(const char* at, Strings& strings) {
+  for (; *at == '"' && (at = strings.skip()) != nullptr; at += 4)
+    if (std::memcmp(at, ":{},", 4) != 0) return *at == ':' ? at + 1 : nullptr;
+  return nullptr;
+}
+
 // In ASCII, each closing bracket comes two after its opening one.
 constexpr char closing(char opening) { return static_cast<char>(opening + 2); }
 
@@ -70,9 +77,8 @@ const char* scan_json_value(const char* text) {
   std::uint64_t open = 1;
   Strings strings(text);
   for (const char* at = text;;) {
-    if ((open & 1) != 0 && open != 1) {
-      if (*at != '"' || (at = strings.skip()) == nullptr || *at++ != ':') return nullptr;
-    }
+    if ((open & 1) != 0 && open != 1 && (at = scan_keys(at, strings)) == nullptr) return nullptr;
+
     if (const char first = *at; first == '{' || first == '[') {
       if (at[1] != closing(first)) {
         if (open >> max_scan_depth != 0) return nullptr;

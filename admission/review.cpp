@@ -104,7 +104,7 @@ bool is_unread_in_pod_review(std::string_view key) {
   };
   return is_any_of("managedFields", "options", "requestKind", "requestResource", "labels", "args", "command", "env",
                    "envFrom", "ports", "volumeMounts", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle",
-                   "securityContext", "tolerations", "configMap", "projected");
+                   "securityContext", "tolerations", "configMap", "projected", "groups");
 }
 
 }  // namespace

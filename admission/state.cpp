@@ -6,6 +6,11 @@
 namespace allot {
 namespace {
 
+// As is each object of a list, since the API server sends them in order. That spares it a search.
+bool comes_last(const State::Objects& objects, std::string_view name) {
+  return objects.empty() || (*objects.rbegin())->name < name;
+}
+
 const Pod* pod_in_grace(const ObjectPtr& object) {
   const Pod* pod = object && object->deleting ? as<Pod>(object) : nullptr;
   return pod != nullptr && !pod->past_grace ? pod : nullptr;
@@ -16,7 +21,9 @@ const Pod* pod_in_grace(const ObjectPtr& object) {
 void State::put(ObjectPtr object) {
   Objects& objects = namespaces_[object->ns][object->resource];
   ObjectPtr old;
-  if (auto [position, added] = objects.insert(object); !added) {
+  if (comes_last(objects, object->name)) {
+    objects.insert(objects.end(), object);
+  } else if (auto [position, added] = objects.insert(object); !added) {
     auto node = objects.extract(position++);
     old = std::exchange(node.value(), object);
     objects.insert(position, std::move(node));
@@ -69,6 +76,7 @@ const State::Objects& State::in(std::string_view resource, std::string_view ns) 
 
 const Object* State::find(std::string_view resource, std::string_view ns, std::string_view name) const {
   const Objects& objects = in(resource, ns);
+  if (comes_last(objects, name)) return nullptr;
   const auto found = objects.find(name);
   return found == objects.end() ? nullptr : found->get();
 }

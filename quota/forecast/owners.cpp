@@ -18,7 +18,8 @@ bool is_indexed(const ObjectPtr& object) {
 Owners::Owners(State& state) {
   state.observe([this](const ObjectPtr& old, const ObjectPtr& now) {
     if (is_indexed(now)) {
-      children_[now->owner].insert(now.get());
+      Children& family = children_[now->owner];
+      family.insert(family.end(), now.get());  // A growing heap gives rising addresses.
     }
     if (is_indexed(old)) {
       const auto family = children_.find(old->owner);
