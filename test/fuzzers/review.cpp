@@ -53,6 +53,9 @@ void fuzz(std::string_view input) {
   load((*document)["state"], judge.state);
   const std::string text = (*document)["review"] ? to_json((*document)["review"]) : std::string(input);
   const Review review = read_review(keeping, text, fuzz_time);
+  if (review.operation == Operation::create)
+    require(judge.judge(review, {}).denials == judge.judge(read_review(keeping.parse(text), fuzz_time), {}).denials,
+            "skipping what no decision reads changes no verdict");
   // The second time, the object meets itself in the state.
   for (int round = 0; round < 2; ++round) {
     const Verdict verdict = judge.judge(review, {});

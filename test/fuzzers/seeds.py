@@ -9,6 +9,9 @@ import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 MANAGED = [{"manager": "kubectl", "fieldsV1": {"f:spec": {".": {}, 'k:{"name":"a"}': [1, -2.5, True, None]}}}]
+DEVICES = {"apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaim", "metadata": {"name": "c", "namespace": "a"},
+           "spec": {"devices": {"requests": [{"exactly": {"deviceClassName": "gpu", "count": 2}},
+                                             {"firstAvailable": [{"deviceClassName": "b", "allocationMode": "All"}]}]}}}
 ANCHORS = """# A comment
 apiVersion: v1
 kind: List
@@ -17,7 +20,7 @@ items:
 - <<: *pod
   metadata:
     name: !!str b
-    annotations: {text: yes}
+    annotations: {text: yes, quote: "\\'", colon: a:, accent: é}
 ---
 """
 
@@ -30,6 +33,7 @@ def seeds() -> dict[str, list[bytes]]:
     for case in reviews[::4]:
         (case["review"]["request"]["object"] or {}).get("metadata", {})["managedFields"] = MANAGED
     bundles = [[*case["state"], case["manifest"]] for case in cases if "manifest" in case]
+    bundles.insert(0, [DEVICES])
     events = [[{"type": kind, "object": item} for item, kind in zip(case["state"], ["ADDED", "MODIFIED", "DELETED"])]
               for case in reviews[::4]]
     events += [[{"type": "ADDED", "object": bundle[-1]}] for bundle in bundles[::4]]
@@ -44,7 +48,8 @@ def seeds() -> dict[str, list[bytes]]:
         + [json.dumps({"apiVersion": "v1", "kind": "List", "items": bundle}).encode() for bundle in bundles]
         + [ANCHORS.encode(), ANCHORS.replace("\n", "\r\n").encode("utf-16")]
         + [file.read_bytes() for file in sorted(ROOT.glob("deploy/example/*.yaml"))],
-        "watch": ["".join(json.dumps(event) + "\n" for event in stream).encode() for stream in events],
+        "watch": ["".join(json.dumps(event) + "\n" for event in stream).encode() for stream in events]
+        + [b'{"type":"BOOKMARK","object":{"deep":' + b"[" * 1001 + b'"]\\""' + b"]" * 1001 + b"}}\n"],
     }
 
 
