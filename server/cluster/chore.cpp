@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "server/kube/backoff.h"
-#include "server/log.h"
+#include "server/trouble_log.h"
 
 namespace allot {
 
@@ -11,17 +11,16 @@ std::jthread start_chore(ApiServer& server, std::string purpose, std::function<D
   return std::jthread([&server, purpose = std::move(purpose), step = std::move(step)](const std::stop_token& stop) {
     Client client(server, stop);
     Backoff backoff(std::chrono::milliseconds(100), std::chrono::seconds(1));
-    std::optional<int> reported_status;
+    TroubleLog trouble(log::Level::warn);
     for (Duration pause{}; sleep_for(stop, pause);) {
       try {
         pause = step(client);
         backoff.reset();
-        reported_status.reset();
+        trouble.clear();
       } catch (const std::exception& error) {
         const auto* api_error = dynamic_cast<const ApiError*>(&error);
-        const int status = api_error != nullptr ? api_error->status() : 0;
-        if (std::exchange(reported_status, status) != status && !stop.stop_requested())
-          log::warn("cannot {}: {}", purpose, error.what());
+        if (!stop.stop_requested())
+          trouble.report(root_cause(error), fmt::format("cannot {}: {}", purpose, error.what()));
         pause = backoff.next(api_error != nullptr ? api_error->retry_after() : std::chrono::seconds());
       }
     }

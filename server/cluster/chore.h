@@ -11,7 +11,7 @@
 namespace allot {
 
 // Runs `step` on a thread and a connection of its own, again and again, after the pause that it returns. A step that
-// throws is retried with back-off. Each cause is logged once, as "cannot <purpose>: <cause>".
+// throws is retried with back-off. Its trouble is logged as "cannot <purpose>: <cause>".
 std::jthread start_chore(ApiServer& server, std::string purpose, std::function<Duration(Client&)> step);
 
 }  // namespace allot

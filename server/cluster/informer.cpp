@@ -18,9 +18,6 @@ namespace {
 using namespace std::chrono_literals;
 using Trouble = Watch::Trouble;
 
-// One event reaches every watch within this time, since none lasts longer.
-constexpr Duration one_incident = 40s;
-
 bool is_essential(std::string_view resource) {
   for (const std::string_view name :
        {Pod::resource_name, Service::resource_name, Claim::resource_name, Namespace::resource_name,
@@ -212,38 +209,25 @@ void Informer::erase_all_but(std::vector<Uid> listed) {
 // Returns how long to pause.
 Duration Informer::recover_from(const ApiError& error) {
   if (error.status() == 410) {
-    report_lost_history(error);
+    log_trouble(log::Level::info, root_cause(error),
+                fmt::format("listing {} again, since its history is gone: {}", resource_, error.what()));
     must_list_ = true;
   } else if (error.status() == 404) {
     path_.clear();
     report_absent();
   } else if (error.timed_out() && !must_list_) {
     must_list_ = true;
-    report(Trouble::failing, fmt::format("the watch of {} went silent: {}", resource_, error.what()), 408);
+    report(Trouble::failing, fmt::format("the watch of {} went silent: {}", resource_, error.what()),
+           root_cause(error));
   } else {
     // Writes to a forbidden kind come to pass unreserved, so it must not count again while it is still catching up.
     must_list_ = must_list_ || error.status() == 403 || error.status() == 504;
-    const std::string cause = fmt::format("cannot watch {}: {}", resource_, error.what());
-    // The right to watch a counted kind is granted on its own.
-    const bool is_common = error.status() != 403 || is_always_watched(resource_);
-    report(error.status() == 403 ? Trouble::forbidden : Trouble::failing, cause,
-           is_common ? std::optional(error.status()) : std::nullopt);
+    // The right to watch a counted kind is granted on its own, so no other kind speaks for it.
+    const bool is_own = error.status() == 403 && !is_always_watched(resource_);
+    report(error.status() == 403 ? Trouble::forbidden : Trouble::failing,
+           fmt::format("cannot watch {}: {}", resource_, error.what()), is_own ? "" : root_cause(error));
   }
   return backoff_.next(error.retry_after());
-}
-
-// An API server that restarts or compacts loses the history of every kind, and the first to learn that speaks for all.
-void Informer::report_lost_history(const ApiError& error) {
-  std::unique_lock lock(live_.mutex);
-  const Instant now = boot_now();
-  const bool is_news = std::ranges::none_of(live_.watches, [&](const auto& other) {
-    const std::optional<Instant>& logged = other.second.logged_lost_history;
-    return other.first != resource_ && logged && now - *logged < one_incident;
-  });
-  if (is_news) watch_->logged_lost_history = now;
-  lock.unlock();
-  log::write(is_news ? log::Level::info : log::Level::debug,
-             fmt::format("listing {} again, since its history is gone: {}", resource_, error.what()));
 }
 
 // What is not served has no objects, which is as good as a list.
@@ -262,28 +246,21 @@ void Informer::report_absent() {
   report(Trouble::not_served, "the cluster does not serve " + resource_);
 }
 
-// One log line when trouble starts or changes its kind, and one when it ends. Trouble that may strike many watches
-// has a `common_status`, and the first watch to meet it speaks for all.
-void Informer::report(Trouble trouble, const std::string& cause, std::optional<int> common_status) {
+// `cause` is what other kinds may have in common with this one, if anything.
+void Informer::report(Trouble trouble, const std::string& message, const std::string& cause) {
   std::unique_lock lock(live_.mutex);
   const Trouble before = std::exchange(watch_->trouble, trouble);
   const Instant now = boot_now();
   if (before == Trouble::none || before == Trouble::not_served) watch_->troubled_since = now;
   if (trouble == Trouble::none) watch_->heard = now;
-  if (before != trouble) watch_->cause = cause;
+  if (before != trouble) watch_->cause = message;
   live_.reassess(now);
-  const std::pair entry(trouble, common_status);
-  const auto has_logged_it = [&](const auto& other) {
-    return other.second.logged == entry &&
-           std::chrono::abs(other.second.troubled_since - watch_->troubled_since) < one_incident;
-  };
-  if (watch_->logged == entry || (common_status && std::ranges::any_of(live_.watches, has_logged_it))) return;
-  watch_->logged = entry;
   lock.unlock();
-  if (trouble == Trouble::none)
+
+  if (trouble != Trouble::none)
+    trouble_log_.report(cause.empty() ? message : cause, message);
+  else if (trouble_log_.clear())
     log::info("watching {} again", resource_);
-  else
-    log::write(log::Level::warn, cause);
 }
 
 }  // namespace allot

@@ -10,6 +10,7 @@
 #include "server/cluster/watch_event.h"
 #include "server/kube/backoff.h"
 #include "server/kube/client.h"
+#include "server/trouble_log.h"
 
 namespace allot {
 
@@ -36,9 +37,8 @@ class Informer {
   void store(const StoredObject& stored);
   void erase_all_but(std::vector<Uid> listed);
   Duration recover_from(const ApiError& error);
-  void report(Watch::Trouble trouble, const std::string& cause, std::optional<int> common_status = {});
+  void report(Watch::Trouble trouble, const std::string& message, const std::string& cause = "");
   void report_absent();
-  void report_lost_history(const ApiError& error);
 
   Live& live_;
   ApiServer& server_;
@@ -50,6 +50,7 @@ class Informer {
   std::string path_;
   bool must_list_ = true;
   Backoff backoff_;
+  TroubleLog trouble_log_{log::Level::warn};
   JsonParser parser_ = parser_for_stored();
   std::set<std::pair<Uid, std::size_t>> reported_faults_;
   std::jthread thread_;

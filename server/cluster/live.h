@@ -28,8 +28,6 @@ struct Watch {
   Trouble trouble = Trouble::none;
   std::string cause;
   Instant troubled_since;
-  std::pair<Trouble, std::optional<int>> logged;  // What the log last said of it, with any HTTP status.
-  std::optional<Instant> logged_lost_history;
 
   // What a new owner of the ledger needs of this cache before it reserves.
   ResourceVersion must_reach = 0;

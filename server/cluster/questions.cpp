@@ -4,7 +4,7 @@
 #include "admission/json.h"
 #include "admission/kinds.h"
 #include "server/clock.h"
-#include "server/log.h"
+#include "server/trouble_log.h"
 
 namespace allot {
 namespace {
@@ -83,7 +83,7 @@ void Questions::work(ApiServer& server, const std::stop_token& stop) {
       const auto left = std::chrono::floor<milliseconds>(question.deadline - boot_now());
       if (left > milliseconds()) answer = question.ask(client, left);
     } catch (const std::exception& error) {
-      log::write(log::Level::warn, error.what());
+      log_trouble(log::Level::warn, root_cause(error), error.what());
     }
     question.answer(answer);
   }

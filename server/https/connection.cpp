@@ -4,8 +4,8 @@
 #include <charconv>
 #include <utility>
 
-#include "server/log.h"
 #include "server/tls/context.h"
+#include "server/trouble_log.h"
 
 namespace allot {
 namespace {
@@ -69,8 +69,9 @@ void Connection::advance() {
     while (step()) {
     }
   } catch (const NetworkError& error) {
-    if (error.cause() == NetworkError::Cause::tls && answered_ == 0 && service_.failed_handshake.due()) {
-      log::warn("handshake with {} failed: {}", stream_.socket().peer_address(), error.what());
+    if (error.cause() == NetworkError::Cause::tls && answered_ == 0) {
+      log_trouble(log::Level::warn, "handshake",
+                  fmt::format("handshake with {} failed: {}", stream_.socket().peer_address(), error.what()));
     }
     close();
   }
@@ -145,9 +146,9 @@ void Connection::finish_response() {
 }
 
 void Connection::refuse(const HttpError& error) {
-  if (service_.refused_request.due()) {
-    log::warn("refused a request from {} with {}: {}", stream_.socket().peer_address(), error.status(), error.what());
-  }
+  log_trouble(log::Level::warn, "request",
+              fmt::format("refused a request from {} with {}: {}", stream_.socket().peer_address(), error.status(),
+                          error.what()));
   keep_alive_ = false;
   // With this header the API server sends the review again, and does not count the call as failed.
   const std::string_view headers = error.status() == 503 ? "Retry-After: 1\r\n" : "";
@@ -174,7 +175,7 @@ void Connection::call(const Callback& callback) {
   try {
     callback();
   } catch (const std::exception& error) {
-    if (service_.failed_handler.due()) log::error("cannot answer a request for {}: {}", path(), error.what());
+    log_trouble(log::Level::error, "handler", fmt::format("cannot answer a request for {}: {}", path(), error.what()));
     respond(500, plain_text, "internal error: see allot's log\n");
   }
 }

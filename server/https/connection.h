@@ -8,7 +8,6 @@
 #include <optional>
 #include <string>
 
-#include "server/https/complaint.h"
 #include "server/https/exchange.h"
 #include "server/https/forward.h"
 #include "server/https/limits.h"
@@ -28,7 +27,6 @@ struct ServerShare {
 
   std::atomic<bool> draining = false;
   std::atomic<std::size_t> connections = 0, large_body_bytes = 0;
-  Complaint failed_handshake, refused_request, failed_handler, too_many_connections, failed_accept;
 };
 
 // One client, whose requests are read, handled and answered in turn. Its time limits are counted in ticks, so that a

@@ -150,8 +150,12 @@ struct Socket::State : std::enable_shared_from_this<State> {
   std::array<char, tls_record_bytes + tls_record_overhead> buffer;
 };
 
-Socket::Socket(EventLoop& loop, std::function<void()> on_ready)
-    : state_(std::make_shared<State>(loop, std::move(on_ready))) {}
+Socket::Socket(EventLoop& loop, std::function<void()> on_ready) try
+    : state_(std::make_shared<State>(loop, std::move(on_ready))) {
+} catch (const boost::system::system_error& error) {
+  // A loop takes its own descriptors with its first socket.
+  throw NetworkError(error.code().message());
+}
 Socket::~Socket() { close(); }
 
 void Socket::adopt(int descriptor) {

@@ -8,7 +8,7 @@
 
 #include "admission/bad_input.h"
 #include "server/https/worker.h"
-#include "server/log.h"
+#include "server/trouble_log.h"
 
 namespace allot {
 namespace {
@@ -34,8 +34,7 @@ class HttpsServer::Listener {
       while (workers_.size() < std::max(options.threads, 1U)) workers_.push_back(std::make_unique<Worker>(service_));
       port_ = acceptor_
                   .emplace(
-                      workers_.front()->loop(), address, [this](int descriptor) { hand_out(descriptor); },
-                      [this](const std::string& cause) { report(cause); })
+                      workers_.front()->loop(), address, [this](int descriptor) { hand_out(descriptor); }, report)
                   .port();
       for (auto worker = workers_.rbegin(); worker != workers_.rend(); ++worker) (*worker)->start();
     } catch (const std::runtime_error& error) {
@@ -61,8 +60,8 @@ class HttpsServer::Listener {
     (*std::min_element(workers_.begin(), workers_.end(), less_busy))->adopt(descriptor);
   }
 
-  void report(const std::string& cause) {
-    if (service_.failed_accept.due()) log::error("cannot accept connections, and will keep trying: {}", cause);
+  static void report(const std::string& cause) {
+    log_trouble(log::Level::error, cause, "cannot accept connections, and will keep trying: " + cause);
   }
 
   ServerShare service_;

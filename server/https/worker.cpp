@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "server/log.h"
+#include "server/trouble_log.h"
 
 namespace allot {
 
@@ -45,7 +45,7 @@ void Worker::run() {
       return loop_.run();
     } catch (const std::exception& error) {
       // Memory ran out, most likely. The connection that it hit ends at its time limit.
-      if (service_.failed_handler.due()) log::error("cannot serve a connection: {}", error.what());
+      log_trouble(log::Level::error, root_cause(error), fmt::format("cannot serve a connection: {}", error.what()));
     }
   }
 }
@@ -74,9 +74,8 @@ void Worker::serve(int descriptor) {
 
 // Refusing the newcomer would let anyone who holds connections open lock the API server out.
 void Worker::make_room() {
-  if (service_.too_many_connections.due()) {
-    log::warn("more than {} connections are open: closing the least active", service_.limits.connections);
-  }
+  log_trouble(log::Level::warn, "connections",
+              fmt::format("more than {} connections are open: closing the least active", service_.limits.connections));
   const auto newcomer = std::prev(connections_.end());
   const auto victim = std::max_element(connections_.begin(), newcomer, [](const auto& left, const auto& right) {
     return left->dispensability() < right->dispensability();

@@ -6,8 +6,8 @@
 #include "certs/certificate.h"
 #include "server/kube/backoff.h"
 #include "server/log.h"
-#include "server/tls/lasting_trouble.h"
 #include "server/tls/source.h"
+#include "server/trouble_log.h"
 
 namespace allot {
 
@@ -37,16 +37,16 @@ class Certificates::Keeper {
 
  private:
   void keep(const std::stop_token& stop) {
-    LastingTrouble trouble;
+    TroubleLog trouble(log::Level::error, 1);
     Backoff until_ready;
     do {
       try {
         refresh();
         trouble.clear();
       } catch (const std::exception& error) {
-        if (stop.stop_requested() || !trouble.is_news(error.what())) continue;
-        log::error("{}: {}", identity_.ready() ? "still serving the old certificate" : "no certificate yet",
-                   error.what());
+        if (stop.stop_requested()) continue;
+        const char* outcome = identity_.ready() ? "still serving the old certificate" : "no certificate yet";
+        trouble.report(root_cause(error), fmt::format("{}: {}", outcome, error.what()));
       }
     } while (sleep_for(stop, identity_.ready() ? source_->interval() : until_ready.next()));
   }

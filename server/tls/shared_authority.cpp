@@ -9,9 +9,9 @@
 #include "certs/base64.h"
 #include "server/clock.h"
 #include "server/log.h"
-#include "server/tls/lasting_trouble.h"
 #include "server/tls/secret.h"
 #include "server/tls/source.h"
+#include "server/trouble_log.h"
 
 namespace allot {
 namespace {
@@ -104,7 +104,7 @@ class SharedAuthority final : public CertificateSource {
       if (std::exchange(published_, bundle) != bundle) published_at_ = steady_clock::now();
     } catch (const ApiError& error) {
       published_.clear();
-      if (trouble_.is_news(error.what())) log::error("{}", error.what());
+      trouble_.report(root_cause(error), error.what());
     }
     return true;
   }
@@ -135,7 +135,7 @@ class SharedAuthority final : public CertificateSource {
   std::optional<CertificateSet> in_use_;
   std::string published_;
   steady_clock::time_point published_at_;
-  LastingTrouble trouble_;
+  TroubleLog trouble_{log::Level::error, 1};
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import resource
+import socket
 import threading
 import time
 import urllib.request
@@ -29,7 +31,9 @@ class Day:
         rights = chart.render(lab.home, countedResources=list(counted))
         self.binding = chart.only(rights, "ClusterRoleBinding")
         lab.create(*(obj for obj in rights if "Role" in obj["kind"] or obj["kind"] == "ServiceAccount"))
-        self.proxy = lab.proxy(api, user={"token": lab.token("allot")})
+        self.token_file = lab.folder / "token"
+        self.token_file.write_text(lab.token("allot"))
+        self.proxy = lab.proxy(api, user={"tokenFile": str(self.token_file)})
         self.allot = lab.allot(kubeconfig=self.proxy.kubeconfig, commit_window="3s")
         lab.register(self.allot, countedResources=list(counted))
         wait_for("the ledger's owner", self.allot.owns_ledger)
@@ -60,8 +64,10 @@ def test_the_api_server_goes_down(lab):
     with day.under_load() as load:
         load.wait_more(3, code=201)
         lab.api.stop()
-        day.assert_logged_once(r"cannot watch \S+: API server")
+        day.allot.wait_log("cannot .*: API server")
         lab.api.start()
+    causes = [line.rpartition(": ")[2] for line in day.allot.log_lines("cannot .*: API server")]
+    assert len(causes) == len(set(causes)), "a connection may be closed or reset, and each is said once"
     day.assert_logged_once("history is gone")
 
 
@@ -98,16 +104,16 @@ def test_history_is_compacted_under_a_watch_and_then_between_two_pages(lab):
             between_pages.close()
 
     assert [request.count("continue=") for request, code in proxy.answers if code == 410] == [1]
-    assert len({line.split()[3] for line in day.allot.log_lines("history is gone")}) == 1, "one kind speaks for all"
+    day.assert_logged_once("history is gone")
 
 
 def test_flow_control_answers_429_in_plain_text(lab):
     """allot's lists and watches of pods share a priority level of one seat with a write that does not finish."""
     day = Day(lab)
     flow_control, name = "flowcontrol.apiserver.k8s.io/v1", unique("one-seat")
-    rules = [{"subjects": [subject], "resourceRules": [{"verbs": verbs, "apiGroups": [""], "resources": [resource],
+    rules = [{"subjects": [subject], "resourceRules": [{"verbs": verbs, "apiGroups": [""], "resources": [plural],
                                                         "clusterScope": True, "namespaces": ["*"]}]}
-             for subject, verbs, resource in [
+             for subject, verbs, plural in [
                  ({"kind": "ServiceAccount", "serviceAccount": {"namespace": lab.home, "name": "allot"}},
                   ["list", "watch"], "pods"),
                  ({"kind": "User", "user": {"name": "slow"}}, ["create"], "configmaps")]]
@@ -136,6 +142,35 @@ def test_flow_control_answers_429_in_plain_text(lab):
     day.assert_logged_once("pods.*Too many requests")
 
 
+def test_allots_token_is_revoked_and_replaced(lab):
+    day = Day(lab)
+    account = manifest("v1", "ServiceAccount", "allot", lab.home)
+    with day.under_load() as load:
+        load.wait_more(3, code=201)
+        lab.api.delete(account).must()
+        lab.api.create(account).must()
+        day.token_file.write_text(lab.token("allot"))
+        # The API server remembers a good token for ten seconds.
+        wait_for("the old token to be refused", lambda: any(code == 401 for _, code in day.proxy.answers))
+        day.proxy.cut()
+    day.assert_logged_once("token.*was rotated")
+
+
+def test_allot_runs_out_of_descriptors(lab):
+    """With none to be had, it can neither accept a connection nor open one to the API server."""
+    day = Day(lab)
+    pid = day.allot.process.pid
+    with day.under_load() as load:
+        load.wait_more(3, code=201)
+        usual = resource.prlimit(pid, resource.RLIMIT_NOFILE)
+        resource.prlimit(pid, resource.RLIMIT_NOFILE, (3, usual[1]))
+        day.proxy.cut()
+        with socket.create_connection((day.allot.host, day.allot.port)):
+            day.allot.wait_log("not ready")
+        resource.prlimit(pid, resource.RLIMIT_NOFILE, usual)
+    day.assert_logged_once("Too many open files")
+
+
 def test_allots_rights_are_taken_away(lab):
     day = Day(lab)
     lab.api.delete(day.binding).must()
@@ -147,7 +182,7 @@ def test_allots_rights_are_taken_away(lab):
         wait_for("two refusals", lambda: sum(code == 403 and "/pods?" in line for line, code in day.proxy.answers) >= 2)
         load.wait_more(ROOM + 4)
         lab.api.create(day.binding).must()
-    day.assert_logged_once(r"cannot watch \S+: .* is forbidden")
+    day.assert_logged_once("is forbidden")
 
 
 def test_a_counted_crd_is_deleted_and_recreated(lab):

@@ -165,4 +165,3 @@ def test_a_token_is_rotated_under_load_with_no_failed_call(lab):
     assert codes(load.replies).keys() == {201}
     assert allot.owns_ledger()
     assert not re.search("Unauthorized", allot.log)
-    assert len(allot.log_lines("was rotated")) == 1

@@ -7,6 +7,7 @@
 #include "server/kube/client.h"
 #include "server/kube/exec_plugin.h"
 #include "server/kube/line_splitter.h"
+#include "server/trouble_log.h"
 
 using namespace allot;
 using namespace std::chrono_literals;
@@ -68,6 +69,21 @@ TEST_CASE("a failure's cause is one line, from a Status or from plain text") {
   CHECK(ApiResponse{502, ""}.cause() == "HTTP 502: Bad Gateway");
   CHECK(ApiResponse{502, "<html>\n" + std::string(9999, 'x')}.cause().find('\n') == std::string::npos);
   CHECK(ApiResponse{502, std::string(9999, 'x')}.cause().size() < 600);
+}
+
+TEST_CASE("of the parts that meet one cause, the first logs it") {
+  CHECK(root_cause(ApiError("cannot list pods: HTTP 403: pods is forbidden", 403)) == "HTTP 403");
+  CHECK(root_cause(ApiError("API server a: timed out after 3 s", ApiError::Transport::timed_out)) == "timed out");
+  CHECK(root_cause(BadInput("cannot read tls.crt: Too many open files")) == "Too many open files");
+
+  TroubleLog first(log::Level::debug), second(log::Level::debug), patient(log::Level::debug, 1);
+  for (TroubleLog* part : {&first, &second}) part->report("shared", "");
+  CHECK(first.clear());
+  CHECK_FALSE(second.clear());
+  patient.report("passing", "");
+  CHECK_FALSE(patient.clear());
+  for (int attempt = 0; attempt < 2; ++attempt) patient.report("lasting", "");
+  CHECK(patient.clear());
 }
 
 TEST_CASE("back-off doubles up to its limit, on top of Retry-After") {
