@@ -1,5 +1,7 @@
 #include "admission/state.h"
 
+#include <algorithm>
+
 #include "admission/cluster_objects.h"
 #include "admission/pod.h"
 
@@ -56,6 +58,10 @@ void State::erase_namespace(std::string_view ns) {
 void State::announce(const ObjectPtr& old, const ObjectPtr& now) {
   if (const Pod* pod = pod_in_grace(old)) in_grace_.erase({pod->grace_ends, pod});
   if (const Pod* pod = pod_in_grace(now)) in_grace_.emplace(pod->grace_ends, pod);
+  if (const auto* ns = as<Namespace>(old))
+    for (const auto& [key, value] : ns->labels) labelled_.erase({key, value, ns});
+  if (const auto* ns = as<Namespace>(now))
+    for (const auto& [key, value] : ns->labels) labelled_.emplace(key, value, ns);
   for (const Observer& observer : observers_) observer(old, now);
 }
 
@@ -96,6 +102,28 @@ const Labels& State::namespace_labels(std::string_view ns) const {
   static const Labels none;
   const auto* found = get<Namespace>("", ns);
   return found != nullptr ? found->labels : none;
+}
+
+std::vector<const Namespace*> State::candidates_for(const LabelSelector& selector) const {
+  std::vector<const Namespace*> found;
+  const auto add_labelled = [&](std::string_view key, std::optional<std::string_view> value) {
+    for (auto label = labelled_.lower_bound({key, value.value_or(""), nullptr}); label != labelled_.end(); ++label) {
+      const auto& [its_key, its_value, ns] = *label;
+      if (its_key != key || its_value != value.value_or(its_value)) break;
+      found.push_back(ns);
+    }
+  };
+  const auto needs_label = [](const Requirement& requirement) { return !requirement.matches(std::nullopt); };
+  const auto needed = std::find_if(selector.requirements.begin(), selector.requirements.end(), needs_label);
+  if (needed == selector.requirements.end()) {
+    for_each<Namespace>("", [&](const Namespace& ns) { found.push_back(&ns); });
+  } else if (needed->op == Requirement::Operator::exists) {
+    add_labelled(needed->key, std::nullopt);
+  } else {
+    for (const std::string& value : std::set(needed->values.begin(), needed->values.end()))
+      add_labelled(needed->key, value);
+  }
+  return found;
 }
 
 const Coverage& State::coverage(std::string_view resource) const {

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "admission/labels.h"
@@ -14,6 +15,7 @@
 namespace allot {
 
 struct Claim;
+struct Namespace;
 
 // How far the state can be trusted for one resource.
 struct Coverage {
@@ -71,6 +73,8 @@ class State {
   bool knows_namespace(std::string_view ns) const;
   // Empty for a Namespace that is absent.
   const Labels& namespace_labels(std::string_view ns) const;
+  // The Namespaces that `selector` picks and perhaps others, in no order. Only if it requires no label is that all.
+  std::vector<const Namespace*> candidates_for(const LabelSelector& selector) const;
 
   // Files are complete. A cluster starts with every resource syncing.
   const Coverage& coverage(std::string_view resource) const;
@@ -85,6 +89,8 @@ class State {
 
   StringMap<Shelves> namespaces_;
   std::set<std::pair<WallTime, const Object*>> in_grace_;
+  // Each label of each Namespace: its key and value, as views of that object.
+  std::set<std::tuple<std::string_view, std::string_view, const Namespace*>> labelled_;
   std::vector<Observer> observers_;
   StringMap<Coverage> coverage_;
   Coverage default_coverage_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "admission/cluster_objects.h"
 #include "admission/text.h"
 #include "quota/scope.h"
 
@@ -187,12 +188,22 @@ void Totals::refresh_quota(const ObjectPtr& old, const ObjectPtr& now) {
   account.is_draft ? count_on() : join(account, quota->ns);
 }
 
+std::vector<std::string> Totals::possible_members(const Quota& quota) const {
+  std::vector<std::string> names;
+  if (quota.selects({})) {
+    // It takes in even a namespace whose object is absent.
+    for (const auto& [ns, shares] : shares_) names.push_back(ns);
+  } else if (quota.namespace_selector) {
+    for (const Namespace* ns : state_.candidates_for(*quota.namespace_selector)) names.push_back(ns->name);
+  }
+  return names;
+}
+
 void Totals::count_on() {
   for (looked_at_ = 0; !drafts_.empty() && looked_at_ < slice_; ++looked_at_) {
     if (counting_ == nullptr) {
       counting_ = &drafts_.begin()->second;
-      uncounted_.clear();
-      for (const auto& [ns, shares] : shares_) uncounted_.push_back(ns);
+      uncounted_ = possible_members(*counting_->quota);
     }
     if (!uncounted_.empty()) {
       const std::string& ns = uncounted_.back();

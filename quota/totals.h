@@ -88,6 +88,7 @@ class Totals {
   };
   using Accounts = std::map<Key, Account>;
 
+  std::vector<std::string> possible_members(const Quota& quota) const;
   void close(Accounts& accounts, const Key& key);
   void join(Account& account, std::string_view ns);
   void remove_share(const Account& account, std::string_view ns);

@@ -58,9 +58,10 @@ class Survey {
   std::vector<std::string> members_of(const Quota& quota) const {
     if (!quota.is_shared()) return {quota.ns};
     std::vector<std::string> members;
-    sources_.state.for_each<Namespace>("", [&](const Namespace& ns) {
-      if (quota.selects(ns.labels)) members.push_back(ns.name);
-    });
+    if (!quota.namespace_selector) return members;
+    for (const Namespace* ns : sources_.state.candidates_for(*quota.namespace_selector))
+      if (quota.selects(ns->labels)) members.push_back(ns->name);
+    std::sort(members.begin(), members.end());
     return members;
   }
 

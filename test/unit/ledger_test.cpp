@@ -173,6 +173,32 @@ TEST_CASE_METHOD(Owner, "a ClusterQuota is one budget for the namespaces that it
   }
 }
 
+TEST_CASE_METHOD(Owner, "a new ClusterQuota finds its members by any kind of selector") {
+  state.put(team_namespace("deleted"));
+  for (const std::string ns : {"x", "y", "other", "unlabelled"}) state.put(team_namespace(ns));
+  state.put(team_namespace("y", "'team':'y'"));
+  state.put(team_namespace("other", "'teams':'x'"));
+  state.put(team_namespace("unlabelled", ""));
+  state.put(team_namespace("xx", "'team':'xx','tier':''"));
+  state.erase_namespace("deleted");
+  state.put(pod({.name = "p", .ns = "absent"}));
+
+  const auto members = [&](const std::string& expressions) {
+    state.put(team_quota("'pods':'9'", "{'matchExpressions':[" + expressions + "]}"));
+    std::string names;
+    for (const auto& [ns, usage] : account("", "team").members) names += ns + " ";
+    return names;
+  };
+  const std::string not_x = "{'key':'team','operator':'NotIn','values':['x']}";
+  const std::string any_team = "{'key':'team','operator':'Exists'}";
+  CHECK(members("{'key':'team','operator':'In','values':['y','x','y']}") == "x y ");
+  CHECK(members("{'key':'tier','operator':'In','values':['']}") == "xx ");
+  CHECK(members(any_team) == "x xx y ");
+  CHECK(members(not_x) == "absent other unlabelled xx y ");
+  CHECK(members(not_x + "," + any_team) == "xx y ");
+  CHECK(members("{'key':'team','operator':'DoesNotExist'}") == "absent other unlabelled ");
+}
+
 TEST_CASE_METHOD(Owner,
                  "a ClusterQuota that is counted in slices misses no change, and its last version binds meanwhile") {
   constexpr int namespaces = 20;
