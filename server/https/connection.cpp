@@ -101,7 +101,9 @@ bool Connection::step() {
       body_.clear();
       if (!stream_.write(unsent_)) return false;
       finish_response();
-      return true;
+      // A read now would find nothing. Under load, the next request has come by this connection's next turn.
+      stream_.socket().wake();
+      return false;
     case Phase::lingering:
       // Closing with input unread would reset the connection, and the client might never see its answer.
       while (!stream_.socket().receive().empty()) {

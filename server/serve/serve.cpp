@@ -89,6 +89,8 @@ int run_serve(ServeOptions options) {
   std::signal(SIGPIPE, SIG_IGN);
   // By default glibc comes to keep blocks of up to 32 MiB, so one huge review would stay resident for good.
   mallopt(M_MMAP_THRESHOLD, 256 << 10);
+  // Any other arena grows by one system call a page, and keeps to itself what its thread has freed.
+  mallopt(M_ARENA_MAX, 1);
 
   std::optional<ApiServer> cluster;
   if (options.source.state.empty())
