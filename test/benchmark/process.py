@@ -1,5 +1,6 @@
-"""What a running process has used."""
+"""What a running process has used, and what the host has taken."""
 
+import os
 import re
 import time
 from pathlib import Path
@@ -14,3 +15,9 @@ def memory_mib(pid: int, peak: bool = False) -> float:
     """Resident memory, shared libraries included."""
     (kib,) = re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     return int(kib) / 1024
+
+
+def stolen_seconds() -> float:
+    """For how long, since it started, the host has kept each of this virtual machine's processors waiting."""
+    steal = int(Path("/proc/stat").read_text().split()[8])
+    return steal / os.sysconf("SC_CLK_TCK") / os.sysconf("SC_NPROCESSORS_ONLN")
