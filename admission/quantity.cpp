@@ -278,7 +278,10 @@ Quantity Quantity::operator*(std::int64_t factor) const {
 
 std::int64_t Quantity::times_fitting(const Quantity& each) const {
   if (!is_positive()) return 0;
-  if (!rare_ && !each.rare_) return static_cast<std::int64_t>(std::min<__int128>(nanos_ / each.nanos_, largest_int64));
+  if (!rare_ && !each.rare_) {
+    const __int128 times = nanos_ / each.nanos_;
+    return static_cast<std::int64_t>(std::min<__int128>(times, largest_int64));
+  }
   return std::min(QuantityMath::get(*this) / QuantityMath::get(each), Big(largest_int64)).convert_to<std::int64_t>();
 }
 
