@@ -66,6 +66,8 @@ std::vector<Openssl<X509>> read_certificates(std::string_view pem) {
     certificates.emplace_back(certificate);
   }
   require_openssl(ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE, "a certificate is damaged");
+  // OpenSSL would decode the extensions on first use, by which time threads share the certificate.
+  for (const auto& certificate : certificates) X509_check_purpose(certificate.get(), -1, 0);
   ERR_clear_error();
   if (certificates.empty()) throw CertificateError("no PEM certificate (-----BEGIN CERTIFICATE-----) was found");
   return certificates;
