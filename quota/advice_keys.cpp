@@ -125,11 +125,13 @@ std::string likely_key(std::string_view key) {
 
 std::string_view likely_spelling(std::string_view word, std::span<const std::string_view> candidates) {
   constexpr std::size_t longest_name = 253;
+  if (word.size() > longest_name) return {};
+  const std::string lower = lower_case(word);
   std::string_view best;
   std::size_t least = word.size() < 4 ? 2 : word.size() < 10 ? 3 : 4;  // Short words are all alike.
   for (const std::string_view candidate : candidates) {
-    if (word.size() > longest_name || candidate.size() >= word.size() + least) continue;
-    if (const std::size_t distance = edit_distance(lower_case(word), lower_case(candidate)); distance < least) {
+    if (candidate.size() >= word.size() + least) continue;
+    if (const std::size_t distance = edit_distance(lower, lower_case(candidate)); distance < least) {
       least = distance;
       best = candidate;
     }
