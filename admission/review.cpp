@@ -6,13 +6,13 @@
 #include <array>
 #include <cstring>
 
-#include "admission/cluster_objects.h"
-#include "admission/json.h"
-#include "admission/kinds.h"
-#include "admission/pod.h"
-#include "admission/policy.h"
-#include "admission/scale.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
+#include "admission/objects/cluster_objects.h"
+#include "admission/objects/kinds.h"
+#include "admission/objects/pod.h"
+#include "admission/objects/policy.h"
+#include "admission/objects/scale.h"
 
 namespace allot {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "admission/object.h"
-#include "admission/pod_spec.h"
+#include "admission/objects/object.h"
+#include "admission/objects/pod_spec.h"
 
 namespace allot {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "admission/cluster_objects.h"
-#include "admission/pod.h"
+#include "admission/objects/cluster_objects.h"
+#include "admission/objects/pod.h"
 
 namespace allot {
 namespace {

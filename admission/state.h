@@ -8,9 +8,9 @@
 #include <tuple>
 #include <vector>
 
-#include "admission/labels.h"
-#include "admission/object.h"
-#include "admission/string_map.h"
+#include "admission/base/string_map.h"
+#include "admission/objects/labels.h"
+#include "admission/objects/object.h"
 
 namespace allot {
 

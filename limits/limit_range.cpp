@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "admission/text.h"
+#include "admission/base/text.h"
 
 namespace allot {
 namespace {

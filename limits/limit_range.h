@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "admission/policy.h"
+#include "admission/objects/policy.h"
 #include "admission/review.h"
 #include "admission/state.h"
 #include "admission/verdict.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "admission/priority_level.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/objects/priority_level.h"
 #include "limits/priority_rules.h"
 
 namespace allot {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "admission/priority_level.h"
+#include "admission/objects/priority_level.h"
 
 namespace allot {
 

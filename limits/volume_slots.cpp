@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <boost/uuid/detail/sha1.hpp>
 
-#include "admission/cluster_objects.h"
+#include "admission/objects/cluster_objects.h"
 
 namespace allot {
 namespace {

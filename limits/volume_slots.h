@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "admission/pod.h"
+#include "admission/objects/pod.h"
 #include "admission/review.h"
 #include "admission/state.h"
 #include "admission/verdict.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "admission/pod.h"
-#include "admission/service.h"
+#include "admission/objects/pod.h"
+#include "admission/objects/service.h"
 #include "quota/room.h"
 #include "quota/scope.h"
 

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "admission/device_claim.h"
-#include "admission/json.h"
-#include "admission/pod.h"
-#include "admission/service.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
+#include "admission/objects/device_claim.h"
+#include "admission/objects/pod.h"
+#include "admission/objects/service.h"
 
 namespace allot {
 namespace {

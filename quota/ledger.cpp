@@ -1,6 +1,6 @@
 #include "quota/ledger.h"
 
-#include "admission/cluster_objects.h"
+#include "admission/objects/cluster_objects.h"
 
 namespace allot {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "admission/kinds.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/objects/kinds.h"
 #include "quota/scope.h"
 
 namespace allot {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "admission/device_claim.h"
-#include "admission/pod.h"
-#include "admission/service.h"
+#include "admission/objects/device_claim.h"
+#include "admission/objects/pod.h"
+#include "admission/objects/service.h"
 
 namespace allot {
 namespace {

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "admission/object.h"
-#include "admission/pod_spec.h"
+#include "admission/objects/object.h"
+#include "admission/objects/pod_spec.h"
 
 namespace allot {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "admission/string_map.h"
+#include "admission/base/string_map.h"
 
 namespace allot {
 

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "admission/object.h"
+#include "admission/objects/object.h"
 
 namespace allot {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "admission/pod.h"
+#include "admission/objects/pod.h"
 
 namespace allot {
 namespace {

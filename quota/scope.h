@@ -1,7 +1,7 @@
 #pragma once
 
-#include "admission/labels.h"
-#include "admission/object.h"
+#include "admission/objects/labels.h"
+#include "admission/objects/object.h"
 
 namespace allot {
 

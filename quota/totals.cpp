@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "admission/cluster_objects.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/objects/cluster_objects.h"
 #include "quota/scope.h"
 
 namespace allot {

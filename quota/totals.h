@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "admission/policy.h"
+#include "admission/objects/policy.h"
 #include "admission/state.h"
 #include "quota/meter.h"
 #include "quota/reservations.h"

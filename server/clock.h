@@ -1,6 +1,6 @@
 #pragma once
 
-#include "admission/time.h"
+#include "admission/base/time.h"
 
 namespace allot {
 

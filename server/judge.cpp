@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "admission/cluster_objects.h"
-#include "admission/pod.h"
-#include "admission/scale.h"
+#include "admission/objects/cluster_objects.h"
+#include "admission/objects/pod.h"
+#include "admission/objects/scale.h"
 #include "limits/limit_range.h"
 #include "limits/priority.h"
-#include "quota/advice.h"
-#include "quota/membership.h"
+#include "quota/advice/advice.h"
+#include "quota/label_guard.h"
 
 namespace allot {
 

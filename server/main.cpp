@@ -4,7 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <map>
 
-#include "admission/text.h"
+#include "admission/base/text.h"
 #include "server/check/check.h"
 #include "server/log.h"
 #include "server/serve/serve.h"

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <map>
 
-#include "admission/cluster_objects.h"
-#include "admission/json.h"
-#include "admission/kinds.h"
-#include "admission/policy.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
+#include "admission/objects/cluster_objects.h"
+#include "admission/objects/kinds.h"
+#include "admission/objects/policy.h"
 #include "quota/meter.h"
 #include "server/kube/discovery.h"
 #include "server/kube/list.h"

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "admission/bad_input.h"
-#include "admission/text.h"
+#include "admission/base/bad_input.h"
+#include "admission/base/text.h"
 
 namespace allot {
 namespace {

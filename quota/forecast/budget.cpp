@@ -1,6 +1,6 @@
 #include "quota/forecast/budget.h"
 
-#include "admission/pod.h"
+#include "admission/objects/pod.h"
 
 namespace allot::forecasting {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "admission/resource_list.h"
-#include "admission/workload.h"
+#include "admission/objects/resource_list.h"
+#include "admission/objects/workload.h"
 
 namespace allot {
 

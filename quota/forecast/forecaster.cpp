@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <tuple>
 
-#include "admission/scale.h"
+#include "admission/objects/scale.h"
 #include "quota/forecast/assessment.h"
 #include "quota/forecast/tightening.h"
 #include "quota/forecast/wording.h"
-#include "quota/membership.h"
+#include "quota/label_guard.h"
 
 namespace allot {
 namespace {

@@ -1,7 +1,7 @@
 #include "quota/forecast/owners.h"
 
-#include "admission/pod.h"
-#include "admission/workload.h"
+#include "admission/objects/pod.h"
+#include "admission/objects/workload.h"
 
 namespace allot {
 namespace {

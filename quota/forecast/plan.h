@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "quota/forecast/replica.h"
+#include "quota/forecast/model_pod.h"
 #include "quota/forecast/walk.h"
 
 namespace allot::forecasting {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "admission/text.h"
+#include "admission/base/text.h"
 
 namespace allot::forecasting {
 namespace {

@@ -3,8 +3,8 @@
 #include <map>
 #include <tuple>
 
-#include "admission/pod.h"
-#include "admission/workload.h"
+#include "admission/objects/pod.h"
+#include "admission/objects/workload.h"
 #include "server/files/objects.h"
 #include "server/files/paths.h"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "admission/object.h"
-#include "admission/pod_spec.h"
+#include "admission/objects/object.h"
+#include "admission/objects/pod_spec.h"
 #include "server/files/catalog.h"
 
 namespace allot {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "admission/cluster_objects.h"
-#include "admission/pod.h"
-#include "admission/priority_level.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/objects/cluster_objects.h"
+#include "admission/objects/pod.h"
+#include "admission/objects/priority_level.h"
 #include "server/check/bundle.h"
 #include "server/check/rehearsal.h"
 #include "server/clock.h"

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "admission/metadata_faults.h"
-#include "admission/pod.h"
-#include "admission/workload.h"
+#include "admission/objects/metadata_faults.h"
+#include "admission/objects/pod.h"
+#include "admission/objects/workload.h"
 #include "limits/limit_range.h"
 
 namespace allot {

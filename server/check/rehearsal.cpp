@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "admission/cluster_objects.h"
+#include "admission/objects/cluster_objects.h"
 #include "limits/priority.h"
 #include "quota/forecast/wording.h"
 #include "server/check/completion.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "admission/json.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
 #include "quota/totals.h"
 #include "server/files/manifests.h"
 #include "server/table.h"

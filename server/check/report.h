@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "admission/resource_list.h"
+#include "admission/objects/resource_list.h"
 #include "quota/forecast/forecast.h"
 
 namespace allot {

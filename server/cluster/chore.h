@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "admission/time.h"
+#include "admission/base/time.h"
 #include "server/kube/client.h"
 
 namespace allot {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <random>
 
-#include "admission/cluster_objects.h"
-#include "admission/kinds.h"
-#include "admission/pod.h"
-#include "admission/service.h"
+#include "admission/objects/cluster_objects.h"
+#include "admission/objects/kinds.h"
+#include "admission/objects/pod.h"
+#include "admission/objects/service.h"
 #include "server/clock.h"
 #include "server/kube/discovery.h"
 #include "server/kube/list.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "admission/json.h"
+#include "admission/json/parser.h"
 #include "server/clock.h"
 
 namespace allot {

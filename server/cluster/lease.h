@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "admission/object.h"
+#include "admission/objects/object.h"
 #include "server/kube/client.h"
 
 namespace allot {

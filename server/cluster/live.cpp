@@ -1,6 +1,6 @@
 #include "server/cluster/live.h"
 
-#include "admission/kinds.h"
+#include "admission/objects/kinds.h"
 #include "server/log.h"
 
 namespace allot {

@@ -1,8 +1,8 @@
 #include "server/cluster/notices.h"
 
-#include "admission/cluster_objects.h"
-#include "admission/pod.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/objects/cluster_objects.h"
+#include "admission/objects/pod.h"
 #include "server/log.h"
 
 namespace allot {

@@ -1,8 +1,8 @@
 #include "server/cluster/questions.h"
 
-#include "admission/cluster_objects.h"
-#include "admission/json.h"
-#include "admission/kinds.h"
+#include "admission/json/parser.h"
+#include "admission/objects/cluster_objects.h"
+#include "admission/objects/kinds.h"
 #include "server/clock.h"
 #include "server/trouble_log.h"
 

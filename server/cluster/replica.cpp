@@ -1,6 +1,6 @@
 #include "server/cluster/replica.h"
 
-#include "admission/kinds.h"
+#include "admission/objects/kinds.h"
 #include "server/clock.h"
 #include "server/cluster/chore.h"
 #include "server/cluster/notices.h"

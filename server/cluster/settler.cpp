@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <exception>
 
-#include "admission/json.h"
-#include "admission/kinds.h"
+#include "admission/json/parser.h"
+#include "admission/objects/kinds.h"
 #include "server/clock.h"
 #include "server/log.h"
 

@@ -1,7 +1,7 @@
 #include "server/cluster/status_writer.h"
 
-#include "admission/kinds.h"
-#include "quota/status.h"
+#include "admission/objects/kinds.h"
+#include "quota/status_patch.h"
 #include "server/clock.h"
 #include "server/log.h"
 

@@ -1,6 +1,6 @@
 #include "server/cluster/watch_event.h"
 
-#include "admission/text.h"
+#include "admission/base/text.h"
 
 namespace allot {
 

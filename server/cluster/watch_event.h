@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "admission/json.h"
-#include "admission/kinds.h"
+#include "admission/json/parser.h"
+#include "admission/objects/kinds.h"
 
 namespace allot {
 

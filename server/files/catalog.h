@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "admission/pod_spec.h"
+#include "admission/objects/pod_spec.h"
 #include "server/files/kind_names.h"
 #include "server/files/manifests.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "admission/bad_input.h"
+#include "admission/base/bad_input.h"
 
 namespace allot {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <cctype>
 
-#include "admission/kinds.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/objects/kinds.h"
 
 namespace allot {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "admission/object.h"
+#include "admission/objects/object.h"
 
 namespace allot {
 

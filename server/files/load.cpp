@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "admission/metadata_faults.h"
+#include "admission/objects/metadata_faults.h"
 #include "server/files/catalog.h"
 #include "server/files/objects.h"
 #include "server/files/paths.h"

@@ -4,9 +4,9 @@
 
 #include <deque>
 
-#include "admission/json.h"
-#include "admission/kinds.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
+#include "admission/objects/kinds.h"
 #include "server/files/json_events.h"
 #include "server/files/yaml_events.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "admission/field.h"
+#include "admission/json/field.h"
 #include "server/files/text_input.h"
 #include "server/files/tree.h"
 

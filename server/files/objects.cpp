@@ -4,8 +4,8 @@
 
 #include <atomic>
 
-#include "admission/kinds.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/objects/kinds.h"
 #include "server/files/kind_names.h"
 
 namespace allot {

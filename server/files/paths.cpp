@@ -10,7 +10,7 @@
 #include <memory>
 #include <set>
 
-#include "admission/text.h"
+#include "admission/base/text.h"
 #include "server/files/limits.h"
 
 namespace allot {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <optional>
 
-#include "admission/text.h"
+#include "admission/base/text.h"
 
 namespace allot {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "admission/field.h"
+#include "admission/json/field.h"
 #include "server/files/event.h"
 
 namespace allot {

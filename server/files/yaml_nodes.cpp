@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "admission/text.h"
+#include "admission/base/text.h"
 #include "server/files/limits.h"
 
 namespace allot {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "admission/string_map.h"
+#include "admission/base/string_map.h"
 #include "server/files/event.h"
 
 namespace allot {

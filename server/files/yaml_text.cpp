@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "admission/text.h"
+#include "admission/base/text.h"
 #include "server/files/event.h"
 #include "server/files/limits.h"
 

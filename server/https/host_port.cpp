@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "admission/bad_input.h"
-#include "admission/text.h"
+#include "admission/base/bad_input.h"
+#include "admission/base/text.h"
 
 namespace allot {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "admission/bad_input.h"
+#include "admission/base/bad_input.h"
 #include "server/https/worker.h"
 #include "server/trouble_log.h"
 

@@ -7,8 +7,8 @@
 #include <optional>
 #include <utility>
 
-#include "admission/bad_input.h"
-#include "admission/text.h"
+#include "admission/base/bad_input.h"
+#include "admission/base/text.h"
 #include "server/https/client_connection.h"
 #include "server/kube/credentials.h"
 #include "server/kube/line_splitter.h"

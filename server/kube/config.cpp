@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "admission/bad_input.h"
-#include "admission/text.h"
+#include "admission/base/bad_input.h"
+#include "admission/base/text.h"
 #include "server/kube/kubeconfig.h"
 #include "server/tls/small_file.h"
 

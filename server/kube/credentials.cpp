@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
-#include "admission/bad_input.h"
-#include "admission/text.h"
+#include "admission/base/bad_input.h"
+#include "admission/base/text.h"
 #include "server/clock.h"
 #include "server/kube/api_error.h"
 #include "server/kube/exec_plugin.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "admission/json.h"
+#include "admission/json/parser.h"
 
 namespace allot {
 namespace {

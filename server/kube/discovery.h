@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "admission/kinds.h"
+#include "admission/objects/kinds.h"
 #include "server/kube/client.h"
 
 namespace allot {

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "admission/json.h"
-#include "admission/object.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
+#include "admission/objects/object.h"
 #include "certs/base64.h"
 #include "server/kube/api_error.h"
 #include "server/kube/subprocess.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "admission/bad_input.h"
+#include "admission/base/bad_input.h"
 
 namespace allot {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "admission/field.h"
+#include "admission/json/field.h"
 #include "server/kube/client.h"
 
 namespace allot {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "admission/json.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
 #include "server/https/message_reader.h"
 #include "server/kube/client.h"
 

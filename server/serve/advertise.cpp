@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "admission/bad_input.h"
+#include "admission/base/bad_input.h"
 
 namespace allot {
 

@@ -7,7 +7,7 @@
 
 #include <array>
 
-#include "admission/text.h"
+#include "admission/base/text.h"
 #include "server/clock.h"
 
 namespace allot {

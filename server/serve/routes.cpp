@@ -1,6 +1,6 @@
 #include "server/serve/routes.h"
 
-#include "admission/text.h"
+#include "admission/base/text.h"
 
 namespace allot {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "admission/cluster_objects.h"
-#include "admission/json.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
+#include "admission/objects/cluster_objects.h"
 #include "admission/response.h"
-#include "admission/text.h"
 #include "server/clock.h"
 #include "server/log.h"
 

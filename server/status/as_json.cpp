@@ -1,7 +1,7 @@
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
 
-#include "admission/json.h"
+#include "admission/json/parser.h"
 #include "server/status/overview.h"
 
 namespace allot {

@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "admission/text.h"
-#include "quota/advice_amounts.h"
+#include "admission/base/text.h"
+#include "quota/advice/amounts.h"
 #include "server/status/overview.h"
 #include "server/table.h"
 

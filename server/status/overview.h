@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "admission/resource_list.h"
+#include "admission/objects/resource_list.h"
 #include "quota/meter.h"
 #include "quota/totals.h"
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "admission/cluster_objects.h"
-#include "admission/json.h"
-#include "admission/kinds.h"
-#include "admission/pod.h"
-#include "admission/text.h"
-#include "admission/workload.h"
-#include "quota/advice_keys.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
+#include "admission/objects/cluster_objects.h"
+#include "admission/objects/kinds.h"
+#include "admission/objects/pod.h"
+#include "admission/objects/workload.h"
+#include "quota/advice/keys.h"
 
 namespace allot {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "admission/cluster_objects.h"
-#include "admission/text.h"
-#include "quota/advice_keys.h"
+#include "admission/base/text.h"
+#include "admission/objects/cluster_objects.h"
+#include "quota/advice/keys.h"
 #include "server/clock.h"
 #include "server/judge.h"
 #include "server/status/quota_usage.h"

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "admission/bad_input.h"
+#include "admission/base/bad_input.h"
 #include "certs/certificate.h"
 #include "server/kube/backoff.h"
 #include "server/log.h"

@@ -1,6 +1,6 @@
 #include "server/tls/identity.h"
 
-#include "admission/bad_input.h"
+#include "admission/base/bad_input.h"
 #include "server/tls/context.h"
 
 namespace allot {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <system_error>
 
-#include "admission/bad_input.h"
-#include "admission/text.h"
+#include "admission/base/bad_input.h"
+#include "admission/base/text.h"
 #include "certs/x509.h"
 #include "server/clock.h"
 #include "server/log.h"

@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "admission/json.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
 #include "certs/base64.h"
 #include "server/tls/source.h"
 

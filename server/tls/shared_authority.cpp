@@ -4,8 +4,8 @@
 #include <optional>
 #include <utility>
 
-#include "admission/json.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
 #include "certs/base64.h"
 #include "server/clock.h"
 #include "server/log.h"

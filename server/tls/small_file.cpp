@@ -8,8 +8,8 @@
 #include <memory>
 #include <system_error>
 
-#include "admission/bad_input.h"
-#include "admission/text.h"
+#include "admission/base/bad_input.h"
+#include "admission/base/text.h"
 
 namespace allot {
 

@@ -1,4 +1,4 @@
-#include "admission/bad_input.h"
+#include "admission/base/bad_input.h"
 #include "require.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

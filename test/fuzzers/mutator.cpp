@@ -4,7 +4,7 @@
 #include <array>
 #include <random>
 
-#include "admission/json.h"
+#include "admission/json/parser.h"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);
 

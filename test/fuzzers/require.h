@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "admission/time.h"
+#include "admission/base/time.h"
 
 namespace allot {
 

@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "admission/json.h"
-#include "admission/kinds.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
+#include "admission/objects/kinds.h"
 #include "admission/response.h"
-#include "admission/text.h"
 #include "require.h"
 #include "server/judge.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "admission/kinds.h"
+#include "admission/objects/kinds.h"
 #include "require.h"
 #include "server/cluster/watch_event.h"
 #include "server/judge.h"

@@ -4,8 +4,8 @@
 
 #include <catch2/catch.hpp>
 
-#include "admission/json.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
 #include "recordings.h"
 #include "scratch_folder.h"
 

@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "admission/json.h"
+#include "admission/json/parser.h"
 #include "admission/response.h"
 #include "recordings.h"
 #include "server/files/kind_names.h"

@@ -3,8 +3,8 @@
 
 #include <catch2/catch.hpp>
 
-#include "admission/json.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
 #include "scratch_folder.h"
 #include "server/files/limits.h"
 #include "server/files/load.h"

@@ -4,10 +4,10 @@
 #include <numeric>
 #include <random>
 
-#include "admission/json.h"
-#include "admission/kinds.h"
-#include "admission/scale.h"
-#include "admission/text.h"
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
+#include "admission/objects/kinds.h"
+#include "admission/objects/scale.h"
 #include "quota/forecast/walk.h"
 #include "server/files/manifests.h"
 #include "server/files/objects.h"

@@ -2,7 +2,7 @@
 #include <future>
 #include <thread>
 
-#include "admission/bad_input.h"
+#include "admission/base/bad_input.h"
 #include "certs/certificate.h"
 #include "server/clock.h"
 #include "server/https/message_reader.h"

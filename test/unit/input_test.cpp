@@ -2,9 +2,9 @@
 
 #include <fstream>
 
-#include "admission/pod.h"
+#include "admission/base/text.h"
+#include "admission/objects/pod.h"
 #include "admission/response.h"
-#include "admission/text.h"
 #include "reviews.h"
 #include "source_folder.h"
 

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 #include <cstdlib>
 
-#include "admission/bad_input.h"
+#include "admission/base/bad_input.h"
 #include "scratch_folder.h"
 #include "server/kube/backoff.h"
 #include "server/kube/client.h"

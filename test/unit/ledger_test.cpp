@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "admission/pod.h"
+#include "admission/objects/pod.h"
 #include "quota/handover.h"
-#include "quota/status.h"
+#include "quota/status_patch.h"
 #include "reviews.h"
 
 namespace allot {

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <string>
 
-#include "admission/json.h"
+#include "admission/json/parser.h"
 #include "source_folder.h"
 
 namespace allot {

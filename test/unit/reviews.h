@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "admission/json.h"
-#include "admission/kinds.h"
+#include "admission/json/parser.h"
+#include "admission/objects/kinds.h"
 #include "admission/review.h"
 #include "server/judge.h"
 

@@ -4,10 +4,10 @@
 
 #include <catch2/catch.hpp>
 
-#include "admission/json.h"
-#include "admission/kinds.h"
-#include "admission/priority_level.h"
-#include "admission/storage.h"
+#include "admission/json/parser.h"
+#include "admission/objects/kinds.h"
+#include "admission/objects/priority_level.h"
+#include "admission/objects/storage.h"
 #include "limits/priority.h"
 #include "server/files/manifests.h"
 #include "server/files/objects.h"

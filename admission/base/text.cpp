@@ -1,0 +1,97 @@
+#include "admission/base/text.h"
+
+#include <fmt/core.h>
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
+
+#include <algorithm>
+
+namespace allot {
+namespace {
+
+bool moves_text(unsigned code) { return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069); }
+
+std::string shown(const Character& character) {
+  if (character.code == '\n') return "\\n";
+  if (character.code == '\t') return "\\t";
+  if (!character.valid || is_control(character.code)) return fmt::format("\\x{:02x}", character.code);
+  if (moves_text(character.code)) return fmt::format("\\u{:04x}", character.code);
+  return std::string(character.bytes);
+}
+
+}  // namespace
+
+Character take_character(std::string_view& text) {
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  unsigned code = 0;
+  const bool valid = rapidjson::UTF8<>::Decode(stream, &code);
+  const Character character{valid ? code : static_cast<unsigned char>(text[0]),
+                            text.substr(0, valid ? stream.Tell() : 1), valid};
+  text.remove_prefix(character.bytes.size());
+  return character;
+}
+
+std::string printable(std::string_view text, std::size_t max_bytes) {
+  constexpr std::string_view ellipsis = "...";
+  std::string out;
+  std::size_t cut = 0;
+  while (!text.empty()) {
+    out += shown(take_character(text));
+    if (out.size() > max_bytes) return out.substr(0, cut).append(ellipsis);
+    if (out.size() + ellipsis.size() <= max_bytes) cut = out.size();
+  }
+  return out;
+}
+
+std::string in_quotes(std::string_view text) { return fmt::format("\"{}\"", printable(text, 100)); }
+
+void append_json_string(std::string& out, std::string_view text) {
+  out += '"';
+  while (!text.empty()) {
+    std::size_t plain = 0;
+    while (plain < text.size() && text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' && text[plain] != '\\')
+      ++plain;
+    out += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (text.empty()) break;
+    const Character character = take_character(text);
+    if (!character.valid) {
+      out += "\\ufffd";
+    } else if (character.code == '"' || character.code == '\\') {
+      out.append("\\").append(character.bytes);
+    } else if (is_control(character.code) || moves_text(character.code)) {
+      out += fmt::format("\\u{:04x}", character.code);
+    } else {
+      out += character.bytes;
+    }
+  }
+  out += '"';
+}
+
+std::string join_some(std::vector<std::string> parts, std::size_t most) {
+  const std::size_t left_out = parts.size() - std::min(parts.size(), most);
+  parts.resize(parts.size() - left_out);
+  return join(parts, ", ") + (left_out > 0 ? fmt::format(" and {} more", left_out) : "");
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower)
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  return lower;
+}
+
+bool has_control_byte(std::string_view text) {
+  return std::any_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80 && is_control(byte); });
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string out;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) out += separator;
+    out += part;
+  }
+  return out;
+}
+
+}  // namespace allot

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "admission/objects/object.h"
+#include "admission/objects/resource_list.h"
+
+namespace allot {
+
+// A ResourceClaim.
+struct DeviceClaim final : Object {
+  static constexpr std::string_view resource_name = "resourceclaims.resource.k8s.io";
+
+  ResourceList devices;  // The most that it can be given, by device class.
+};
+
+void read_body(const Field& object, const ReadOptions& options, DeviceClaim& claim);
+
+}  // namespace allot

@@ -1,0 +1,133 @@
+#include "admission/objects/kinds.h"
+
+#include <algorithm>
+#include <array>
+
+#include "admission/base/text.h"
+#include "admission/objects/cluster_objects.h"
+#include "admission/objects/device_claim.h"
+#include "admission/objects/pod.h"
+#include "admission/objects/policy.h"
+#include "admission/objects/priority_level.h"
+#include "admission/objects/service.h"
+#include "admission/objects/storage.h"
+#include "admission/objects/workload.h"
+
+namespace allot {
+namespace {
+
+constexpr bool namespaced = true;
+constexpr bool cluster_scoped = false;
+
+constexpr Kind workload(std::string_view name, Workload::Type type) {
+  return {name, Workload::resource_of(type), "v1", namespaced, read_as<Workload>};
+}
+
+constexpr auto kinds = std::to_array<Kind>({
+    {"Pod", Pod::resource_name, "v1", namespaced, read_as<Pod>},
+    {"Service", Service::resource_name, "v1", namespaced, read_as<Service>},
+    {"PersistentVolumeClaim", Claim::resource_name, "v1", namespaced, read_as<Claim>},
+
+    workload("Deployment", Workload::Type::deployment),
+    workload("ReplicaSet", Workload::Type::replica_set),
+    workload("StatefulSet", Workload::Type::stateful_set),
+    workload("DaemonSet", Workload::Type::daemon_set),
+    workload("Job", Workload::Type::job),
+    workload("CronJob", Workload::Type::cron_job),
+
+    {"Namespace", Namespace::resource_name, "v1", cluster_scoped, read_as<Namespace>},
+    {"ResourceQuota", Quota::resource_name, "v1", namespaced, read_as<Quota>},
+    {"ClusterQuota", Quota::cluster_resource_name, "v1alpha1", cluster_scoped, read_as<Quota>},
+    {"LimitRange", LimitRange::resource_name, "v1", namespaced, read_as<LimitRange>},
+
+    {"Node", Node::resource_name, "v1", cluster_scoped, read_as<Node>},
+    {"CSINode", CsiNode::resource_name, "v1", cluster_scoped, read_as<CsiNode>},
+    {"PersistentVolume", PersistentVolume::resource_name, "v1", cluster_scoped, read_as<PersistentVolume>},
+    {"StorageClass", StorageClass::resource_name, "v1", cluster_scoped, read_as<StorageClass>},
+    {"VolumeAttachment", VolumeAttachment::resource_name, "v1", cluster_scoped, read_as<VolumeAttachment>},
+
+    {"PriorityLevelConfiguration", PriorityLevel::resource_name, "v1", cluster_scoped, read_as<PriorityLevel>},
+    {"FlowSchema", FlowSchema::resource_name, "v1", cluster_scoped, read_as<FlowSchema>},
+    // Those without a version come last.
+    {"ResourceClaim", DeviceClaim::resource_name, "", namespaced, read_as<DeviceClaim>},
+});
+
+}  // namespace
+
+std::string_view Kind::group() const { return group_of(resource); }
+
+std::span<const Kind> always_watched_kinds() {
+  return {kinds.begin(),
+          std::find_if(kinds.begin(), kinds.end(), [](const Kind& kind) { return kind.version.empty(); })};
+}
+
+bool is_always_watched(std::string_view resource) {
+  const Kind* kind = find_kind(resource);
+  return kind != nullptr && !kind->version.empty();
+}
+
+const Kind* find_kind(std::string_view resource) {
+  for (const Kind& kind : kinds)
+    if (kind.resource == resource) return &kind;
+  return nullptr;
+}
+
+const Kind* find_kind(std::string_view group, std::string_view name) {
+  for (const Kind& kind : kinds)
+    if (kind.name == name && kind.group() == group) return &kind;
+  return nullptr;
+}
+
+std::string qualified_resource(std::string_view plural, std::string_view group) {
+  std::string resource(plural);
+  if (!group.empty()) resource.append(".").append(group);
+  return resource;
+}
+
+std::string_view plural_of(std::string_view resource) { return resource.substr(0, resource.find('.')); }
+
+std::string_view group_of(std::string_view resource) {
+  const std::size_t dot = resource.find('.');
+  return dot == std::string_view::npos ? std::string_view() : resource.substr(dot + 1);
+}
+
+std::string_view group_of_version(std::string_view api_version) {
+  const std::size_t slash = api_version.find('/');
+  return api_version.substr(0, slash == std::string_view::npos ? 0 : slash);
+}
+
+Object read_bare_object(std::string_view resource, const Field& object, const ReadOptions& options) {
+  const Kind* kind = find_kind(resource);
+  const Field metadata = object["metadata"];
+  Object read;
+  read.resource = resource;
+  read_metadata(metadata, read);
+  if (read.name.empty()) read.name = options.name;
+  if (kind == nullptr || kind->namespaced) {
+    const std::string_view ns = metadata["namespace"].text();
+    read.ns = ns.empty() ? options.ns : ns;
+    if (kind != nullptr && read.ns.empty()) metadata["namespace"].fail("is required");
+  }
+  return read;
+}
+
+std::shared_ptr<Object> read_object(std::string_view resource, const Field& object, const ReadOptions& options) {
+  Object metadata = read_bare_object(resource, object, options);
+  const Kind* kind = find_kind(resource);
+  return kind != nullptr ? kind->read(std::move(metadata), object, options)
+                         : std::make_shared<Object>(std::move(metadata));
+}
+
+StoredObject read_stored(std::string_view resource, const Field& object, WallTime now) {
+  const ReadOptions options{.now = now, .stored = true};
+  object["metadata"]["name"].required_text();
+  try {
+    StoredObject stored{.object = read_object(resource, object, options)};
+    if (const auto* quota = as<Quota>(stored.object)) stored.fault = join(quota->faults, "; ");
+    return stored;
+  } catch (const BadInput& fault) {
+    return {std::make_shared<Object>(read_bare_object(resource, object, options)), fault.what()};
+  }
+}
+
+}  // namespace allot

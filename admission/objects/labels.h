@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "admission/json/field.h"
+
+namespace allot {
+
+// Sorted by key.
+using Labels = std::vector<std::pair<std::string, std::string>>;
+
+Labels read_labels(const Field& field);
+std::optional<std::string_view> find_label(const Labels& labels, std::string_view key);
+void set_label(Labels& labels, std::string_view key, std::string_view value);
+
+// One clause of a label selector or of a quota's scope selector.
+struct Requirement {
+  enum class Operator { in, not_in, exists, does_not_exist };
+
+  std::string key;
+  Operator op = Operator::exists;
+  std::vector<std::string> values;
+
+  // `value` is what the subject has under `key`, if anything.
+  bool matches(std::optional<std::string_view> value) const;
+  std::string_view operator_name() const;
+  bool operator==(const Requirement&) const = default;
+};
+
+Requirement read_requirement(const Field& field, std::string_view key_field = "key");
+
+// With no requirements it matches everything.
+struct LabelSelector {
+  std::vector<Requirement> requirements;
+
+  bool matches(const Labels& labels) const;
+  bool operator==(const LabelSelector&) const = default;
+};
+
+LabelSelector read_label_selector(const Field& field);
+
+}  // namespace allot

@@ -1,0 +1,139 @@
+#include "admission/objects/pod_spec.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace allot {
+namespace {
+
+std::vector<Container> read_containers(const Field& list, bool init) {
+  std::vector<Container> containers;
+  containers.reserve(list.items().size());
+  for (const Field container : list.items())
+    containers.push_back({.name = std::string(container["name"].required_text()),
+                          .resources = read_resources(container["resources"]),
+                          .sidecar = init && container["restartPolicy"].text() == "Always"});
+  return containers;
+}
+
+bool has_too_many_names(const PodSpec& spec) {
+  const auto for_each_list = [&](auto visit) {
+    for (const auto* containers : {&spec.containers, &spec.init_containers})
+      for (const Container& container : *containers) {
+        visit(container.resources.requests);
+        visit(container.resources.limits);
+      }
+  };
+  std::size_t entries = 0;
+  for_each_list([&](const ResourceList& list) { entries += list.size(); });
+  if (entries <= max_resource_names) return false;
+  std::set<std::string_view> names;
+  for_each_list([&](const ResourceList& list) {
+    for (const auto& entry : list) names.insert(entry.name);
+  });
+  return names.size() > max_resource_names;
+}
+
+std::vector<PodVolume> read_volumes(const Field& list) {
+  std::vector<PodVolume> volumes;
+  for (const Field volume : list.items()) {
+    if (const Field claim = volume["persistentVolumeClaim"]) {
+      volumes.push_back({.name = std::string(claim["claimName"].required_text())});
+    } else if (const Field ephemeral = volume["ephemeral"]) {
+      auto claim_template = std::make_shared<Claim>();
+      claim_template->resource = Claim::resource_name;
+      read_body(ephemeral["volumeClaimTemplate"], {}, *claim_template);
+      volumes.push_back({.name = std::string(volume["name"].required_text()), .claim_template = claim_template});
+    } else if (auto disk = read_in_tree_disk(volume)) {
+      volumes.push_back({.disk = std::make_shared<Disk>(std::move(*disk))});
+    }
+  }
+  return volumes;
+}
+
+bool crosses_namespaces(const Field& affinity) {
+  const auto crosses = [](const Field& term) {
+    return !term["namespaces"].items().empty() || term["namespaceSelector"];
+  };
+  for (const Field term : affinity["requiredDuringSchedulingIgnoredDuringExecution"].items())
+    if (crosses(term)) return true;
+  for (const Field weighted : affinity["preferredDuringSchedulingIgnoredDuringExecution"].items())
+    if (crosses(weighted["podAffinityTerm"])) return true;
+  return false;
+}
+
+ResourceList sum(const PodSpec& spec, ResourceList Resources::*side) {
+  ResourceList running;
+  for (const Container& container : spec.containers) running.add(container.resources.*side);
+  ResourceList sidecars;
+  ResourceList starting;
+  for (const Container& container : spec.init_containers) {
+    const ResourceList& own = container.resources.*side;
+    if (container.sidecar) {
+      running.add(own);
+      sidecars.add(own);
+    } else {
+      ResourceList with_sidecars = own;
+      // Under any other name it needs just what the sidecars do, which `running` has already.
+      with_sidecars.add_where_present(sidecars);
+      starting.raise_to(with_sidecars);
+    }
+  }
+  running.raise_to(starting);
+  return running;
+}
+
+}  // namespace
+
+Resources read_resources(const Field& field) {
+  return {read_resource_list(field["requests"]), read_resource_list(field["limits"])};
+}
+
+PodSpec read_pod_spec(const Field& spec) {
+  const Field affinity = spec["affinity"];
+  PodSpec read{.containers = read_containers(spec["containers"], false),
+               .init_containers = read_containers(spec["initContainers"], true),
+               .pod_level = read_resources(spec["resources"]),
+               .overhead = read_resource_list(spec["overhead"]),
+               .volumes = read_volumes(spec["volumes"]),
+               .node_name = spec["nodeName"].string(),
+               .priority_class = spec["priorityClassName"].string(),
+               .has_deadline = spec["activeDeadlineSeconds"].integer().value_or(-1) >= 0,
+               .cross_namespace_affinity =
+                   crosses_namespaces(affinity["podAffinity"]) || crosses_namespaces(affinity["podAntiAffinity"])};
+  if (read.containers.empty()) spec["containers"].fail("is required");
+  if (has_too_many_names(read))
+    spec["containers"].fail(fmt::format("name more than {} different resources", max_resource_names));
+  return read;
+}
+
+void apply_api_defaults(PodSpec& spec) {
+  for (auto* containers : {&spec.containers, &spec.init_containers})
+    for (Container& container : *containers) container.resources.requests.fill_from(container.resources.limits);
+
+  auto& [requests, limits] = spec.pod_level;
+  if (requests.empty() && limits.empty()) return;
+  const Resources containers = sum_containers(spec);
+  limits.fill_from(containers.limits.only(
+      [&](std::string_view name) { return is_huge_pages(name) && spec.pod_level.requests.find(name) == nullptr; }));
+  if (limits.empty()) return;
+  requests.fill_from(containers.requests.only(is_cpu_or_memory));
+  requests.fill_from(limits.only(is_pod_level_resource));
+}
+
+Resources sum_containers(const PodSpec& spec) {
+  return {sum(spec, &Resources::requests), sum(spec, &Resources::limits)};
+}
+
+bool is_pod_level_resource(std::string_view name) { return is_cpu_or_memory(name) || is_huge_pages(name); }
+
+bool has_pod_level_resources(const PodSpec& spec) {
+  const auto has_any = [](const ResourceList& list) {
+    return std::any_of(list.begin(), list.end(), [](const auto& entry) { return is_pod_level_resource(entry.name); });
+  };
+  return has_any(spec.pod_level.requests) || has_any(spec.pod_level.limits);
+}
+
+}  // namespace allot

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "admission/objects/resource_list.h"
+#include "admission/objects/storage.h"
+
+namespace allot {
+
+struct Resources {
+  ResourceList requests;
+  ResourceList limits;
+
+  bool operator==(const Resources&) const = default;
+};
+
+struct Container {
+  std::string name;
+  Resources resources;
+  bool sidecar = false;  // An init container that keeps running.
+
+  bool operator==(const Container&) const = default;
+};
+
+// A volume that may take a slot on a node: a claim, a generic ephemeral volume or an in-tree disk.
+struct PodVolume {
+  std::string name;  // The claim's, or for an ephemeral volume the volume's own.
+  std::shared_ptr<const Claim> claim_template;
+  std::shared_ptr<const Disk> disk;
+
+  std::string claim_name(const std::string& pod) const { return claim_template ? pod + "-" + name : name; }
+};
+
+// What a pod asks for, container by container. Reviews and templates have one; a cached pod keeps only the sums.
+struct PodSpec {
+  std::vector<Container> containers;
+  std::vector<Container> init_containers;
+  Resources pod_level;
+  ResourceList overhead;
+  std::vector<PodVolume> volumes;
+  std::string node_name;
+  std::string priority_class;
+  bool has_deadline = false;
+  bool cross_namespace_affinity = false;
+};
+
+// Each new name is sorted into the sum so far, so without a limit the cost would grow with the square.
+inline constexpr std::size_t max_resource_names = 256;
+
+Resources read_resources(const Field& field);
+
+// As written, like a template: see apply_api_defaults.
+PodSpec read_pod_spec(const Field& spec);
+
+// What the API server adds to a pod but not to a template: requests from limits, for containers and for the pod.
+void apply_api_defaults(PodSpec& spec);
+
+// The most that the containers need at once: all that run together, or an init container and the sidecars before it.
+Resources sum_containers(const PodSpec& spec);
+
+bool is_pod_level_resource(std::string_view name);
+bool has_pod_level_resources(const PodSpec& spec);
+
+}  // namespace allot

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "admission/objects/quantity.h"
+#include "quota/meter.h"
+
+namespace allot {
+
+// The resource of which `meter` sums amounts, such as cpu or storage. Empty for a count.
+std::string_view measured_resource(const Meter& meter);
+
+bool is_in_bytes(std::string_view resource);
+
+// For an amount in the wrong unit, such as 512m of memory: the amount, what it means and what was probably meant.
+std::optional<std::string> amount_mistake(std::string_view resource, const Quantity& amount);
+
+}  // namespace allot

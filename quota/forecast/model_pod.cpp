@@ -1,0 +1,176 @@
+#include "quota/forecast/model_pod.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "admission/base/text.h"
+#include "admission/objects/cluster_objects.h"
+#include "limits/limit_range.h"
+
+namespace allot::forecasting {
+namespace {
+
+using Type = Workload::Type;
+
+constexpr std::size_t max_faults = 20;
+constexpr std::size_t max_node_comparisons = 2'000'000;
+
+// Empty if they are not known, or if matching them would hold the lock too long.
+const State::Objects& known_nodes(const State& state, const Placement& placement) {
+  static const State::Objects none;
+  const State::Objects& nodes = state.in(Node::resource_name, "");
+  return state.is_complete(Node::resource_name) && nodes.size() * placement.clauses() <= max_node_comparisons ? nodes
+                                                                                                              : none;
+}
+
+void add_breach(std::string_view who, const LimitRange& range, const std::vector<std::string>& violations,
+                std::vector<std::string>& faults) {
+  if (violations.empty() || faults.size() >= max_faults) return;
+  faults.push_back(fmt::format("{} breaks LimitRange {}: {}. Change its resources or the LimitRange.", who, range.name,
+                               join(violations, "; ")));
+}
+
+// LimitRanger does not say which container is at fault, so each is asked about alone.
+void check_limits(const LimitRange& range, const PodSpec& spec, std::vector<std::string>& faults) {
+  if (limit_violations(range, spec).empty()) return;
+  LimitRange per_container;
+  LimitRange per_pod;
+  for (const LimitRange::Item& item : range.items)
+    (item.type == "Container" ? per_container : per_pod).items.push_back(item);
+  for (const auto* containers : {&spec.containers, &spec.init_containers})
+    for (const Container& container : *containers)
+      add_breach("container " + container.name, range,
+                 limit_violations(per_container, PodSpec{.containers = {container}}), faults);
+  add_breach("the pod", range, limit_violations(per_pod, spec), faults);
+}
+
+void check_limited_resources(const ForecastSources& sources, const Policy& policy, const Object& object,
+                             std::vector<std::string>& faults) {
+  if (sources.settings.limited.empty() || !sources.state.is_complete(Quota::resource_name)) return;
+  for (const std::string& denial : check_limited(sources.settings.limited, policy.accounts, object).denials)
+    faults.push_back(denial + ". Ask for a quota that covers it.");
+}
+
+Claim make_claim(const ForecastSources& sources, const Policy& policy, const Pod& pod, std::string_view name,
+                 Claim claim, std::vector<std::string>& faults) {
+  claim.ns = pod.ns;
+  claim.name = name;
+  claim.storage_class = class_of_new_claim(sources.state, claim);
+  policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) {
+    add_breach("claim " + claim.name, range, limit_violations(range, claim), faults);
+  });
+  check_limited_resources(sources, policy, claim, faults);
+  return claim;
+}
+
+// Says so if every node that the pod may run on, even when empty, has too few slots for it.
+std::optional<std::string> volume_fault(const ForecastSources& sources, const Workload& workload, const Pod& pod) {
+  if (pod.volumes.empty()) return std::nullopt;
+  const State& state = sources.state;
+  for (const auto resource : {Node::resource_name, CsiNode::resource_name, Claim::resource_name,
+                              PersistentVolume::resource_name, StorageClass::resource_name})
+    if (!state.is_complete(resource)) return std::nullopt;
+
+  const Placement& placement = workload.pod_template->placement;
+  const bool has_nodes = !state.in(Node::resource_name, "").empty();
+  std::optional<Volumes> wanted;
+  const Volumes::value_type* short_driver = nullptr;
+  std::int64_t most = -1;
+  for (const ObjectPtr& object : has_nodes ? known_nodes(state, placement) : state.in(CsiNode::resource_name, "")) {
+    const auto* node = as<Node>(object);
+    if (node != nullptr && !placement.allows(*node, workload.type == Type::daemon_set)) continue;
+    if (!wanted) wanted = sources.volumes.wanted(pod, object->name);
+    const auto too_many = std::find_if(wanted->begin(), wanted->end(), [&](const auto& driver) {
+      const auto limit = sources.volumes.limit(object->name, driver.first);
+      if (!limit || *limit >= std::ssize(driver.second)) return false;
+      if (short_driver == nullptr) short_driver = &driver;
+      if (short_driver == &driver) most = std::max(most, *limit);
+      return true;
+    });
+    if (too_many == wanted->end()) return std::nullopt;
+  }
+  if (short_driver == nullptr) return std::nullopt;
+  return fmt::format(
+      "the pod would exceed max volume count on every node: it needs {} {} volumes, and a node takes at most {}. "
+      "Use fewer volumes.",
+      short_driver->second.size(), short_driver->first, most);
+}
+
+std::int64_t job_pods(const Workload& job) {
+  if (job.paused || job.finished) return 0;
+  const std::int64_t parallelism = job.replicas.value_or(1);
+  // Without `completions`, the first success ends the work.
+  if (!job.completions) return job.succeeded > 0 ? 0 : parallelism;
+  return std::clamp<std::int64_t>(*job.completions - job.succeeded, 0, parallelism);
+}
+
+}  // namespace
+
+Amounts Replica::cost(const Budget& budget) const {
+  Amounts sum = budget.cost(pod);
+  for (const Claim& claim : ephemeral_claims) add_times(sum, budget.cost(claim), 1);
+  return sum;
+}
+
+Replica make_replica(const ForecastSources& sources, const Policy& policy, const Workload& workload) {
+  Replica replica;
+  Pod& pod = replica.pod;
+  std::vector<std::string>& faults = replica.faults;
+  PodSpec spec = workload.pod_template->spec;
+  apply_api_defaults(spec);
+  faults = apply_limit_defaults(policy.limit_ranges, workload.ns, spec);
+  pod.resource = Pod::resource_name;
+  pod.ns = workload.ns;
+  pod.name = workload.name + "/";  // No stored claim can pass for one of its own.
+  describe_pod(spec, pod);
+
+  policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) { check_limits(range, spec, faults); });
+  for (const Account* account : policy.accounts) {
+    const std::string missing = account->covers(pod) ? account->unspecified(spec) : "";
+    if (missing.empty()) continue;
+    faults.push_back(fmt::format("under {}, a pod {}. Set that, or give it a default in a LimitRange.",
+                                 account->quota->short_title(), missing));
+  }
+  check_limited_resources(sources, policy, pod, faults);
+
+  for (const PodVolume& volume : spec.volumes)
+    if (volume.claim_template)
+      replica.ephemeral_claims.push_back(make_claim(sources, policy, pod, volume.name, *volume.claim_template, faults));
+  std::set<std::string_view> names;
+  for (const Claim& claim : workload.pod_template->claims) {
+    if (!names.insert(claim.name).second) continue;
+    auto& lasting = replica.lasting_claims.emplace_back();
+    lasting.claim = make_claim(sources, policy, pod, claim.name, claim, lasting.faults);
+    pod.volumes.push_back({.name = claim.name, .claim_template = {workload.pod_template, &claim}});
+  }
+  if (auto fault = volume_fault(sources, workload, pod)) faults.push_back(std::move(*fault));
+  if (faults.size() > max_faults) faults.resize(max_faults);
+  return replica;
+}
+
+Wanted pods_wanted(const ForecastSources& sources, const Workload& workload) {
+  if (workload.deleting) return {};
+  if (workload.is_batch()) return {job_pods(workload)};
+  // A paused Deployment makes no first ReplicaSet.
+  if (workload.paused && sources.owners.children(workload.uid).empty()) return {};
+  if (workload.type != Type::daemon_set) return {workload.replicas.value_or(1)};
+  const Placement& placement = workload.pod_template->placement;
+  const State::Objects& nodes = known_nodes(sources.state, placement);
+  if (nodes.empty()) return {.pods = 1, .nodes_unknown = true};
+  return {std::count_if(nodes.begin(), nodes.end(), [&](const ObjectPtr& object) {
+    const auto* node = as<Node>(object);
+    return node != nullptr && placement.allows(*node, true);
+  })};
+}
+
+bool can_forecast(const State& state, const Workload& workload) {
+  if (workload.controlled() || !state.is_complete(Pod::resource_name) || !state.is_complete(LimitRange::resource_name))
+    return false;
+  if (workload.type == Type::deployment) return state.is_complete(Workload::resource_of(Type::replica_set));
+  if (workload.type == Type::cron_job) return state.is_complete(Workload::resource_of(Type::job));
+  return workload.pod_template->claims.empty() || state.is_complete(Claim::resource_name);
+}
+
+}  // namespace allot::forecasting
