@@ -6,9 +6,9 @@
 
 #include "admission/base/text.h"
 #include "server/check/check.h"
-#include "server/log.h"
 #include "server/serve/serve.h"
 #include "server/status/status.h"
+#include "server/system/log.h"
 
 namespace allot {
 namespace {

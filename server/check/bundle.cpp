@@ -5,8 +5,8 @@
 
 #include "admission/objects/pod.h"
 #include "admission/objects/workload.h"
-#include "server/files/objects.h"
-#include "server/files/paths.h"
+#include "server/manifests/objects.h"
+#include "server/manifests/paths.h"
 
 namespace allot {
 namespace {

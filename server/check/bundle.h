@@ -7,7 +7,7 @@
 
 #include "admission/objects/object.h"
 #include "admission/objects/pod_spec.h"
-#include "server/files/catalog.h"
+#include "server/state_source/catalog.h"
 
 namespace allot {
 

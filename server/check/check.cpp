@@ -10,9 +10,9 @@
 #include "admission/objects/priority_level.h"
 #include "server/check/bundle.h"
 #include "server/check/rehearsal.h"
-#include "server/clock.h"
-#include "server/files/load.h"
-#include "server/table.h"
+#include "server/state_source/load.h"
+#include "server/system/clock.h"
+#include "server/system/table.h"
 
 namespace allot {
 namespace {

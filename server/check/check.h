@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "server/check/report.h"
-#include "server/source.h"
+#include "server/state_source/source.h"
 
 namespace allot {
 

@@ -9,7 +9,7 @@
 #include "limits/priority.h"
 #include "quota/forecast/wording.h"
 #include "server/check/completion.h"
-#include "server/files/objects.h"
+#include "server/manifests/objects.h"
 
 namespace allot {
 namespace {

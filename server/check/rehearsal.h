@@ -2,7 +2,7 @@
 
 #include "server/check/bundle.h"
 #include "server/check/report.h"
-#include "server/judge.h"
+#include "server/judge/judge.h"
 
 namespace allot {
 

@@ -7,8 +7,8 @@
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
 #include "quota/totals.h"
-#include "server/files/manifests.h"
-#include "server/table.h"
+#include "server/manifests/manifests.h"
+#include "server/system/table.h"
 
 namespace allot {
 namespace {

@@ -4,8 +4,8 @@
 #include <charconv>
 #include <utility>
 
+#include "server/system/trouble_log.h"
 #include "server/tls/context.h"
-#include "server/trouble_log.h"
 
 namespace allot {
 namespace {

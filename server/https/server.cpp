@@ -8,7 +8,7 @@
 
 #include "admission/base/bad_input.h"
 #include "server/https/worker.h"
-#include "server/trouble_log.h"
+#include "server/system/trouble_log.h"
 
 namespace allot {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "server/trouble_log.h"
+#include "server/system/trouble_log.h"
 
 namespace allot {
 

@@ -9,7 +9,7 @@
 #include "admission/base/bad_input.h"
 #include "admission/base/text.h"
 #include "server/kube/kubeconfig.h"
-#include "server/tls/small_file.h"
+#include "server/system/small_file.h"
 
 namespace allot {
 namespace {

@@ -9,11 +9,11 @@
 
 #include "admission/base/bad_input.h"
 #include "admission/base/text.h"
-#include "server/clock.h"
 #include "server/kube/api_error.h"
 #include "server/kube/exec_plugin.h"
-#include "server/log.h"
-#include "server/tls/small_file.h"
+#include "server/system/clock.h"
+#include "server/system/log.h"
+#include "server/system/small_file.h"
 
 namespace allot {
 namespace {

@@ -10,7 +10,7 @@
 #include "admission/objects/object.h"
 #include "certs/base64.h"
 #include "server/kube/api_error.h"
-#include "server/kube/subprocess.h"
+#include "server/system/subprocess.h"
 
 namespace allot {
 namespace {

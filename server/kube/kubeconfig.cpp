@@ -7,10 +7,10 @@
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
 #include "certs/base64.h"
-#include "server/files/manifests.h"
-#include "server/files/scalars.h"
 #include "server/kube/client.h"
-#include "server/tls/small_file.h"
+#include "server/manifests/manifests.h"
+#include "server/manifests/scalars.h"
+#include "server/system/small_file.h"
 
 namespace allot {
 namespace {

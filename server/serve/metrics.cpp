@@ -8,7 +8,7 @@
 #include <array>
 
 #include "admission/base/text.h"
-#include "server/clock.h"
+#include "server/system/clock.h"
 
 namespace allot {
 namespace {

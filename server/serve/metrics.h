@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/cluster/live.h"
+#include "server/replica/live.h"
 
 namespace allot {
 

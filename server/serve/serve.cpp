@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <csignal>
 
-#include "server/clock.h"
-#include "server/cluster/replica.h"
-#include "server/files/load.h"
 #include "server/https/server.h"
-#include "server/log.h"
+#include "server/replica/replica.h"
 #include "server/serve/advertise.h"
 #include "server/serve/routes.h"
+#include "server/state_source/load.h"
+#include "server/system/clock.h"
+#include "server/system/log.h"
 
 namespace allot {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "server/judge.h"
-#include "server/source.h"
-#include "server/tls/certificates.h"
+#include "server/certificates/certificates.h"
+#include "server/judge/judge.h"
+#include "server/state_source/source.h"
 
 namespace allot {
 

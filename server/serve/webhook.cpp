@@ -6,8 +6,8 @@
 #include "admission/json/parser.h"
 #include "admission/objects/cluster_objects.h"
 #include "admission/response.h"
-#include "server/clock.h"
-#include "server/log.h"
+#include "server/system/clock.h"
+#include "server/system/log.h"
 
 namespace allot {
 namespace {

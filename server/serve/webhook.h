@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "server/cluster/live.h"
-#include "server/cluster/questions.h"
 #include "server/https/exchange.h"
+#include "server/replica/live.h"
+#include "server/replica/questions.h"
 #include "server/serve/metrics.h"
 
 namespace allot {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "quota/totals.h"
-#include "server/source.h"
+#include "server/state_source/source.h"
 #include "server/status/overview.h"
 
 namespace allot {

@@ -7,10 +7,10 @@
 #include "admission/base/text.h"
 #include "admission/objects/cluster_objects.h"
 #include "quota/advice/keys.h"
-#include "server/clock.h"
-#include "server/judge.h"
+#include "server/judge/judge.h"
 #include "server/status/quota_usage.h"
-#include "server/table.h"
+#include "server/system/clock.h"
+#include "server/system/table.h"
 
 namespace allot {
 namespace {

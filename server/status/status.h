@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "server/source.h"
+#include "server/state_source/source.h"
 #include "server/status/overview.h"
 
 namespace allot {

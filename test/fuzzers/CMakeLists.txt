@@ -15,10 +15,10 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 get_filename_component(root ../.. ABSOLUTE)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/admission/*.cpp ${root}/limits/*.cpp ${root}/quota/*.cpp
-     ${root}/server/files/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/server/files/(load|paths)\\.cpp$")
-add_library(fuzzed STATIC ${sources} ${root}/server/judge.cpp ${root}/server/kube/line_splitter.cpp
-            ${root}/server/cluster/watch_event.cpp)
+     ${root}/server/manifests/*.cpp ${root}/server/state_source/catalog.cpp)
+list(FILTER sources EXCLUDE REGEX "/server/manifests/paths\\.cpp$")
+add_library(fuzzed STATIC ${sources} ${root}/server/judge/judge.cpp ${root}/server/kube/line_splitter.cpp
+            ${root}/server/replica/watch_event.cpp)
 target_include_directories(fuzzed PUBLIC ${root})
 target_link_libraries(fuzzed PUBLIC fmt::fmt ${LIBYAML})
 target_precompile_headers(fuzzed PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set> <string>

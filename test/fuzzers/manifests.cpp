@@ -1,10 +1,10 @@
 // The input is a file of manifests.
 
-#include "server/files/manifests.h"
+#include "server/manifests/manifests.h"
 
 #include "require.h"
-#include "server/files/objects.h"
-#include "server/judge.h"
+#include "server/judge/judge.h"
+#include "server/manifests/objects.h"
 
 namespace allot {
 

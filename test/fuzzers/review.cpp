@@ -7,7 +7,7 @@
 #include "admission/objects/kinds.h"
 #include "admission/response.h"
 #include "require.h"
-#include "server/judge.h"
+#include "server/judge/judge.h"
 
 namespace allot {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "admission/objects/kinds.h"
 #include "require.h"
-#include "server/cluster/watch_event.h"
-#include "server/judge.h"
+#include "server/judge/judge.h"
 #include "server/kube/line_splitter.h"
+#include "server/replica/watch_event.h"
 
 namespace allot {
 namespace {

@@ -3,9 +3,9 @@
 #include "admission/json/parser.h"
 #include "admission/response.h"
 #include "recordings.h"
-#include "server/files/kind_names.h"
-#include "server/files/objects.h"
-#include "server/judge.h"
+#include "server/judge/judge.h"
+#include "server/manifests/kind_names.h"
+#include "server/manifests/objects.h"
 
 namespace allot {
 namespace {

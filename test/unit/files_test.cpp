@@ -6,9 +6,9 @@
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
 #include "scratch_folder.h"
-#include "server/files/limits.h"
-#include "server/files/load.h"
-#include "server/files/manifests.h"
+#include "server/manifests/limits.h"
+#include "server/manifests/manifests.h"
+#include "server/state_source/load.h"
 
 namespace allot {
 namespace {

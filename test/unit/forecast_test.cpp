@@ -9,9 +9,9 @@
 #include "admission/objects/kinds.h"
 #include "admission/objects/scale.h"
 #include "quota/forecast/walk.h"
-#include "server/files/manifests.h"
-#include "server/files/objects.h"
-#include "server/judge.h"
+#include "server/judge/judge.h"
+#include "server/manifests/manifests.h"
+#include "server/manifests/objects.h"
 
 using namespace allot;
 using namespace allot::forecasting;

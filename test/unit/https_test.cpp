@@ -4,12 +4,12 @@
 
 #include "admission/base/bad_input.h"
 #include "certs/certificate.h"
-#include "server/clock.h"
 #include "server/https/message_reader.h"
 #include "server/https/network_error.h"
 #include "server/https/request_body.h"
 #include "server/https/server.h"
 #include "server/kube/client.h"
+#include "server/system/clock.h"
 
 using namespace allot;
 using namespace std::chrono_literals;

@@ -3,11 +3,11 @@
 
 #include "admission/base/bad_input.h"
 #include "scratch_folder.h"
-#include "server/kube/backoff.h"
 #include "server/kube/client.h"
 #include "server/kube/exec_plugin.h"
 #include "server/kube/line_splitter.h"
-#include "server/trouble_log.h"
+#include "server/system/backoff.h"
+#include "server/system/trouble_log.h"
 
 using namespace allot;
 using namespace std::chrono_literals;

@@ -7,7 +7,7 @@
 #include "admission/json/parser.h"
 #include "admission/objects/kinds.h"
 #include "admission/review.h"
-#include "server/judge.h"
+#include "server/judge/judge.h"
 
 // Objects and reviews for tests, written as JSON with single quotes.
 namespace allot::sample {

@@ -9,9 +9,9 @@
 #include "admission/objects/priority_level.h"
 #include "admission/objects/storage.h"
 #include "limits/priority.h"
-#include "server/files/manifests.h"
-#include "server/files/objects.h"
-#include "server/judge.h"
+#include "server/judge/judge.h"
+#include "server/manifests/manifests.h"
+#include "server/manifests/objects.h"
 
 namespace allot {
 namespace {

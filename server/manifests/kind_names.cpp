@@ -1,0 +1,84 @@
+#include "server/manifests/kind_names.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "admission/base/text.h"
+#include "admission/objects/kinds.h"
+
+namespace allot {
+namespace {
+
+struct BuiltInGroup {
+  std::string_view name;
+  std::string_view cluster_scoped;  // Its kinds that have no namespace, each between spaces.
+};
+
+constexpr auto built_in_groups = std::to_array<BuiltInGroup>({
+    {"", " ComponentStatus Namespace Node PersistentVolume "},
+    {"admissionregistration.k8s.io",
+     " MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration ValidatingAdmissionPolicy"
+     " ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration "},
+    {"apiextensions.k8s.io", " CustomResourceDefinition "},
+    {"apiregistration.k8s.io", " APIService "},
+    {"apps", ""},
+    {"autoscaling", ""},
+    {"batch", ""},
+    {"certificates.k8s.io", " CertificateSigningRequest ClusterTrustBundle "},
+    {"coordination.k8s.io", ""},
+    {"discovery.k8s.io", ""},
+    {"events.k8s.io", ""},
+    {"flowcontrol.apiserver.k8s.io", " FlowSchema PriorityLevelConfiguration "},
+    {"networking.k8s.io", " IPAddress IngressClass ServiceCIDR "},
+    {"node.k8s.io", " RuntimeClass "},
+    {"policy", " PodSecurityPolicy "},
+    {"rbac.authorization.k8s.io", " ClusterRole ClusterRoleBinding "},
+    {"resource.k8s.io", " DeviceClass DeviceTaintRule ResourceSlice "},
+    {"scheduling.k8s.io", " PriorityClass "},
+    {"storage.k8s.io", " CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass "},
+});
+
+std::string english_plural(std::string_view kind) {
+  std::string word = lower_case(kind);
+  if (word == "endpoints") return word;
+  for (const std::string_view ending : {"s", "x", "z", "ch", "sh"})
+    if (word.ends_with(ending)) return word + "es";
+  const bool after_consonant =
+      word.size() > 1 && std::string_view("aeiou").find(word[word.size() - 2]) == std::string_view::npos;
+  return word.ends_with('y') && after_consonant ? word.substr(0, word.size() - 1) + "ies" : word + "s";
+}
+
+}  // namespace
+
+std::optional<KindName> built_in_kind(std::string_view group, std::string_view kind) {
+  if (const Kind* known = find_kind(group, kind)) return KindName{std::string(known->resource), known->namespaced};
+  const auto* const found = std::find_if(built_in_groups.begin(), built_in_groups.end(),
+                                         [&](const BuiltInGroup& candidate) { return candidate.name == group; });
+  if (found == built_in_groups.end()) return std::nullopt;
+  return KindName{qualified_resource(english_plural(kind), group),
+                  found->cluster_scoped.find(" " + std::string(kind) + " ") == std::string_view::npos};
+}
+
+void CustomKinds::learn(const Field& definition) {
+  const Field spec = definition["spec"];
+  const std::string_view group = spec["group"].required_text();
+  learn(group, spec["names"]["kind"].required_text(),
+        {qualified_resource(spec["names"]["plural"].required_text(), group), spec["scope"].text() != "Cluster"});
+}
+
+void CustomKinds::learn(std::string_view group, std::string_view kind, KindName name) {
+  names_.insert_or_assign(qualified_resource(kind, group), std::move(name));
+}
+
+void CustomKinds::replace_with(const CustomKinds& newer) {
+  for (const auto& [kind, name] : newer.names_) names_[kind] = name;
+}
+
+void CustomKinds::place(std::string_view group, std::string_view kind, Object& object) const {
+  const auto found = names_.find(qualified_resource(kind, group));
+  object.resource = found != names_.end() ? found->second.resource : qualified_resource(english_plural(kind), group);
+  if (found != names_.end() && !found->second.namespaced) object.ns.clear();
+}
+
+}  // namespace allot

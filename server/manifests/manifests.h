@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "admission/json/field.h"
+#include "server/manifests/text_input.h"
+#include "server/manifests/tree.h"
+
+namespace allot {
+
+// One object of a file, valid during the call that is given it.
+struct Manifest {
+  Field object;
+  std::string_view api_version;  // An item of a typed list has these two from its list.
+  std::string_view kind;
+  std::string_view file;
+  std::size_t line = 0;
+  std::span<const RepeatedKey> repeated_keys;
+
+  std::string_view group() const;
+};
+
+using ManifestVisitor = std::function<void(const Manifest&)>;
+
+// Visits each object of a stream of YAML or JSON documents, with Lists opened, and holds only one at a time.
+// Any BadInput, the visitor's too, leaves as "file:line: cause".
+void read_manifests(ByteSource bytes, std::string_view file, const ManifestVisitor& visit);
+
+// The same for a stream of exactly one document, of any shape.
+void read_document(ByteSource bytes, std::string_view file, const std::function<void(const Field&)>& read);
+
+// Builds only the first document, if there is one, and returns the line on which a second starts.
+std::optional<std::size_t> read_first_document(ByteSource bytes, std::string_view file, Tree& tree);
+
+// "file:line", fit to print.
+std::string place(std::string_view file, std::size_t line);
+
+}  // namespace allot

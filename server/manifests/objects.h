@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "admission/objects/object.h"
+#include "server/manifests/manifests.h"
+
+namespace allot {
+
+// The slim object that a manifest describes, in `ns` unless it names a namespace. An object of a custom kind has no
+// `resource` yet, since its definition may still come: see CustomKinds::place.
+std::shared_ptr<Object> read_manifest_object(const Manifest& manifest, std::string_view ns, WallTime now);
+
+// Files that lie among manifests, and look like them, but that no cluster stores.
+bool is_tool_configuration(const Manifest& manifest);
+
+std::string describe(const RepeatedKey& repeated);
+
+}  // namespace allot
