@@ -1,57 +1,58 @@
 #include "admission/chain.h"
 
-#include <iterator>
+#include <algorithm>
 
 namespace allot {
 namespace {
 
-void append(std::vector<std::string>& to, std::vector<std::string>& from) {
-  to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
+// A quota's own mode can soften its denials, never harden them.
+void soften(Verdict& answer, Mode mode) {
+  if (answer.action == Verdict::Action::authorize) return;
+  const auto soft = std::stable_partition(answer.denials.begin(), answer.denials.end(), [&](const Finding& denial) {
+    return std::max(mode, denial.mode) == Mode::enforce;
+  });
+  answer.let_pass.insert(answer.let_pass.end(), soft, answer.denials.end());
+  answer.denials.erase(soft, answer.denials.end());
+  for (Finding& passed : answer.let_pass) passed.mode = std::max(mode, passed.mode);
+  if (answer.denials.empty()) answer.action = Verdict::Action::allow;
 }
 
-// Adds one handler's answer to the outcome, and says whether the chain goes on.
-bool absorb(std::string_view handler, Verdict answer, Mode mode, Verdict& outcome) {
-  if (answer.allowed() && answer.warnings.empty()) return true;
-  append(outcome.warnings, answer.warnings);
-  if (answer.allowed()) {
-    if (outcome.handler.empty()) outcome.handler = handler;
-    return true;
-  }
-  if (mode == Mode::enforce || answer.action == Verdict::Action::authorize) {
-    answer.warnings = std::move(outcome.warnings);
-    answer.handler = handler;
-    outcome = std::move(answer);
-    return false;
-  }
-  if (!outcome.softened && outcome.audited.empty()) outcome.handler = handler;
-  outcome.softened = mode == Mode::warn;
-  append(outcome.softened ? outcome.warnings : outcome.audited, answer.denials);
-  return true;
+// Audit mode is silent to tenants. Whoever writes policy is none.
+void silence(Verdict& answer, const Review& review, Mode mode) {
+  if (review.is_policy()) return;
+  std::erase_if(answer.warnings, [&](const Finding& warning) { return std::max(mode, warning.mode) == Mode::audit; });
 }
 
 }  // namespace
-
-std::optional<Mode> parse_mode(std::string_view text) {
-  if (text == "enforce") return Mode::enforce;
-  if (text == "warn") return Mode::warn;
-  if (text == "audit") return Mode::audit;
-  return std::nullopt;
-}
 
 Mode mode_of(const State& state, std::string_view ns, Mode otherwise) {
   const auto label = find_label(state.namespace_labels(ns), mode_label);
   return label ? parse_mode(*label).value_or(otherwise) : otherwise;
 }
 
-Verdict run_chain(const std::vector<Handler>& handlers, const Review& review, const Context& context) {
-  Verdict outcome;
-  if (review.fault) {
-    if (review.is_write()) absorb("input", Verdict::deny({*review.fault}, 400, "BadRequest"), context.mode, outcome);
-    return outcome;
+void run_chain(std::span<const Handler> handlers, const Review& review, Context& context, Verdict& outcome) {
+  for (const Handler& handler : handlers) {
+    if (!outcome.allowed() && !context.thorough) return;
+    Verdict answer = handler.judge(review, context);
+    context.must_reserve = context.must_reserve || answer.must_reserve;
+    if (answer.allowed() && answer.warnings.empty() && answer.let_pass.empty()) continue;
+    if (!context.thorough) {
+      soften(answer, context.mode);
+      silence(answer, review, context.mode);
+    }
+
+    const bool objects = !answer.allowed() || (!answer.let_pass.empty() && outcome.let_pass.empty());
+    if (objects || (outcome.handler.empty() && !answer.warnings.empty())) outcome.handler = handler.name;
+    if (outcome.allowed() && !answer.allowed()) {
+      outcome.action = answer.action;
+      outcome.code = answer.code;
+      outcome.reason = answer.reason;
+      outcome.question = std::move(answer.question);
+    }
+    append(outcome.denials, std::move(answer.denials));
+    append(outcome.warnings, std::move(answer.warnings));
+    append(outcome.let_pass, std::move(answer.let_pass));
   }
-  for (const Handler& handler : handlers)
-    if (!absorb(handler.name, handler.judge(review, context), context.mode, outcome)) break;
-  return outcome;
 }
 
 }  // namespace allot

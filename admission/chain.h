@@ -1,9 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <optional>
-#include <string_view>
-#include <vector>
+#include <map>
+#include <span>
 
 #include "admission/review.h"
 #include "admission/state.h"
@@ -11,23 +10,21 @@
 
 namespace allot {
 
-// What becomes of a denial, from the strictest.
-enum class Mode { enforce, warn, audit };
-
-inline constexpr std::string_view own_label_prefix = "allot.dev/";
-inline constexpr std::string_view mode_label = "allot.dev/mode";
-
-std::optional<Mode> parse_mode(std::string_view text);
-
 // The mode that a namespace's label names, else `otherwise`.
 Mode mode_of(const State& state, std::string_view ns, Mode otherwise);
 
 // What this process may do about a write that needs a reservation.
 enum class Role {
   alone,     // There is no API server: an allowed write is stored at once, so nothing is reserved.
-  owner,     // It holds the Lease, and reserves.
+  leader,    // It holds the Lease, and reserves.
   follower,  // Another replica does.
   paused,    // No one does just now.
+};
+
+// What the authorizer has said about the user of a review.
+struct Rights {
+  std::optional<bool> may_edit_cluster_quotas;
+  std::map<std::string, bool, std::less<>> may_edit_shares;  // By namespace.
 };
 
 // What a handler knows besides the review and the state.
@@ -35,8 +32,10 @@ struct Context {
   Instant now;
   Mode mode = Mode::enforce;
   Role role = Role::alone;
-  bool synced = true;                           // False until the cache has listed every kind that quotas need.
-  std::optional<bool> may_edit_cluster_quotas;  // The authorizer's answer about the user, once asked.
+  bool synced = true;  // False while it is not known which quotas bind the write.
+  Rights rights;
+  bool thorough = false;      // For `check`: no denial ends the chain, and no mode softens one.
+  bool must_reserve = false;  // An earlier handler has asked for that.
 };
 
 struct Handler {
@@ -44,8 +43,8 @@ struct Handler {
   std::function<Verdict(const Review&, const Context&)> judge;
 };
 
-// Asks each handler in turn. The first objection ends the chain and keeps the warnings so far. In warn and audit
-// mode nothing ends it, and denials become warnings or audit entries.
-Verdict run_chain(const std::vector<Handler>& handlers, const Review& review, const Context& context);
+// Asks each handler in turn, and adds what it says to `outcome`. The first objection ends the chain and keeps the
+// warnings so far. In warn and audit mode nothing ends it, and denials are let pass.
+void run_chain(std::span<const Handler> handlers, const Review& review, Context& context, Verdict& outcome);
 
 }  // namespace allot

@@ -5,16 +5,17 @@
 #include <algorithm>
 
 #include "admission/base/text.h"
+#include "admission/json/writer.h"
 
 namespace allot {
 namespace {
 
-void write_status(const Verdict& verdict, std::string& out) {
-  out +=
-      fmt::format(R"(,"status":{{"status":"Failure","code":{},"reason":"{}","message":)", verdict.code, verdict.reason);
-  append_json_string(out, printable(verdict.denials.front(), max_denial_bytes));
-  if (verdict.code == 429) out += R"(,"details":{"retryAfterSeconds":1})";
-  out += '}';
+void write_status(const Verdict& verdict, JsonWriter& out) {
+  out.member("status", "Failure");
+  out.member("code", verdict.code);
+  out.member("reason", verdict.reason);
+  out.member("message", printable(*verdict.denial(), max_denial_bytes));
+  if (verdict.code == 429 && verdict.client_retries) out.object("details", [&] { out.member("retryAfterSeconds", 1); });
 }
 
 }  // namespace
@@ -37,25 +38,21 @@ std::vector<std::string> fit_warnings(const std::vector<std::string>& warnings) 
   return fitted;
 }
 
-void write_response(std::string_view uid, const Verdict& verdict, std::string& out) {
-  out = R"({"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":)";
-  append_json_string(out, uid);
-  out += verdict.allowed() ? R"(,"allowed":true)" : R"(,"allowed":false)";
-  if (!verdict.allowed()) write_status(verdict, out);
-  if (const auto warnings = fit_warnings(verdict.warnings); !warnings.empty()) {
-    out += R"(,"warnings":)";
-    for (const std::string& warning : warnings) {
-      out += &warning == warnings.data() ? '[' : ',';
-      append_json_string(out, warning);
-    }
-    out += ']';
-  }
-  if (!verdict.audited.empty()) {
-    out += R"(,"auditAnnotations":{"would-deny":)";
-    append_json_string(out, printable(join(verdict.audited, "; "), max_warning_bytes));
-    out += '}';
-  }
-  out += "}}\n";
+void write_response(std::string_view uid, const Verdict& verdict, std::string& text) {
+  text = json_object([&](JsonWriter& out) {
+    out.member("apiVersion", "admission.k8s.io/v1");
+    out.member("kind", "AdmissionReview");
+    out.object("response", [&] {
+      out.member("uid", uid);
+      out.member("allowed", verdict.allowed());
+      if (!verdict.allowed()) out.object("status", [&] { write_status(verdict, out); });
+      if (const auto warnings = fit_warnings(verdict.told()); !warnings.empty()) out.values("warnings", warnings);
+      if (const auto audited = verdict.audited(); !audited.empty())
+        out.object("auditAnnotations",
+                   [&] { out.member("would-deny", printable(join(audited, "; "), max_warning_bytes)); });
+    });
+  });
+  text += '\n';
 }
 
 }  // namespace allot

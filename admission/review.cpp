@@ -5,14 +5,21 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <tuple>
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
-#include "admission/objects/cluster_objects.h"
+#include "admission/json/writer.h"
+#include "admission/objects/binding.h"
+#include "admission/objects/claim.h"
+#include "admission/objects/device_claim.h"
 #include "admission/objects/kinds.h"
+#include "admission/objects/limit_range.h"
+#include "admission/objects/namespace.h"
 #include "admission/objects/pod.h"
-#include "admission/objects/policy.h"
+#include "admission/objects/quota.h"
 #include "admission/objects/scale.h"
+#include "admission/objects/service.h"
 
 namespace allot {
 namespace {
@@ -59,7 +66,7 @@ Object read_identity(const Review& review, const Field& object, const ReadOption
 }
 
 ObjectPtr read_carried(const Review& review, const Field& object, const ReadOptions& options,
-                       std::optional<PodSpec>& pod_spec) {
+                       std::optional<PodSpec>& pod_spec, bool resizing = false) {
   Object metadata = read_identity(review, object, options);
   if (review.subresource == "binding" || review.resource == Binding::resource_name)
     return read_as<Binding>(std::move(metadata), object, options);
@@ -67,9 +74,8 @@ ObjectPtr read_carried(const Review& review, const Field& object, const ReadOpti
   const Kind* kind = carries_its_object(review.subresource) ? find_kind(review.resource) : nullptr;
   if (kind == nullptr) return std::make_shared<Object>(std::move(metadata));
   if (kind->resource != Pod::resource_name) return kind->read(std::move(metadata), object, options);
-  auto pod = std::make_shared<Pod>();
-  static_cast<Object&>(*pod) = std::move(metadata);
-  pod_spec = read_body(object, options, *pod);
+  auto pod = with_only_metadata<Pod>(std::move(metadata));
+  pod_spec = read_body(object, options, *pod, resizing);
   return pod;
 }
 
@@ -94,7 +100,50 @@ void read_objects(const Field& request, const ReadOptions& options, Review& revi
   if (!review.is_write()) return;
   ReadOptions new_options = options;
   new_options.stored = as<Quota>(review.old_object) != nullptr && keeps_spec();
-  review.object = read_carried(review, object, new_options, review.pod_spec);
+  std::optional<PodSpec> spec;
+  review.object = read_carried(review, object, new_options, spec);
+  if (const auto controller = find_controller(object["metadata"]))
+    review.workload = printable((*controller)["kind"].string() + "/" + (*controller)["name"].string(), 320);
+  if (!spec) return;
+  if (old_spec && (review.subresource.empty() || review.subresource == "resize")) {
+    const auto sizes = [](const PodSpec& one) { return std::tie(one.containers, one.init_containers, one.pod_level); };
+    const bool differs = sizes(*spec) != sizes(*old_spec);
+    if (differs) review.object = read_carried(review, object, new_options, spec, true);
+    review.resizes = differs || !review.subresource.empty();
+  }
+  review.set_pod_spec(std::move(*spec));
+}
+
+// Quotas read no more of these than their metadata.
+bool is_read_only_for_advice(const Review& review) {
+  for (const std::string_view measured : {Pod::resource_name, Service::resource_name, Claim::resource_name,
+                                          DeviceClaim::resource_name, Namespace::resource_name, Binding::resource_name})
+    if (review.resource == measured) return false;
+  // Our own kinds have no newer version than ours.
+  return group_of(review.resource) != "allot.dev";
+}
+
+void keep_metadata(const Field& request, const ReadOptions& options, Review& review) try {
+  if (review.operation == Operation::update)
+    review.old_object = std::make_shared<Object>(read_identity(review, request["oldObject"], options));
+  review.object = std::make_shared<Object>(read_identity(review, request["object"], options));
+} catch (const BadInput&) {
+  review.old_object = nullptr;
+}
+
+std::string names_without(const PodSpec& spec, ResourceList Resources::*side, std::string_view resource) {
+  constexpr std::size_t longest = 4096;
+  std::vector<std::string_view> names;
+  for (const auto* containers : {&spec.containers, &spec.init_containers})
+    for (const Container& container : *containers)
+      if ((container.resources.*side).find(resource) == nullptr) names.emplace_back(container.name);
+  std::sort(names.begin(), names.end());
+  std::string joined;
+  for (const std::string_view name : names) {
+    if (joined.size() > longest) return joined + ",...";
+    joined.append(joined.empty() ? "" : ",").append(name);
+  }
+  return joined;
 }
 
 // Whoever makes pod.cpp, pod_spec.cpp or this file read one of these must take it off the list.
@@ -104,10 +153,32 @@ bool is_unread_in_pod_review(std::string_view key) {
   };
   return is_any_of("managedFields", "options", "requestKind", "requestResource", "labels", "args", "command", "env",
                    "envFrom", "ports", "volumeMounts", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle",
-                   "securityContext", "tolerations", "configMap", "projected", "groups");
+                   "securityContext", "configMap", "projected", "groups");
 }
 
 }  // namespace
+
+std::array<std::string, 4> find_unstated(const PodSpec& spec) {
+  if (has_pod_level_resources(spec)) return {};
+  return {names_without(spec, &Resources::requests, "cpu"), names_without(spec, &Resources::requests, "memory"),
+          names_without(spec, &Resources::limits, "cpu"), names_without(spec, &Resources::limits, "memory")};
+}
+
+void Review::set_pod_spec(PodSpec spec) {
+  unstated = find_unstated(spec);
+  pod_spec = std::move(spec);
+}
+
+// A StatefulSet's claims have no owner.
+bool Review::is_from_controller() const {
+  return (object && object->owner) || user.starts_with("system:serviceaccount:kube-system:") ||
+         user == "system:kube-controller-manager";
+}
+
+bool Review::is_policy() const {
+  return ns.empty() || resource == Quota::resource_name || resource == Quota::share_resource_name ||
+         resource == LimitRange::resource_name;
+}
 
 bool carries_its_object(std::string_view subresource) {
   return subresource.empty() || subresource == "status" || subresource == "resize" || subresource == "finalize" ||
@@ -129,11 +200,13 @@ Review read_review(const Field& document, WallTime now) {
                 .dry_run = request["dryRun"].boolean().value_or(false)};
   review.resource = read_resource(request, !review.subresource.empty());
   if (review.resource == Namespace::resource_name) review.user_info = to_json(request["userInfo"]);
+  const ReadOptions options{.now = now, .ns = review.ns, .name = review.name};
   try {
-    read_objects(request, {.now = now, .ns = review.ns, .name = review.name}, review);
+    read_objects(request, options, review);
   } catch (const BadInput& fault) {
     review.fault = fault.what();
-    review.old_object = nullptr;
+    review.object = review.old_object = nullptr;
+    if (review.is_write() && is_read_only_for_advice(review)) keep_metadata(request, options, review);
   }
   if (const ObjectPtr& subject = review.object ? review.object : review.old_object) {
     review.ns = subject->ns;

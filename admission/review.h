@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -26,11 +27,26 @@ struct Review {
   ObjectPtr old_object;             // Set for an update, and for a delete that carries it.
   std::optional<PodSpec> pod_spec;  // Set if `object` is a Pod.
 
-  // Why the objects could not be read. They are then null.
+  // For requests and limits of cpu and memory, the containers that state none. See `unstated_index`.
+  std::array<std::string, 4> unstated;
+  bool resizes = false;  // A pod's resources change: through `resize`, or before Kubernetes 1.32 by a plain update.
+  std::string workload;  // The object's controlling owner, as Kind/name.
+
+  // Why the objects could not be read. They are then null, or if only advice reads more than metadata, bare.
   std::optional<std::string> fault;
+
+  void set_pod_spec(PodSpec spec);
+
+  // A controller has a few workers for the whole cluster, and a back-off of its own.
+  bool is_from_controller() const;
+  // The write is to a quota, a LimitRange or something cluster-scoped.
+  bool is_policy() const;
 
   bool is_write() const { return operation == Operation::create || operation == Operation::update; }
 };
+
+std::array<std::string, 4> find_unstated(const PodSpec& spec);
+constexpr std::size_t unstated_index(bool limit, bool memory) { return (limit ? 2 : 0) + (memory ? 1 : 0); }
 
 // Most subresources carry a kind of their own, such as an Eviction. These carry the object itself.
 bool carries_its_object(std::string_view subresource);

@@ -2,15 +2,18 @@
 
 #include <algorithm>
 
-#include "admission/objects/cluster_objects.h"
+#include "admission/objects/claim.h"
+#include "admission/objects/namespace.h"
 #include "admission/objects/pod.h"
+#include "admission/objects/storage_class.h"
 
 namespace allot {
 namespace {
 
-// As is each object of a list, since the API server sends them in order. That spares it a search.
-bool comes_last(const State::Objects& objects, std::string_view name) {
-  return objects.empty() || (*objects.rbegin())->name < name;
+const Labels& indexed_labels(const Namespace& ns) {
+  constexpr std::size_t most_to_index = 64;
+  static const Labels too_many{{"", ""}};
+  return ns.labels.size() <= most_to_index ? ns.labels : too_many;
 }
 
 const Pod* pod_in_grace(const ObjectPtr& object) {
@@ -20,16 +23,27 @@ const Pod* pod_in_grace(const ObjectPtr& object) {
 
 }  // namespace
 
+void State::begin_excerpt(const State& whole) {
+  is_excerpt_ = true;
+  coverage_ = whole.coverage_;
+  add_excerpt(whole, "");
+}
+
+void State::add_excerpt(const State& whole, std::string_view ns, std::string_view resource) {
+  const Shelves* shelves = find_in(whole.namespaces_, ns);
+  if (shelves == nullptr) return;
+  Shelves& ours = namespaces_[*ordered_.emplace(ns).first];
+  for (const auto& [name, shelf] : *shelves)
+    if (resource.empty() || name == resource) ours.insert_or_assign(name, shelf.snapshot());
+}
+
 void State::put(ObjectPtr object) {
-  Objects& objects = namespaces_[object->ns][object->resource];
-  ObjectPtr old;
-  if (comes_last(objects, object->name)) {
-    objects.insert(objects.end(), object);
-  } else if (auto [position, added] = objects.insert(object); !added) {
-    auto node = objects.extract(position++);
-    old = std::exchange(node.value(), object);
-    objects.insert(position, std::move(node));
-  }
+  const auto [shelves, is_new] = namespaces_.try_emplace(object->ns);
+  if (is_new) ordered_.insert(object->ns);
+  Shelf& shelf = shelves->second[object->resource];
+  const ObjectPtr old = shelf.put(object);
+  if (limited_)
+    if (ObjectPtr kept = allowance_.exchange(old, object); kept != object) shelf.put(object = std::move(kept));
   announce(old, object);
 }
 
@@ -38,11 +52,14 @@ void State::erase(std::string_view resource, std::string_view ns, std::string_vi
   if (shelves == namespaces_.end()) return;
   const auto shelf = shelves->second.find(resource);
   if (shelf == shelves->second.end()) return;
-  const auto position = shelf->second.find(name);
-  if (position == shelf->second.end()) return;
-  const ObjectPtr old = std::move(shelf->second.extract(position).value());
+  const ObjectPtr old = shelf->second.erase(name);
+  if (!old) return;
   if (shelf->second.empty()) shelves->second.erase(shelf);
-  if (shelves->second.empty()) namespaces_.erase(shelves);
+  if (shelves->second.empty()) {
+    ordered_.erase(old->ns);
+    namespaces_.erase(shelves);
+  }
+  if (limited_) allowance_.exchange(old, nullptr);
   announce(old, nullptr);
 }
 
@@ -59,9 +76,9 @@ void State::announce(const ObjectPtr& old, const ObjectPtr& now) {
   if (const Pod* pod = pod_in_grace(old)) in_grace_.erase({pod->grace_ends, pod});
   if (const Pod* pod = pod_in_grace(now)) in_grace_.emplace(pod->grace_ends, pod);
   if (const auto* ns = as<Namespace>(old))
-    for (const auto& [key, value] : ns->labels) labelled_.erase({key, value, ns});
+    for (const auto& [key, value] : indexed_labels(*ns)) labelled_.erase({key, value, ns->name});
   if (const auto* ns = as<Namespace>(now))
-    for (const auto& [key, value] : ns->labels) labelled_.emplace(key, value, ns);
+    for (const auto& [key, value] : indexed_labels(*ns)) labelled_[{key, value, ns->name}] = ns;
   for (const Observer& observer : observers_) observer(old, now);
 }
 
@@ -73,25 +90,28 @@ void State::advance_to(WallTime now) {
   }
 }
 
-const State::Objects& State::in(std::string_view resource, std::string_view ns) const {
-  static const Objects none;
+const Shelf& State::in(std::string_view resource, std::string_view ns) const {
+  static const Shelf none;
   const Shelves* shelves = find_in(namespaces_, ns);
-  const Objects* objects = shelves != nullptr ? find_in(*shelves, resource) : nullptr;
-  return objects != nullptr ? *objects : none;
+  const Shelf* shelf = shelves != nullptr ? find_in(*shelves, resource) : nullptr;
+  return shelf != nullptr ? *shelf : none;
 }
 
 const Object* State::find(std::string_view resource, std::string_view ns, std::string_view name) const {
-  const Objects& objects = in(resource, ns);
-  if (comes_last(objects, name)) return nullptr;
-  const auto found = objects.find(name);
-  return found == objects.end() ? nullptr : found->get();
+  const ObjectPtr* found = in(resource, ns).find(name);
+  return found != nullptr ? found->get() : nullptr;
 }
 
-std::vector<std::string> State::namespaces() const {
-  std::vector<std::string> names;
-  names.reserve(namespaces_.size());
-  for (const auto& [name, shelves] : namespaces_) names.push_back(name);
-  return names;
+ObjectPtr State::share(std::string_view resource, std::string_view ns, std::string_view name) const {
+  const ObjectPtr* found = in(resource, ns).find(name);
+  return found != nullptr ? *found : nullptr;
+}
+
+std::vector<std::string> State::namespaces() const { return {ordered_.begin(), ordered_.end()}; }
+
+std::optional<std::string> State::namespace_after(std::string_view ns) const {
+  const auto next = ordered_.upper_bound(ns);
+  return next == ordered_.end() ? std::nullopt : std::optional(*next);
 }
 
 bool State::knows_namespace(std::string_view ns) const {
@@ -104,35 +124,48 @@ const Labels& State::namespace_labels(std::string_view ns) const {
   return found != nullptr ? found->labels : none;
 }
 
-std::vector<const Namespace*> State::candidates_for(const LabelSelector& selector) const {
-  std::vector<const Namespace*> found;
-  const auto add_labelled = [&](std::string_view key, std::optional<std::string_view> value) {
-    for (auto label = labelled_.lower_bound({key, value.value_or(""), nullptr}); label != labelled_.end(); ++label) {
-      const auto& [its_key, its_value, ns] = *label;
-      if (its_key != key || its_value != value.value_or(its_value)) break;
-      found.push_back(ns);
+const Namespace* State::next_candidate(const LabelSelector& selector, Search& search) const {
+  const Requirement* needed = selector.needed_label();
+  if (needed == nullptr || is_excerpt_) {
+    const Shelf& all = in(Namespace::resource_name, "");
+    for (auto next = all.upper_bound(search.name); next != all.end(); ++next) {
+      search.name = (*next)->name;
+      if (const auto* ns = as<Namespace>(*next)) return ns;
     }
-  };
-  const auto needs_label = [](const Requirement& requirement) { return !requirement.matches(std::nullopt); };
-  const auto needed = std::find_if(selector.requirements.begin(), selector.requirements.end(), needs_label);
-  if (needed == selector.requirements.end()) {
-    for_each<Namespace>("", [&](const Namespace& ns) { found.push_back(&ns); });
-  } else if (needed->op == Requirement::Operator::exists) {
-    add_labelled(needed->key, std::nullopt);
-  } else {
-    for (const std::string& value : std::set(needed->values.begin(), needed->values.end()))
-      add_labelled(needed->key, value);
+    return nullptr;
   }
-  return found;
+  // One round for each value, or for any value, and a last one for the namespaces whose labels are not indexed.
+  const std::size_t last_round = std::max<std::size_t>(needed->values.size(), 1);
+  for (; search.value <= last_round; search = {.value = search.value + 1}) {
+    const std::string_view key = search.value == last_round ? std::string_view() : needed->key;
+    const bool any_value = search.value >= needed->values.size();
+    if (!any_value) search.label_value = needed->values[search.value];
+    const auto next = labelled_.upper_bound({key, search.label_value, search.name});
+    if (next == labelled_.end()) continue;
+    const auto& [its_key, its_value, name] = next->first;
+    if (its_key != key || (!any_value && its_value != search.label_value)) continue;
+    search.label_value = its_value;
+    search.name = name;
+    return next->second;
+  }
+  return nullptr;
 }
 
 const Coverage& State::coverage(std::string_view resource) const {
-  const Coverage* found = find_in(coverage_, resource);
-  return found != nullptr ? *found : default_coverage_;
+  const Coverage* found = find_in(*coverage_, resource);
+  return found != nullptr ? *found : coverage_->find(std::string_view())->second;
 }
 
 void State::set_coverage(std::string_view resource, Coverage coverage) {
-  coverage_.insert_or_assign(std::string(resource), std::move(coverage));
+  auto changed = std::make_shared<StringMap<Coverage>>(*coverage_);
+  changed->insert_or_assign(std::string(resource), std::move(coverage));
+  coverage_ = std::move(changed);
+}
+
+void State::forget_coverage(std::string_view resource) {
+  auto changed = std::make_shared<StringMap<Coverage>>(*coverage_);
+  changed->erase(std::string(resource));
+  coverage_ = std::move(changed);
 }
 
 std::optional<std::string> class_of_new_claim(const State& state, const Claim& claim) {

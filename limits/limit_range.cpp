@@ -6,9 +6,14 @@
 #include <set>
 
 #include "admission/base/text.h"
+#include "admission/objects/claim.h"
+#include "admission/objects/limit_range.h"
 
 namespace allot {
 namespace {
+
+// Past this many, the verdict is sure and the message is too long to be read.
+constexpr std::size_t max_violations = 1000;
 
 // Checks one container, pod or claim against one item of a LimitRange.
 class ItemCheck {
@@ -16,7 +21,10 @@ class ItemCheck {
   ItemCheck(const LimitRange::Item& item, std::vector<std::string>& violations)
       : item_(item), violations_(violations) {}
 
+  bool is_done() const { return violations_.size() >= max_violations; }
+
   void compute(const Resources& resources) {
+    if (is_done()) return;
     minimum(resources);
     for (const auto& max : item_.max)
       if (holds(Bound::maximum, max, "limit", resources.limits.find(max.name), true))
@@ -48,6 +56,7 @@ class ItemCheck {
 
   [[gnu::cold]] void violate(Bound bound, const ResourceList::Entry& rule, std::string_view side,
                              const Quantity* amount) {
+    if (is_done()) return;
     violations_.push_back(fmt::format("{} {} usage per {} is {}{}", bound == Bound::minimum ? "minimum" : "maximum",
                                       rule.name, item_.type, rule.amount.to_string(),
                                       amount == nullptr ? fmt::format(".  No {} is specified", side)
@@ -56,6 +65,7 @@ class ItemCheck {
 
   void limit_to_request(const ResourceList::Entry& rule, const Resources& resources) {
     const auto refuse = [&](std::string_view how) {
+      if (is_done()) return;
       violations_.push_back(fmt::format("{} max limit to request ratio per {} is {}, but {}", rule.name, item_.type,
                                         rule.amount.to_string(), how));
     };
@@ -98,6 +108,15 @@ Resources container_defaults(const LimitRange& range) {
 }
 
 }  // namespace
+
+std::size_t limit_comparisons(const State& state, std::string_view ns, const PodSpec& spec) {
+  std::size_t entries = 0;
+  state.for_each<LimitRange>(ns, [&](const LimitRange& range) {
+    for (const LimitRange::Item& item : range.items)
+      entries += 1 + item.min.size() + item.max.size() + item.max_ratio.size() + item.default_request.size();
+  });
+  return entries * (spec.containers.size() + spec.init_containers.size());
+}
 
 std::vector<std::string> limit_violations(const LimitRange& range, const PodSpec& spec) {
   std::vector<std::string> violations;
@@ -143,16 +162,35 @@ std::vector<std::string> apply_limit_defaults(const State& state, std::string_vi
 Verdict judge_limit_ranges(const State& state, const Review& review) {
   if (review.old_object && review.old_object->deleting) return Verdict::allow();
   const auto* claim = review.subresource.empty() ? as<Claim>(review.object) : nullptr;
-  const bool sizes_pod = review.pod_spec && (review.operation == Operation::create || review.subresource == "resize");
+  const bool sizes_pod = review.pod_spec && (review.operation == Operation::create || review.resizes);
   if (claim == nullptr && !sizes_pod) return Verdict::allow();
 
+  constexpr std::size_t max_denials = 20;
+  constexpr std::size_t max_passes = 2'000'000;
+  const std::size_t containers =
+      sizes_pod ? review.pod_spec->containers.size() + review.pod_spec->init_containers.size() : 1;
   std::vector<std::string> denials;
+  std::vector<std::string> skipped;
+  std::size_t passes = 0;
   state.for_each<LimitRange>(review.ns, [&](const LimitRange& range) {
+    if (range.shed_kib != 0) skipped.push_back(range.name);
+    passes += containers * range.items.size();
+    if (denials.size() == max_denials || passes > max_passes) return;
     auto violations = sizes_pod ? limit_violations(range, *review.pod_spec) : limit_violations(range, *claim);
     if (violations.empty()) return;
     denials.push_back(violations.size() == 1 ? violations[0] : fmt::format("[{}]", join(violations, ", ")));
   });
-  return Verdict::deny(std::move(denials));
+  if (denials.empty() && passes > max_passes)
+    denials.push_back(
+        fmt::format("its {} containers times the items of this namespace's LimitRanges pass the limit of {}",
+                    containers, max_passes));
+  Verdict verdict = Verdict::deny(findings(Rule::limit_range, std::move(denials)));
+  if (!skipped.empty())
+    verdict.warnings.push_back(
+        {Rule::not_judged,
+         fmt::format("allot did not check LimitRange {}: those of this namespace are too large for it to keep",
+                     join_some(std::move(skipped), 3))});
+  return verdict;
 }
 
 }  // namespace allot

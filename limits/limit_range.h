@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "admission/objects/policy.h"
+#include "admission/objects/claim.h"
+#include "admission/objects/limit_range.h"
 #include "admission/review.h"
 #include "admission/state.h"
 #include "admission/verdict.h"
@@ -13,6 +14,9 @@ namespace allot {
 // Each way in which the object breaks `range`, once, in LimitRanger's order and words.
 std::vector<std::string> limit_violations(const LimitRange& range, const PodSpec& spec);
 std::vector<std::string> limit_violations(const LimitRange& range, const Claim& claim);
+
+// About how much work it is to check `spec` against the LimitRanges of `ns`, or to give it their defaults.
+std::size_t limit_comparisons(const State& state, std::string_view ns, const PodSpec& spec);
 
 // Gives containers the defaults of the namespace's LimitRanges, as LimitRanger does after the API's own defaults.
 // Returns a line for each default limit that is below the container's request, which makes the pod invalid.

@@ -5,13 +5,12 @@
 #include <algorithm>
 
 #include "admission/base/text.h"
+#include "admission/objects/flow_schema.h"
 #include "admission/objects/priority_level.h"
 #include "limits/priority_rules.h"
 
 namespace allot {
 namespace {
-
-using Warnings = std::vector<std::string>;
 
 // It writes the levels at start, and stays unready for as long as one is refused.
 constexpr std::string_view api_server_user = "system:apiserver";
@@ -28,16 +27,16 @@ std::string percent(std::int64_t part, std::int64_t whole) {
   return share < 0.1 ? "under 0.1%" : fmt::format("{:.1f}%", share);
 }
 
-void warn_of_version(std::string_view version, Warnings& warnings) {
+void warn_of_version(std::string_view version, Findings& warnings) {
   if (const std::string_view release = flow_control_removed_in(version); !release.empty())
-    warnings.push_back(fmt::format(
-        "flowcontrol.apiserver.k8s.io/{} is no longer served since Kubernetes {}. Use flowcontrol.apiserver.k8s.io/v1.",
-        version, release));
+    warnings.push_back({Rule::priority_advice, fmt::format("flowcontrol.apiserver.k8s.io/{} is no longer served since "
+                                                           "Kubernetes {}. Use flowcontrol.apiserver.k8s.io/v1.",
+                                                           version, release)});
 }
 
 // A level's share of the seats is its shares over the sum of all. So all others lose more than half of theirs exactly
 // when the sum more than doubles.
-void warn_of_lost_seats(const State& state, const PriorityLevel& level, const PriorityLevel* old, Warnings& warnings) {
+void warn_of_lost_seats(const State& state, const PriorityLevel& level, const PriorityLevel* old, Findings& warnings) {
   if (!state.is_complete(PriorityLevel::resource_name)) return;
   std::vector<const PriorityLevel*> others;
   std::int64_t sum = 0;
@@ -54,10 +53,11 @@ void warn_of_lost_seats(const State& state, const PriorityLevel& level, const Pr
   for (const PriorityLevel* other : others)
     cuts.push_back(fmt::format("{} from {} to {}", other->name, percent(shares_of(other), before),
                                percent(shares_of(other), after)));
-  warnings.push_back(fmt::format(
-      "priority level {} takes {} of {} shares, which cuts each other level's share of the server's seats by more than "
-      "half: {}",
-      level.name, shares_of(&level), after, join_some(std::move(cuts), max_names_listed)));
+  warnings.push_back({Rule::priority_advice,
+                      fmt::format("priority level {} takes {} of {} shares, which cuts each other level's share of the "
+                                  "server's seats by more than "
+                                  "half: {}",
+                                  level.name, shares_of(&level), after, join_some(std::move(cuts), max_names_listed))});
 }
 
 Verdict judge_delete(const State& state, std::string_view name) {
@@ -67,17 +67,19 @@ Verdict judge_delete(const State& state, std::string_view name) {
   });
   if (schemas.empty()) return Verdict::allow();
   return Verdict::warn(
-      {fmt::format("priority level {} is still named by FlowSchema {}: those requests will go to whichever schema "
-                   "matches next",
-                   name, join_some(std::move(schemas), max_names_listed))});
+      {{Rule::priority_advice,
+        fmt::format("priority level {} is still named by FlowSchema {}: those requests will go to whichever schema "
+                    "matches next",
+                    name, join_some(std::move(schemas), max_names_listed))}});
 }
 
 Verdict judge_write(const State& state, const PriorityLevel& level, const PriorityLevel* old) {
-  Verdict verdict = Verdict::invalid(priority_level_faults(level));
+  Verdict verdict = Verdict::invalid(findings(Rule::priority_level, priority_level_faults(level)));
   warn_of_version(level.version, verdict.warnings);
   if (!level.ignored_shares_field.empty())
-    verdict.warnings.push_back(fmt::format("spec.limited.{} is not a field of {} and has no effect. Write {}.",
-                                           level.ignored_shares_field, level.version, level.shares_field));
+    verdict.warnings.push_back(
+        {Rule::priority_advice, fmt::format("spec.limited.{} is not a field of {} and has no effect. Write {}.",
+                                            level.ignored_shares_field, level.version, level.shares_field)});
   if (verdict.allowed()) warn_of_lost_seats(state, level, old, verdict.warnings);
   return verdict;
 }
@@ -91,7 +93,8 @@ Verdict judge_priority_levels(const State& state, const Review& review) {
   if (review.operation == Operation::remove) return judge_delete(state, review.name);
   const auto* level = as<PriorityLevel>(review.object);
   if (level == nullptr) return verdict;
-  if (review.subresource == "status") return Verdict::invalid(priority_status_faults(*level));
+  if (review.subresource == "status")
+    return Verdict::invalid(findings(Rule::priority_level, priority_status_faults(*level)));
   return judge_write(state, *level, as<PriorityLevel>(review.old_object));
 }
 

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/uuid/detail/sha1.hpp>
 
-#include "admission/objects/cluster_objects.h"
+#include "admission/objects/binding.h"
+#include "admission/objects/csi_node.h"
+#include "admission/objects/node.h"
+#include "admission/objects/persistent_volume.h"
+#include "admission/objects/volume_attachment.h"
 
 namespace allot {
 namespace {
@@ -18,92 +21,64 @@ std::string_view node_of(const ObjectPtr& object) {
   return attachment != nullptr ? attachment->node_name : std::string_view();
 }
 
-// Kubernetes shortens a driver's name with a hash where the key would reach 63 characters.
-std::string allocatable_key(std::string_view driver) {
-  constexpr std::string_view prefix = Node::volume_limit_prefix;
-  if (prefix.size() + driver.size() < 63) return fmt::format("{}{}", prefix, driver);
-  boost::uuids::detail::sha1 hash;
-  hash.process_bytes(driver.data(), driver.size());
-  boost::uuids::detail::sha1::digest_type digest;
-  hash.get_digest(digest);
-  std::string hex;
-  for (const auto word : digest) hex += fmt::format("{:0{}x}", word, 2 * sizeof(word));
-  return fmt::format("{}{}{}", prefix, driver.substr(0, 23), hex.substr(0, 16));
+std::size_t volumes_of(const Object& user) {
+  const auto* pod = as<Pod>(&user);
+  return pod != nullptr ? pod->volumes.size() : 1;
 }
 
 }  // namespace
 
-VolumeSlots::VolumeSlots(State& state) : state_(state) {
+VolumeSlots::VolumeSlots(State& state, const HeldBackSlots& held_back) : state_(state), held_back_(held_back) {
   state.observe([this](const ObjectPtr& old, const ObjectPtr& now) {
-    if (const std::string_view node = node_of(old); !node.empty()) {
-      const auto users = users_.find(node);
-      users->second.erase(old.get());
-      if (users->second.empty()) users_.erase(users);
-    }
-    if (const std::string_view node = node_of(now); !node.empty()) users_[std::string(node)].insert(now.get());
+    follow_users(old, now);
+    if ((now ? now : old)->ns.empty()) follow_limits(old, now);
   });
 }
 
-std::optional<std::int64_t> VolumeSlots::limit(std::string_view node, std::string_view driver) const {
-  if (const auto* csi_node = state_.get<CsiNode>("", node))
-    for (const auto& [name, count] : csi_node->limits)
-      if (name == driver) return count;
-  const auto* found = state_.get<Node>("", node);
-  const Quantity* allocatable = found != nullptr ? found->volume_limits.find(allocatable_key(driver)) : nullptr;
-  if (allocatable == nullptr) return std::nullopt;
-  return allocatable->times_fitting(Quantity(1));
-}
-
-bool VolumeSlots::counts_in_tree(std::string_view driver, std::string_view node) const {
-  if (driver != portworx_driver) return true;
-  const auto* csi_node = state_.get<CsiNode>("", node);
-  return csi_node != nullptr && csi_node->portworx_migrated;
-}
-
-std::string VolumeSlots::driver_of_class(std::string_view storage_class, std::string_view node) const {
-  const auto* found = state_.get<StorageClass>("", storage_class);
-  if (found == nullptr) return {};
-  const std::string_view migrated = migrated_driver(found->provisioner);
-  if (migrated.empty()) return found->provisioner;
-  return std::string(counts_in_tree(migrated, node) ? migrated : "");
-}
-
-std::optional<Disk> VolumeSlots::disk_of(const Pod& pod, const PodVolume& volume, std::string_view node) const {
-  if (volume.disk) return *volume.disk;
-  const std::string name = volume.claim_name(pod.name);
-  std::optional<std::string> storage_class;
-  if (const auto* claim = state_.get<Claim>(pod.ns, name)) {
-    if (const auto* bound = state_.get<PersistentVolume>("", claim->volume_name)) return bound->disk;
-    storage_class = claim->storage_class;
-  } else if (volume.claim_template) {
-    storage_class = class_of_new_claim(state_, *volume.claim_template);
+void VolumeSlots::follow_users(const ObjectPtr& old, const ObjectPtr& now) {
+  if (const std::string_view node = node_of(old); !node.empty()) {
+    const auto users = users_.find(node);
+    users->second.objects.erase(old.get());
+    users->second.volumes -= volumes_of(*old);
+    if (users->second.objects.empty()) users_.erase(users);
   }
-
-  std::string driver = driver_of_class(storage_class.value_or(""), node);
-  if (driver.empty()) return std::nullopt;
-  // The leading zero byte keeps a claim that has no volume yet apart from every real handle.
-  return Disk{std::move(driver), fmt::format("{}{}/{}", '\0', pod.ns, name)};
+  if (const std::string_view node = node_of(now); !node.empty()) {
+    Users& users = users_[std::string(node)];
+    users.objects.insert(now.get());
+    users.volumes += volumes_of(*now);
+  }
 }
 
-void VolumeSlots::add_volumes(const Pod& pod, std::string_view node, Volumes& volumes) const {
-  for (const PodVolume& volume : pod.volumes)
-    if (auto disk = disk_of(pod, volume, node); disk && (!disk->in_tree || counts_in_tree(disk->driver, node)))
-      volumes[disk->driver].insert(std::move(disk->handle));
+void VolumeSlots::follow_limits(const ObjectPtr& old, const ObjectPtr& now) {
+  const auto* before = as<CsiNode>(old);
+  const auto* after = as<CsiNode>(now);
+  if (before == nullptr && after == nullptr && (as<Node>(old) == nullptr || now)) return;
+  const std::string& node = (now ? now : old)->name;
+  auto& last = last_limits_[node];
+  if (before != nullptr)
+    for (const auto& [driver, count] : before->limits) last[driver] = count;
+  if (after != nullptr) {
+    for (const auto& limit : after->limits) last.erase(limit.first);
+    for (const std::string& driver : after->unlimited) last.erase(driver);
+  }
+  if (last.empty() || (!now && state_.get<Node>("", node) == nullptr)) last_limits_.erase(node);
 }
 
-Volumes VolumeSlots::wanted(const Pod& pod, std::string_view node) const {
-  Volumes volumes;
-  add_volumes(pod, node, volumes);
-  return volumes;
+std::optional<std::int64_t> VolumeSlots::limit(std::string_view node, std::string_view driver) const {
+  const auto* last = find_in(last_limits_, node);
+  const std::int64_t* remembered = last != nullptr ? find_in(*last, driver) : nullptr;
+  return usable_slots(remembered != nullptr ? *remembered : advertised_slots(state_, node, driver), held_back_, driver);
 }
 
 Volumes VolumeSlots::in_use(std::string_view node) const {
   Volumes volumes;
   const auto* users = find_in(users_, node);
   if (users == nullptr) return volumes;
-  for (const Object* user : *users) {
+  std::size_t seen = 0;
+  for (const Object* user : users->objects) {
+    if ((seen += volumes_of(*user)) > max_volumes) break;
     if (const auto* pod = as<Pod>(user)) {
-      add_volumes(*pod, node, volumes);
+      add_volumes(state_, *pod, node, volumes);
     } else if (const auto* attachment = as<VolumeAttachment>(user)) {
       const auto* volume = state_.get<PersistentVolume>("", attachment->volume_name);
       if (volume != nullptr && volume->disk && !volume->disk->in_tree)
@@ -113,35 +88,79 @@ Volumes VolumeSlots::in_use(std::string_view node) const {
   return volumes;
 }
 
-std::vector<std::string> VolumeSlots::violations(const Pod& pod, std::string_view node) const {
+std::vector<VolumeSlots::Usage> VolumeSlots::usage(std::string_view node) const {
+  Volumes volumes = in_use(node);
+  if (const auto* csi_node = state_.get<CsiNode>("", node))
+    for (const auto& stated : csi_node->limits) volumes.try_emplace(stated.first);
+  std::vector<Usage> all;
+  for (const auto& [driver, handles] : volumes)
+    if (const auto most = limit(node, driver)) all.push_back({driver, std::ssize(handles), *most});
+  return all;
+}
+
+std::vector<std::string> VolumeSlots::violations(const Pod& pod, std::string_view node, const Volumes& wanted,
+                                                 Volumes& used) const {
   std::vector<std::string> lines;
-  std::optional<Volumes> attached;
-  for (const auto& [driver, handles] : wanted(pod, node)) {
-    const auto most = limit(node, driver);
-    if (!most) continue;
-    if (!attached) attached = in_use(node);
-    const std::set<std::string>& used = (*attached)[driver];
+  for (const auto& [driver, handles] : wanted) {
+    const std::int64_t most = *limit(node, driver);
+    const std::set<std::string>& attached = used[driver];
     const auto added =
-        std::count_if(handles.begin(), handles.end(), [&](const auto& one) { return !used.contains(one); });
-    if (added == 0 || std::ssize(used) + added <= *most) continue;
+        std::count_if(handles.begin(), handles.end(), [&](const auto& one) { return !attached.contains(one); });
+    if (added == 0 || std::ssize(attached) + added <= most) continue;
     lines.push_back(
         fmt::format("would exceed max volume count: node {} has {} of {} {} volumes, and pod {} needs {} more", node,
-                    used.size(), *most, driver, pod.name, added));
+                    attached.size(), most, driver, pod.name, added));
   }
   return lines;
 }
 
-Verdict VolumeSlots::judge(const Review& review, bool deny_bindings) const {
-  if (review.operation != Operation::create) return Verdict::allow();
-  if (const auto* pod = as<Pod>(review.object); pod != nullptr && !pod->node_name.empty())
-    return Verdict::deny(violations(*pod, pod->node_name));
-
+std::string_view VolumeSlots::node_asked(const Review& review) {
+  if (review.operation != Operation::create) return {};
   const auto* binding = as<Binding>(review.object);
-  const Pod* pod = binding != nullptr ? state_.get<Pod>(review.ns, review.name) : nullptr;
+  if (binding != nullptr) return binding->node_name;
+  return review.pod_spec ? node_of(review.object) : std::string_view();
+}
+
+std::size_t VolumeSlots::volumes_to_judge(const Review& review) const {
+  const std::string_view node = node_asked(review);
+  if (node.empty()) return 0;
+  const Pod* pod = review.pod_spec ? as<Pod>(review.object) : state_.get<Pod>(review.ns, review.name);
+  return pod != nullptr ? std::min(pod->volumes.size(), max_volumes) : 0;
+}
+
+Verdict VolumeSlots::judge(const Review& review, std::span<const Pod* const> pending, bool deny_bindings) const {
+  const std::string_view node = node_asked(review);
+  if (node.empty()) return Verdict::allow();
+  const bool binds = !review.pod_spec;
+  const Pod* pod = binds ? state_.get<Pod>(review.ns, review.name) : as<Pod>(review.object);
   // The API server itself refuses to bind a pod that is missing or bound.
-  if (pod == nullptr || !pod->node_name.empty()) return Verdict::allow();
-  auto lines = violations(*pod, binding->node_name);
-  return deny_bindings ? Verdict::deny(std::move(lines)) : Verdict::warn(std::move(lines));
+  if (pod == nullptr || pod->volumes.empty() || (binds && !pod->node_name.empty())) return Verdict::allow();
+  const auto object = [&](std::vector<std::string> lines) {
+    Findings found = findings(Rule::volume_limit, std::move(lines));
+    return !binds || deny_bindings ? Verdict::deny(std::move(found)) : Verdict::warn(std::move(found));
+  };
+  if (pod->volumes.size() > max_volumes)
+    return object({fmt::format("pod {} has more than the limit of {} claims and disks", pod->name, max_volumes)});
+
+  Volumes wanted;
+  add_volumes(state_, *pod, node, wanted);
+  std::erase_if(wanted, [&](const auto& driver) { return !limit(node, driver.first); });
+  if (wanted.empty()) return Verdict::allow();
+  Volumes used = in_use(node);
+  if (auto lines = violations(*pod, node, wanted, used); !lines.empty()) return object(std::move(lines));
+
+  Verdict verdict;
+  if (const auto* users = find_in(users_, node); users != nullptr && users->volumes > max_volumes)
+    verdict.warnings.push_back(
+        {Rule::not_judged,
+         fmt::format("the pods of node {} have over {} volumes, and allot counted only that many", node, max_volumes)});
+  if (binds) return verdict;
+  for (const Pod* other : pending)
+    if (other->ns != pod->ns || other->name != pod->name) add_volumes(state_, *other, node, used);
+  if (const auto lines = violations(*pod, node, wanted, used); !lines.empty())
+    return Verdict::retry("until other writes settle, this " + lines.front(), Verdict::Action::wait);
+  verdict.must_reserve = true;
+  return verdict;
 }
 
 }  // namespace allot

@@ -1,54 +1,62 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <set>
-#include <string>
+#include <span>
 
-#include "admission/objects/pod.h"
-#include "admission/review.h"
-#include "admission/state.h"
-#include "admission/verdict.h"
+#include "admission/chain.h"
+#include "limits/volumes.h"
 
 namespace allot {
-
-// Volume handles by CSI driver.
-using Volumes = std::map<std::string, std::set<std::string>, std::less<>>;
 
 // A node attaches a limited number of volumes per driver. This follows `state`, which must outlive it, and knows
 // which pods and attachments are on each node. Their claims are resolved when asked, so no copy can go stale.
 class VolumeSlots {
  public:
-  explicit VolumeSlots(State& state);
+  // No node attaches as many. Past this, a pod's or a node's volumes are not looked at.
+  static constexpr std::size_t max_volumes = 1024;
+
+  struct Usage {
+    std::string driver;
+    std::int64_t used = 0;
+    std::int64_t limit = 0;
+  };
+
+  VolumeSlots(State& state, const HeldBackSlots& held_back);
   VolumeSlots(const VolumeSlots&) = delete;
   VolumeSlots& operator=(const VolumeSlots&) = delete;
 
-  // From the CSINode, else from the Node's allocatable, else none.
+  // A driver leaves the CSINode while its plugin restarts, and its last limit holds meanwhile.
   std::optional<std::int64_t> limit(std::string_view node, std::string_view driver) const;
 
-  // What the node's unfinished pods and its attachments use.
-  Volumes in_use(std::string_view node) const;
+  // For each driver that has a limit there and is in the CSINode or in use.
+  std::vector<Usage> usage(std::string_view node) const;
 
-  // What `pod` would use on `node`.
-  Volumes wanted(const Pod& pod, std::string_view node) const;
-
-  // The driver under which a claim counts before it has a volume. Empty if it does not count.
-  std::string driver_of_class(std::string_view storage_class, std::string_view node) const;
-
-  // A line for each driver that `pod` adds a volume to and so takes past its limit.
-  std::vector<std::string> violations(const Pod& pod, std::string_view node) const;
+  // The node whose slots `review` asks for, if any, and about how many volumes it takes to judge that.
+  static std::string_view node_asked(const Review& review);
+  std::size_t volumes_to_judge(const Review& review) const;
 
   // Denies a pod created with a nodeName. A denied binding makes the scheduler retry the same node for ever, so
-  // bindings only warn unless `deny_bindings`.
-  Verdict judge(const Review& review, bool deny_bindings) const;
+  // bindings only warn unless `deny_bindings`. `pending` are the pods that were allowed there and are not stored yet.
+  Verdict judge(const Review& review, std::span<const Pod* const> pending, bool deny_bindings) const;
 
  private:
-  void add_volumes(const Pod& pod, std::string_view node, Volumes& volumes) const;
-  std::optional<Disk> disk_of(const Pod& pod, const PodVolume& volume, std::string_view node) const;
-  bool counts_in_tree(std::string_view driver, std::string_view node) const;
+  struct Users {
+    std::set<const Object*> objects;
+    std::size_t volumes = 0;
+  };
+
+  void follow_users(const ObjectPtr& old, const ObjectPtr& now);
+  void follow_limits(const ObjectPtr& old, const ObjectPtr& now);
+  // What the node's unfinished pods and its attachments use.
+  Volumes in_use(std::string_view node) const;
+  // A line for each driver that `pod` adds a volume to and so takes past its limit.
+  std::vector<std::string> violations(const Pod& pod, std::string_view node, const Volumes& wanted,
+                                      Volumes& used) const;
 
   const State& state_;
-  StringMap<std::set<const Object*>> users_;  // By node.
+  const HeldBackSlots& held_back_;
+  StringMap<Users> users_;                                                   // By node.
+  StringMap<std::map<std::string, std::int64_t, std::less<>>> last_limits_;  // By node, of the drivers that have left.
 };
 
 }  // namespace allot

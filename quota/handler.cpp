@@ -4,25 +4,19 @@
 
 #include <algorithm>
 
-#include "admission/objects/pod.h"
-#include "admission/objects/service.h"
+#include "admission/base/text.h"
+#include "admission/objects/binding.h"
+#include "admission/objects/device_claim.h"
 #include "quota/room.h"
 #include "quota/scope.h"
 
 namespace allot {
 namespace {
 
-using Accounts = std::vector<const Account*>;
+using Action = Verdict::Action;
 
-constexpr std::chrono::seconds owner_patience{2};
-constexpr std::size_t max_reservations_per_name = 1000;
-
-// Subresources are ignored, except a resize. Any other update of a pod can only move it between scopes.
-bool is_quota_matter(const Review& review) {
-  if (!review.is_write() || review.ns.empty()) return false;
-  if (!review.subresource.empty()) return review.subresource == "resize" && review.pod_spec && review.old_object;
-  return !review.old_object || !review.pod_spec || changes_scope(*review.old_object, *review.object);
-}
+constexpr std::size_t max_denials = 20;
+constexpr std::string_view scheduler_user = "system:kube-scheduler";
 
 bool grows(const Object& old, const Object& now) {
   const auto keys = keys_used_by(now);
@@ -32,114 +26,299 @@ bool grows(const Object& old, const Object& now) {
   });
 }
 
-bool enters_quota(const Accounts& accounts, const Object& old, const Object& now) {
-  return std::any_of(accounts.begin(), accounts.end(),
-                     [&](const Account* one) { return one->covers(now) && !one->covers(old); });
+// What only a ClusterQuota can see: see Pod::strict_sums and DeviceClaim::for_extended_resource.
+bool grows_unseen(const Object& old, const Object& now) {
+  if (const auto* claim = as<DeviceClaim>(&old))
+    return claim->for_extended_resource && as<DeviceClaim>(&now) != nullptr &&
+           !as<DeviceClaim>(&now)->for_extended_resource;
+  const auto* pod = as<Pod>(&now);
+  return pod != nullptr && pod->details->resized && as<Pod>(&old) != nullptr &&
+         pod->strict_sums() != as<Pod>(&old)->strict_sums();
 }
 
-Verdict check_specified(const Accounts& accounts, const Review& review) {
-  std::vector<std::string> denials;
-  for (const Account* account : accounts) {
-    if (!review.pod_spec || !account->covers(*review.object)) continue;
-    if (const std::string missing = account->unspecified(*review.pod_spec); !missing.empty())
-      denials.push_back(fmt::format("failed quota: {}: {}", account->quota->name, missing));
+class QuotaCheck {
+ public:
+  QuotaCheck(const State& state, Ledger& ledger, const QuotaSettings& settings, const Review& review,
+             const Context& context)
+      : state_(state),
+        ledger_(ledger),
+        settings_(settings),
+        review_(review),
+        context_(context),
+        seats_(ledger.totals().seats(review.ns)),
+        object_(review.object),
+        old_(review.old_object.get()) {}
+
+  Verdict judge_write() {
+    // Any other update of a pod can only move it between scopes or pools.
+    if (old_ != nullptr && review_.pod_spec && !review_.resizes && !changes_scope(*old_, *object_) && !enters_pool())
+      return Verdict::allow();
+    const bool under_quota =
+        any_seat([&](const Seat& seat) { return is_ours(seat) && seat.metering().looks_at(object_->resource); });
+    if (under_quota && context_.synced)
+      if (check_specified(); !verdict_.allowed()) return verdict_;
+    if (under_quota && as<DeviceClaim>(object_) != nullptr)
+      if (check_claim_is_the_schedulers(); !verdict_.allowed()) return verdict_;
+
+    const bool consumes = old_ == nullptr || grows(*old_, *object_) || any_seat([&](const Seat& seat) {
+                            return seat.metering().covers(*object_) && !seat.metering().covers(*old_);
+                          });
+    if (!consumes && !changes_scope(*old_, *object_) && !grows_unseen(*old_, *object_) && !enters_pool())
+      return verdict_;
+    if (!context_.synced) return wait("allot is still reading the cluster; try again");
+    if (const Object* shed = settings_.enforce_resource_quota
+                                 ? state_.allowance().any_shed(review_.ns, Allowance::Part::quotas)
+                                 : nullptr;
+        shed != nullptr && object_->resource != Quota::resource_name)
+      return Verdict::deny(
+          {{Rule::not_judged,
+            fmt::format(
+                "the ResourceQuotas of this namespace are too large for allot to keep, so it cannot check quota {}. "
+                "Remove some, or some of their keys",
+                shed->name)}});
+    if (consumes && !settings_.limited.empty())
+      if (Verdict verdict = check_limited(settings_.limited, limited_by(), *object_); !verdict.allowed())
+        return verdict;
+    if (!under_quota) return context_.must_reserve ? reserve() : verdict_;
+
+    if (const auto reason = why_uncounted(state_, settings_, object_->resource))
+      return Verdict::warn({{Rule::not_judged,
+                             fmt::format("the quota on {} is not enforced by allot: {}", object_->resource, *reason)}});
+    if (const auto resource = still_counting())
+      return wait(fmt::format("allot is still counting {}; try again", *resource));
+    return check_room();
   }
-  return Verdict::deny(std::move(denials));
-}
 
-// Stored usage refuses for good. Reservations may yet come to nothing, so they only make a write wait.
-Verdict check_room(const Accounts& accounts, const Write& write, bool may_wait) {
-  std::vector<std::string> denials;
-  std::string delay;
-  for (const Account* account : accounts) {
-    if (!account->covers(write.object)) continue;
-    Room room = find_room(*account, write);
-    if (room.fit == Room::Fit::exceeded)
-      denials.push_back(std::move(room.message));
-    else if (delay.empty())
-      delay = std::move(room.message);
+  // The scheduler binds a pod only where it was charged already. Anyone else may put it in a pool that it avoided.
+  Verdict judge_binding(const Binding& binding) {
+    if (review_.user == scheduler_user || !any_seat([](const Seat& seat) { return seat.metering().has_pool_keys(); }))
+      return Verdict::allow();
+    if (context_.role == Role::follower && is_enforcing()) return forward();
+    Object name = binding;
+    name.resource = Pod::resource_name;
+    const Pod* pod = state_.get<Pod>(name.ns, name.name);
+    const Reservations::OfName held = ledger_.reservations().of(name);
+    if (pod == nullptr && held.size() == 1 && held[0].type == Reservation::Type::write) pod = as<Pod>(held[0].object);
+    if (pod == nullptr && context_.role == Role::alone) return Verdict::allow();
+    if (pod == nullptr || (binding.uid && binding.uid != pod->uid && binding.uid != Uid::from(review_.uid)))
+      return wait("allot has not seen this pod yet; try again");
+    if (!pod->node_name.empty()) return Verdict::allow();
+
+    auto bound = std::make_shared<Pod>(*pod);
+    bound->node_name = binding.node_name;
+    bound->details = {};
+    object_ = std::move(bound);
+    old_ = pod;
+    type_ = Reservation::Type::binding;
+    return enters_pool() ? check_room() : Verdict::allow();
   }
-  if (denials.empty() && !delay.empty() && may_wait) return Verdict::retry(std::move(delay), Verdict::Action::wait);
-  return Verdict::deny(std::move(denials));
-}
 
-Verdict reserve(Ledger& ledger, const QuotaSettings& settings, const Review& review, const Context& context) {
-  if (context.role == Role::follower)
-    return Verdict::retry("the allot replica that keeps the quota ledger did not answer; try again",
-                          Verdict::Action::forward);
-  if (context.role == Role::paused)
-    return Verdict::retry("no allot replica keeps the quota ledger just now; try again", Verdict::Action::wait);
+ private:
+  bool any_seat(auto is_so) const { return std::any_of(seats_.begin(), seats_.end(), is_so); }
+  bool is_ours(const Seat& seat) const { return settings_.enforce_resource_quota || seat.root().is_shared(); }
+  bool is_strict(const Seat& seat) const { return context_.thorough || seat.root().division.mode == Mode::enforce; }
+  // Outside enforce mode no write is ever delayed, so none is reserved.
+  bool is_enforcing() const { return context_.mode == Mode::enforce; }
 
-  const Reservations& open = ledger.reservations();
-  if (open.size() >= settings.max_reservations || open.of(*review.object).size() >= max_reservations_per_name)
-    return Verdict::retry(fmt::format(
-        "too many allowed writes are not stored yet (the limits are {} in all and {} for one name); try again",
-        settings.max_reservations, max_reservations_per_name));
-  // A controller whose writes something else refuses would otherwise fill the quota with its retries.
-  if (const auto oldest = open.oldest_of(review.object->owner); oldest && context.now - *oldest >= owner_patience)
-    return Verdict::retry(
-        "an earlier write for this object's owner was allowed but not stored, so another admission "
-        "check may be refusing it; try again");
-  // An old object without a version, which only a review typed by hand has, is settled by any stored version.
-  ledger.reserve(review.object, review.old_object ? review.old_object->resource_version : 0, context.now);
-  return Verdict::allow();
-}
+  bool enters_pool() const {
+    return any_seat([&](const Seat& seat) {
+      return (seat.account->pools_of(*object_, state_) & ~seat.account->pools_of(*old_, state_)) != 0;
+    });
+  }
 
-std::optional<std::string> why_uncounted(const State& state, const QuotaSettings& settings, std::string_view resource) {
-  if (!settings.is_sent(resource)) return fmt::format("{} is not among allot's --counted-resources", resource);
-  const Coverage& coverage = state.coverage(resource);
-  return coverage.level == Coverage::Level::unavailable ? std::optional(coverage.reason) : std::nullopt;
-}
+  std::vector<const Quota*> limited_by() const {
+    std::vector<const Quota*> quotas;
+    for (const Seat& seat : seats_) quotas.push_back(&seat.root());
+    return quotas;
+  }
+
+  std::optional<std::string_view> still_counting() const {
+    const auto is_syncing = [&](std::string_view resource) {
+      return state_.coverage(resource).level == Coverage::Level::syncing;
+    };
+    if (is_syncing(object_->resource)) return object_->resource;
+    // A pod's devices share their key with claims. A cluster that does not serve claims says so.
+    const std::string_view claims = DeviceClaim::resource_name;
+    const bool shares_key = review_.pod_spec && any_seat([&](const Seat& seat) {
+                              return is_ours(seat) && seat.metering().looks_at(claims);
+                            });
+    return shares_key && settings_.is_sent(claims) && is_syncing(claims) && state_.coverage(claims).reason.empty()
+               ? std::optional(claims)
+               : std::nullopt;
+  }
+
+  void refuse(const Seat& seat, Finding finding) {
+    finding.mode = seat.root().division.mode;
+    if (!is_strict(seat)) return verdict_.let_pass.push_back(std::move(finding));
+    if (verdict_.denials.size() < max_denials) verdict_.denials.push_back(std::move(finding));
+    verdict_.action = Action::deny;
+    verdict_.code = 403;
+    verdict_.reason = "Forbidden";
+  }
+
+  Verdict with_let_pass(Verdict verdict) {
+    verdict.let_pass = std::move(verdict_.let_pass);
+    return verdict;
+  }
+  Verdict wait(std::string message) {
+    return is_enforcing() ? with_let_pass(Verdict::retry(std::move(message), Action::wait)) : verdict_;
+  }
+  static Verdict forward() {
+    return Verdict::retry("the allot replica that keeps the quota ledger did not answer; try again", Action::forward);
+  }
+
+  void check_specified() {
+    if (!review_.pod_spec) return;
+    for (const Seat& seat : seats_) {
+      if (verdict_.denials.size() == max_denials || !seat.metering().covers(*object_)) continue;
+      const PoolSet pools = seat.account->pools_of(*object_, state_);
+      for (const Tier* tier = seat.tier; tier != nullptr; tier = tier->parent) {
+        const std::string missing = say_unspecified(seat.metering(), *tier, pools, review_.unstated);
+        if (missing.empty()) continue;
+        refuse(seat, {.rule = Rule::must_specify,
+                      .message = fmt::format("failed quota: {}: {}", tier->quota->name, missing),
+                      .quota = tier->quota->ref(),
+                      .key = missing.substr(13, missing.find(" for: ") - 13)});
+        break;
+      }
+    }
+  }
+
+  // Such a claim is not charged, so it must be the only one of a pod that is charged as much.
+  void check_claim_is_the_schedulers() {
+    const auto& claim = *as<DeviceClaim>(object_);
+    const auto* old = as<DeviceClaim>(old_);
+    if (!claim.for_extended_resource || (old != nullptr && old->for_extended_resource) ||
+        review_.user == scheduler_user)
+      return;
+    const std::string_view owner = std::string_view(review_.workload).substr(review_.workload.find('/') + 1);
+    const Pod* pod = state_.get<Pod>(claim.ns, owner);
+    constexpr std::size_t most_to_look_at = 4096;
+    const Shelf& claims = state_.in(claim.resource, claim.ns);
+    const bool is_first = pod != nullptr && pod->uid == claim.owner && claims.size() <= most_to_look_at &&
+                          std::none_of(claims.begin(), claims.end(), [&](const ObjectPtr& other) {
+                            return other->owner == claim.owner && other->name != claim.name &&
+                                   as<DeviceClaim>(other) != nullptr && as<DeviceClaim>(other)->for_extended_resource;
+                          });
+    DeviceClaim plain = claim;
+    plain.for_extended_resource = false;
+    for (const Seat& seat : seats_)
+      for (const Meter& meter : seat.metering().meters()) {
+        if (meter.device_classes.empty() || meter.measure(plain) <= (is_first ? meter.measure(*pod) : Quantity()))
+          continue;
+        return refuse(seat, {.rule = Rule::exceeded_quota,
+                             .message = fmt::format(
+                                 "failed quota: {}: this claim is marked as the scheduler's for a pod's {}, and its "
+                                 "owner is not charged for it",
+                                 seat.root().name, meter.subject),
+                             .quota = seat.root().ref(),
+                             .key = meter.key});
+      }
+  }
+
+  bool has_unknown_writes(const Seat& seat) const {
+    const auto& unknown = ledger_.reservations().unknown();
+    return std::any_of(unknown.begin(), unknown.end(), [&](const Object* writes) {
+      return seat.metering().looks_at(writes->resource) && seat.account->members().contains(writes->ns);
+    });
+  }
+
+  // Stored usage refuses for good. Reservations may yet come to nothing, so they only make a write wait.
+  Verdict check_room() {
+    const Object& object = *object_;
+    const Write write{object, old_, state_.find(object.resource, object.ns, object.name),
+                      ledger_.reservations().of(object)};
+    Room delay;
+    bool binds = context_.must_reserve;
+    for (const Seat& seat : seats_) {
+      binds = binds || (is_ours(seat) && is_strict(seat) && seat.metering().looks_at(object.resource));
+      if (verdict_.denials.size() == max_denials || !seat.metering().covers(object)) continue;
+      Room room = find_room(seat, write, state_, ledger_.reservations(), context_.now);
+      if (room.fit == Room::Fit::fits && has_unknown_writes(seat))
+        room = {
+            Room::Fit::owner_held_back,
+            {Rule::try_again,
+             fmt::format("quota {} had more writes in flight than allot could hand over when it restarted; try again",
+                         seat.root().name)}};
+      if (room.fit == Room::Fit::exceeded)
+        refuse(seat, std::move(room.finding));
+      else if (room.fit > delay.fit && is_strict(seat))
+        delay = std::move(room);
+    }
+    if (!verdict_.allowed() || !is_enforcing() || !binds) return verdict_;
+    // A standby's reservations may be some that the leader has ended.
+    if (delay.fit == Room::Fit::fits || context_.role == Role::follower) return reserve();
+    Verdict verdict =
+        with_let_pass(Verdict::retry("", delay.fit == Room::Fit::held_by_reservations ? Action::wait : Action::deny));
+    verdict.denials = {std::move(delay.finding)};
+    return verdict;
+  }
+
+  std::optional<std::string> cap_reached() const {
+    const Reservations& open = ledger_.reservations();
+    const std::size_t most = open.load() >= settings_.max_reservations ? settings_.assured_reservations
+                                                                       : settings_.max_reservations_per_namespace;
+    if (open.load_in(review_.ns) >= most) return fmt::format("in this namespace (the limit is {})", most);
+    if (open.of(*object_).size() < settings_.max_reservations_per_name) return std::nullopt;
+    return fmt::format("to this name (the limit is {})", settings_.max_reservations_per_name);
+  }
+
+  // A binding and a change to the same pod may both be stored, and neither was judged with the other.
+  bool races_with_binding() const {
+    const Reservations::OfName held = ledger_.reservations().of(*object_);
+    return old_ != nullptr && std::any_of(held.begin(), held.end(), [&](const Reservation& other) {
+             return other.type != type_ && other.old_version != 0;
+           });
+  }
+
+  Verdict reserve() {
+    if (!is_enforcing() || review_.dry_run || context_.role == Role::alone) return verdict_;
+    if (context_.role == Role::follower) return forward();
+    if (context_.role == Role::paused) return wait("no allot replica keeps the quota ledger just now; try again");
+    if (races_with_binding()) return wait("another write to this pod is not stored yet; try again");
+    if (const auto cap = cap_reached())
+      return Verdict::retry(fmt::format("too many writes {} were allowed and are not stored yet; try again", *cap));
+    // An old object without a version, which only a review typed by hand has, is settled by any stored version.
+    const ResourceVersion old_version = type_ == Reservation::Type::binding ? 1
+                                        : old_ != nullptr                   ? old_->resource_version
+                                                                            : 0;
+    ledger_.reserve({object_, old_version, context_.now, type_});
+    return verdict_;
+  }
+
+  const State& state_;
+  Ledger& ledger_;
+  const QuotaSettings& settings_;
+  const Review& review_;
+  const Context& context_;
+  const Totals::Seats seats_;
+  ObjectPtr object_;
+  const Object* old_;
+  Reservation::Type type_ = Reservation::Type::write;
+  Verdict verdict_;
+};
 
 }  // namespace
 
-bool QuotaSettings::is_sent(std::string_view resource) const {
-  return !counted || resource == Pod::resource_name || resource == Claim::resource_name ||
-         resource == Service::resource_name || counted->contains(resource);
+std::string say_unspecified(const Metering& metering, const Level& level, PoolSet pools,
+                            const std::array<std::string, 4>& unstated) {
+  std::vector<std::string> missing;
+  for (const Level::Line& line : level.lines) {
+    const auto index = metering.meters()[line.meter].must_be_stated();
+    if (!index || unstated.at(*index).empty() || !metering.is_in_pool(line.meter, pools)) continue;
+    if (line.hard || line.per_namespace) missing.push_back(fmt::format("{} for: {}", line.key, unstated.at(*index)));
+  }
+  return missing.empty() ? "" : "must specify " + join(missing, "; ");
 }
 
-std::optional<std::string> why_unenforced(const State& state, const QuotaSettings& settings, const Meter& meter) {
-  if (meter.what == Meter::What::nothing) return "Kubernetes counts nothing under this key";
-  if (auto reason = why_uncounted(state, settings, meter.resource)) return reason;
-  const std::string& lasting = state.coverage(meter.resource).reason;
-  return lasting.empty() ? std::nullopt : std::optional(lasting);
-}
-
+// Subresources are ignored, except a resize and a binding.
 Verdict judge_quota(const State& state, Ledger& ledger, const QuotaSettings& settings, const Review& review,
                     const Context& context) {
-  if (!is_quota_matter(review)) return Verdict::allow();
-  const Object& object = *review.object;
-  const Object* old = review.old_object.get();
-  const Accounts accounts = ledger.totals().accounts(review.ns);
-  const bool under_quota = std::any_of(accounts.begin(), accounts.end(), [&](const Account* account) {
-    return (settings.enforce_resource_quota || account->quota->is_shared()) &&
-           account->meters_resource(object.resource);
-  });
-  if (under_quota && context.synced)
-    if (Verdict verdict = check_specified(accounts, review); !verdict.allowed()) return verdict;
-
-  const bool consumes = old == nullptr || grows(*old, object) || enters_quota(accounts, *old, object);
-  if (!consumes && !changes_scope(*old, object)) return Verdict::allow();
-  // Outside enforce mode no write is ever delayed, so none is reserved.
-  const bool enforcing = context.mode == Mode::enforce;
-  if (!context.synced)
-    return enforcing ? Verdict::retry("allot is still reading the cluster; try again", Verdict::Action::wait)
-                     : Verdict::allow();
-  if (consumes)
-    if (Verdict verdict = check_limited(settings.limited, accounts, object); !verdict.allowed()) return verdict;
-  if (!under_quota) return Verdict::allow();
-
-  if (const auto reason = why_uncounted(state, settings, object.resource))
-    return Verdict::warn({fmt::format("the quota on {} is not enforced by allot: {}", object.resource, *reason)});
-  if (state.coverage(object.resource).level == Coverage::Level::syncing)
-    return enforcing ? Verdict::retry(fmt::format("allot is still counting {}; try again", object.resource),
-                                      Verdict::Action::wait)
-                     : Verdict::allow();
-
-  const Write write{object, old, state.find(object.resource, object.ns, object.name), ledger.reservations().of(object)};
-  Verdict verdict = check_room(accounts, write, enforcing);
-  if (!verdict.allowed() || !enforcing || review.dry_run || context.role == Role::alone) return verdict;
-  return reserve(ledger, settings, review, context);
+  if (!review.object || review.ns.empty()) return Verdict::allow();
+  if (const auto* binding = as<Binding>(review.object))
+    return QuotaCheck(state, ledger, settings, review, context).judge_binding(*binding);
+  if (!review.subresource.empty() && !review.resizes) return Verdict::allow();
+  return QuotaCheck(state, ledger, settings, review, context).judge_write();
 }
 
 }  // namespace allot

@@ -6,6 +6,7 @@
 
 #include "admission/base/text.h"
 #include "admission/objects/kinds.h"
+#include "quota/meter.h"
 #include "quota/scope.h"
 
 namespace allot {
@@ -42,15 +43,16 @@ bool is_limited(const std::vector<LimitedResource>& limited, const Object& objec
   return false;
 }
 
-bool has_quota_for_key(const std::vector<const Account*>& accounts, const Object& object, std::string_view key) {
-  return std::any_of(accounts.begin(), accounts.end(), [&](const Account* account) {
-    return account->quota->hard.find(key) != nullptr && account->covers(object);
+bool has_quota_for_key(const std::vector<const Quota*>& quotas, const Object& object, std::string_view key) {
+  return std::any_of(quotas.begin(), quotas.end(), [&](const Quota* quota) {
+    return quota->hard.find(key) != nullptr && std::all_of(quota->scopes.begin(), quota->scopes.end(),
+                                                           [&](auto& scope) { return in_scope(scope, object); });
   });
 }
 
-bool has_quota_for_scope(const std::vector<const Account*>& accounts, const Object& object, std::string_view name) {
-  for (const Account* account : accounts)
-    for (const Requirement& scope : account->quota->scopes)
+bool has_quota_for_scope(const std::vector<const Quota*>& quotas, const Object& object, std::string_view name) {
+  for (const Quota* quota : quotas)
+    for (const Requirement& scope : quota->scopes)
       if (scope.key == name && in_scope(scope, object)) return true;
   return false;
 }
@@ -73,23 +75,24 @@ std::vector<LimitedResource> read_quota_configuration(const Field& document) {
   return limited;
 }
 
-Verdict check_limited(const std::vector<LimitedResource>& limited, const std::vector<const Account*>& accounts,
+Verdict check_limited(const std::vector<LimitedResource>& limited, const std::vector<const Quota*>& quotas,
                       const Object& object) {
   if (limited.empty()) return Verdict::allow();
   std::vector<std::string> keys = keys_used_by(object);
   std::erase_if(keys, [&](const std::string& key) {
-    return !is_limited(limited, object, key) || has_quota_for_key(accounts, object, key);
+    return !is_limited(limited, object, key) || has_quota_for_key(quotas, object, key);
   });
-  if (!keys.empty()) return Verdict::deny({"insufficient quota to consume: " + join(keys, ",")});
+  if (!keys.empty()) return Verdict::deny({{Rule::needs_quota, "insufficient quota to consume: " + join(keys, ",")}});
 
   // As in Kubernetes, a limited scope binds every object that is in it, whatever resource its entry names.
   std::vector<std::string> scopes;
   for (const LimitedResource& entry : limited)
     for (const Requirement& scope : entry.match_scopes)
-      if (in_scope(scope, object) && !has_quota_for_scope(accounts, object, scope.key))
+      if (in_scope(scope, object) && !has_quota_for_scope(quotas, object, scope.key))
         scopes.push_back(fmt::format("{{{} {} [{}]}}", scope.key, scope.operator_name(), join(scope.values, " ")));
   if (scopes.empty()) return Verdict::allow();
-  return Verdict::deny({fmt::format("insufficient quota to match these scopes: [{}]", join(scopes, " "))}, 500, "");
+  return Verdict::deny(
+      {{Rule::needs_quota, fmt::format("insufficient quota to match these scopes: [{}]", join(scopes, " "))}}, 500, "");
 }
 
 }  // namespace allot

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "admission/objects/quota.h"
 #include "admission/verdict.h"
-#include "quota/totals.h"
 
 namespace allot {
 
@@ -19,8 +19,8 @@ struct LimitedResource {
 // Reads a ResourceQuotaConfiguration, alone or inside the API server's AdmissionConfiguration. Throws BadInput.
 std::vector<LimitedResource> read_quota_configuration(const Field& document);
 
-// Denies an object that uses a limited resource or scope which none of `accounts` covers.
-Verdict check_limited(const std::vector<LimitedResource>& limited, const std::vector<const Account*>& accounts,
+// Denies an object that uses a limited resource or scope which none of `quotas` covers.
+Verdict check_limited(const std::vector<LimitedResource>& limited, const std::vector<const Quota*>& quotas,
                       const Object& object);
 
 }  // namespace allot

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
+#include "admission/objects/claim.h"
 #include "admission/objects/device_claim.h"
+#include "admission/objects/device_class.h"
 #include "admission/objects/pod.h"
 #include "admission/objects/service.h"
+#include "admission/review.h"
 
 namespace allot {
 namespace {
@@ -30,7 +34,8 @@ bool is_among(const auto& names, std::string_view name) {
 bool has_requests_and_limits(std::string_view name) { return is_cpu_or_memory(name) || name == "ephemeral-storage"; }
 
 bool is_extended(std::string_view name) {
-  return name.find('/') != std::string_view::npos && name.find("kubernetes.io/") == std::string_view::npos;
+  return name.starts_with(DeviceClass::implicit_prefix) ||
+         (name.find('/') != std::string_view::npos && name.find("kubernetes.io/") == std::string_view::npos);
 }
 
 std::optional<std::string_view> after(std::string_view prefix, std::string_view text) {
@@ -63,28 +68,47 @@ Meaning meaning_of(std::string_view key) {
   return claim_meaning(key, "");
 }
 
-const ResourceList& side_of(const Resources& resources, What what) {
-  return what == What::request ? resources.requests : resources.limits;
+Quantity amount_in(const ResourceList& list, std::string_view name) {
+  const Quantity* amount = list.find(name);
+  return amount != nullptr ? *amount : Quantity();
 }
 
-Quantity measure_one(What what, const std::string& subject, const Object& object) {
+Quantity measure_pod(const Meter& meter, const Pod& pod) {
+  if (!pod.uses_quota()) return {};
+  if (meter.what == What::active_pods) return Quantity(1);
+  const Resources& sums = meter.strict ? pod.strict_sums() : *pod.footprint;
+  const auto named = [&](const std::string& name) {
+    const ResourceList& list = meter.what == What::request ? sums.requests : sums.limits;
+    if (pod.hashed_names && name.find('/') != std::string::npos) return amount_in(list, hashed_name(name));
+    return amount_in(list, name);
+  };
+  Quantity sum = named(meter.subject);
+  for (const std::string& alias : meter.aliases) sum += named(alias);
+  return sum;
+}
+
+// The pod for which the scheduler made a claim is charged in its place.
+Quantity measure_as_extended(const Meter& meter, const Object& object) {
+  const auto* claim = as<DeviceClaim>(&object);
+  Quantity sum;
+  if (claim == nullptr || claim->for_extended_resource) return sum;
+  for (const std::string& name : meter.device_classes) sum += amount_in(claim->devices, name);
+  return sum;
+}
+
+Quantity measure_one(const Meter& meter, const Object& object) {
+  const What what = meter.what;
+  const std::string& subject = meter.subject;
+  if (object.resource != meter.resource) return measure_as_extended(meter, object);
   if (what == What::objects) return Quantity(1);
-  if (const auto* pod = as<Pod>(&object)) {
-    if (!pod->uses_quota()) return {};
-    if (what == What::active_pods) return Quantity(1);
-    const Quantity* amount = side_of(*pod->footprint, what).find(subject);
-    return amount != nullptr ? *amount : Quantity();
-  }
+  if (const auto* pod = as<Pod>(&object)) return measure_pod(meter, *pod);
   if (const auto* claim = as<Claim>(&object)) {
     if (!subject.empty() && claim->storage_class != subject) return {};
     return what == What::storage ? claim->storage : Quantity(1);
   }
   if (const auto* service = as<Service>(&object))
     return Quantity(what == What::node_ports ? service->node_ports : std::int64_t{service->load_balancer});
-  if (const auto* claim = as<DeviceClaim>(&object)) {
-    const Quantity* count = claim->devices.find(subject);
-    return count != nullptr ? *count : Quantity();
-  }
+  if (const auto* claim = as<DeviceClaim>(&object)) return amount_in(claim->devices, subject);
   // Of an object that could not be read, it is only known that it is one.
   return Quantity(what == What::active_pods || (what == What::claims && subject.empty()) ? 1 : 0);
 }
@@ -92,28 +116,32 @@ Quantity measure_one(What what, const std::string& subject, const Object& object
 }  // namespace
 
 Meter::Meter(std::string_view hard_key) : key(hard_key) {
+  const std::size_t dot = hard_key.find_first_of("./");
+  if (dot != 0 && dot != hard_key.npos && hard_key.substr(dot).starts_with(pool_infix)) {
+    pool = hard_key.substr(0, dot);
+    hard_key.remove_prefix(dot + pool_infix.size());
+  }
   const Meaning meaning = meaning_of(hard_key);
+  if (!pool.empty() && meaning.resource != Pod::resource_name) return;
   what = meaning.what;
   resource = meaning.resource;
   subject = meaning.subject;
 }
 
 Quantity Meter::measure(const Object& object) const {
-  if (object.resource != resource) return {};
-  Quantity one = measure_one(what, subject, object);
+  Quantity one = measure_one(*this, object);
   if (object.copies == 1) return one;
   return one * object.copies;
 }
 
-std::vector<std::string> Meter::containers_without_amount(const PodSpec& spec) const {
-  std::vector<std::string> names;
-  if ((what != What::request && what != What::limit) || !is_cpu_or_memory(subject) || has_pod_level_resources(spec))
-    return names;
-  for (const auto* containers : {&spec.containers, &spec.init_containers})
-    for (const Container& container : *containers)
-      if (side_of(container.resources, what).find(subject) == nullptr) names.push_back(container.name);
-  std::sort(names.begin(), names.end());
-  return names;
+bool Meter::means_the_same(const Meter& other) const {
+  if (what == What::nothing) return key == other.key;
+  return std::tie(what, resource, subject, pool) == std::tie(other.what, other.resource, other.subject, other.pool);
+}
+
+std::optional<std::size_t> Meter::must_be_stated() const {
+  if ((what != What::request && what != What::limit) || !is_cpu_or_memory(subject)) return std::nullopt;
+  return unstated_index(what == What::limit, subject == "memory");
 }
 
 std::vector<std::string> keys_used_by(const Object& object) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <string>
-
-#include "quota/totals.h"
+#include "admission/verdict.h"
+#include "quota/account.h"
 
 namespace allot {
 
@@ -15,13 +14,18 @@ struct Write {
 };
 
 struct Room {
-  enum class Fit { fits, held_by_reservations, exceeded };
+  enum class Fit { fits, owner_held_back, held_by_reservations, exceeded };
 
   Fit fit = Fit::fits;
-  std::string message;
+  Finding finding;
 };
 
-// Whether `account`, which covers the object, has room for the write. Only a key that the write raises can refuse it.
-Room find_room(const Account& account, const Write& write);
+// A controller whose writes something else refuses would fill a quota with its retries. So an owner is held back once
+// its reservations of this age take more than half of the room that would be free without them.
+inline constexpr std::chrono::seconds owner_patience{2};
+
+// Whether there is room for the write at every node from `seat` to the root, which covers the object. Only a key that
+// the write raises can refuse it.
+Room find_room(const Seat& seat, const Write& write, const State& state, const Reservations& reservations, Instant now);
 
 }  // namespace allot

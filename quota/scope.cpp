@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "admission/objects/claim.h"
 #include "admission/objects/pod.h"
 
 namespace allot {

@@ -1,243 +1,311 @@
 #include "quota/totals.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "admission/base/text.h"
-#include "admission/objects/cluster_objects.h"
-#include "quota/scope.h"
+#include "admission/objects/device_class.h"
+#include "admission/objects/namespace.h"
 
 namespace allot {
 namespace {
 
-bool in_every_scope(const Quota& quota, const Object& object) {
-  return std::all_of(quota.scopes.begin(), quota.scopes.end(),
-                     [&](const auto& scope) { return in_scope(scope, object); });
+using Stage = Account::Stage;
+
+// In the steps of a slice, each of which is about one key of one object.
+constexpr std::size_t work_per_share = 100;
+constexpr std::size_t work_per_namespace = 30;
+
+Totals::Key key_of(const Quota& quota) { return {quota.ns, quota.name}; }
+
+auto order_of(const Account& account) {
+  return std::pair(account.quota().is_shared(), std::string_view(account.quota().name));
 }
 
-// Whether usage counted for one version of a quota holds for the other.
-bool counts_alike(const Quota& left, const Quota& right) {
-  return left.scopes == right.scopes && left.namespace_selector == right.namespace_selector &&
-         std::equal(left.hard.begin(), left.hard.end(), right.hard.begin(), right.hard.end(),
-                    [](const auto& one, const auto& other) { return one.name == other.name; });
+const LabelSelector* selector_of(const Account& account) {
+  const auto& selector = account.quota().namespace_selector;
+  return selector ? &*selector : nullptr;
 }
-
-Usage no_usage(const Account& account) { return {Amounts(account.meters.size()), Amounts(account.meters.size())}; }
-
-void apply(Quantity& total, const Quantity& amount, int sign) { sign > 0 ? total += amount : total -= amount; }
 
 }  // namespace
 
-double part_used(const Quantity& used, const Quantity& hard) {
-  if (!used.is_positive()) return 0;
-  return hard.is_positive() ? used.to_double() / hard.to_double() : std::numeric_limits<double>::infinity();
+const Account* Totals::find(const Key& key) const {
+  const auto* found = find_in(accounts_, key);
+  return found != nullptr ? found->get() : nullptr;
 }
 
-Quantity free_of(const Quantity& hard, const Quantity& used) {
-  return used < hard ? (hard - used).in_format(hard.format()) : Quantity();
+std::pair<const Account*, const Tier*> Totals::locate(const Quota& quota) const {
+  const Quota* root = quota.is_share() ? find_ancestry(state_, quota).root : &quota;
+  const Account* account = root != nullptr ? find(key_of(*root)) : nullptr;
+  const Tier* tier = account != nullptr ? account->find(quota.ref()) : nullptr;
+  return {tier != nullptr ? account : nullptr, tier};
 }
 
-Account Account::open(std::shared_ptr<const Quota> quota) {
-  Account account{.quota = std::move(quota)};
-  account.meters.reserve(account.quota->hard.size());
-  for (const auto& entry : account.quota->hard) account.meters.emplace_back(entry.name);
-  account.total = no_usage(account);
-  return account;
-}
-
-bool Account::meters_resource(std::string_view resource) const {
-  return std::any_of(meters.begin(), meters.end(), [&](const Meter& meter) { return meter.resource == resource; });
-}
-
-bool Account::covers(const Object& object) const {
-  return meters_resource(object.resource) && in_every_scope(*quota, object);
-}
-
-Amounts Account::measure(const Object& object) const {
-  Amounts amounts(meters.size());
-  if (!in_every_scope(*quota, object)) return amounts;
-  for (std::size_t index = 0; index < meters.size(); ++index) amounts[index] = meters[index].measure(object);
-  return amounts;
-}
-
-std::string Account::unspecified(const PodSpec& spec) const {
-  std::vector<std::string> missing;
-  for (const Meter& meter : meters)
-    if (const auto names = meter.containers_without_amount(spec); !names.empty())
-      missing.push_back(fmt::format("{} for: {}", meter.key, join(names, ",")));
-  return missing.empty() ? "" : "must specify " + join(missing, "; ");
-}
-
-std::vector<const Account*> Totals::accounts(std::string_view ns) const {
-  const auto* shares = find_in(shares_, ns);
-  if (shares == nullptr) return ns.empty() ? std::vector<const Account*>() : selecting({});
-  std::vector<const Account*> found;
-  found.reserve(shares->size());
-  for (const Share& share : *shares)
-    if (!share.account->is_draft) found.push_back(share.account);
+Totals::Seats Totals::seats(std::string_view ns) const {
+  const auto* entries = find_in(entries_, ns);
+  if (entries == nullptr) return ns.empty() ? Seats() : selecting({});
+  Seats found;
+  found.reserve(entries->size());
+  for (const auto& [account, member] : *entries)
+    if (account->stage == Stage::binding) found.push_back({account, member->tier, member});
   return found;
 }
 
-std::vector<const Account*> Totals::selecting(const Labels& labels) const {
-  std::vector<const Account*> found;
-  for (const auto& [key, account] : accounts_) {
-    if (!account.quota->is_shared()) break;
-    if (account.quota->selects(labels)) found.push_back(&account);
-  }
+std::vector<Standing> Totals::standings(std::string_view ns) const {
+  std::vector<Standing> found;
+  for (const Seat& seat : seats(ns)) found.push_back(seat.standing());
   return found;
+}
+
+Totals::Seats Totals::selecting(const Labels& labels) const {
+  Seats found;
+  cluster_quotas_.for_each_candidate(labels, [&](const Account* account) {
+    if (account->stage == Stage::binding && account->quota().selects(labels))
+      found.push_back({account, account->place(labels).tier, nullptr});
+  });
+  std::sort(found.begin(), found.end(), [](const Seat& a, const Seat& b) { return a.root().name < b.root().name; });
+  return found;
+}
+
+std::size_t Totals::work_in(std::string_view ns) const {
+  std::size_t work = 0;
+  if (const auto* entries = find_in(entries_, ns))
+    for (const Entry& entry : *entries) work += 2 + entry.member->usage.size() + entry.account->quota().scopes.size();
+  return work;
 }
 
 void Totals::charge(std::string_view ns, const Object* stored, Reservations::OfName held, int sign) {
   if (stored == nullptr && held.empty()) return;
-  if (const auto* shares = find_in(shares_, ns))
-    for (const Share& share : *shares) charge_share(share, stored, held, sign);
+  if (const auto* entries = find_in(entries_, ns))
+    for (const auto& [account, member] : *entries)
+      if (account->stage != Stage::retired) account->charge(*member, stored, held, sign, state_);
 }
 
-// A name is charged the most of its stored object and its reservations, since only one of them can be stored.
-void Totals::charge_share(const Share& share, const Object* stored, Reservations::OfName held, int sign) {
-  Account& account = *share.account;
-  if (!account.meters_resource((stored != nullptr ? *stored : *held.front().object).resource)) return;
-  const bool stored_counts = stored != nullptr && in_every_scope(*account.quota, *stored);
-  if (stored_counts) account.revision = ++revision_;
-  ++looked_at_;
-  for (std::size_t index = 0; index < account.meters.size(); ++index) {
-    const Meter& meter = account.meters[index];
-    const Quantity own = stored_counts ? meter.measure(*stored) : Quantity();
-    if (!own.is_zero())
-      for (Usage* usage : {share.usage, &account.total}) apply(usage->stored[index], own, sign);
-    if (held.empty()) continue;
-    Quantity most = own;
-    for (const Reservation& reservation : held)
-      if (in_every_scope(*account.quota, *reservation.object))
-        most = std::max(most, meter.measure(*reservation.object));
-    if (most > own)
-      for (Usage* usage : {share.usage, &account.total}) apply(usage->reserved[index], most - own, sign);
+Totals::Job& Totals::job_for(const Key& key) {
+  const auto [job, is_new] = jobs_.try_emplace(key);
+  if (is_new) turns_.push_back(key);
+  return job->second;
+}
+
+void Totals::mark_changed(const Key& key) { job_for(key).changed = true; }
+
+// Gives a change one slice at once, which is all that most need.
+void Totals::work_on(const Key& key) {
+  const auto job = jobs_.find(key);
+  if (job == jobs_.end()) return;
+  for (spent_ = 0; spent_ < slice_; ++spent_) {
+    if (step(key, job->second)) continue;
+    jobs_.erase(job);
+    turns_.erase(std::prev(std::find(turns_.rbegin(), turns_.rend(), key).base()));
+    return;
   }
-}
-
-void Totals::join(Account& account, std::string_view ns) {
-  const Share share{&account, &account.members.emplace(ns, no_usage(account)).first->second};
-  auto& shares = shares_.find(ns)->second;
-  const auto order = [](const Share& one) {
-    return std::pair(one.account->quota->is_shared(), std::string_view(one.account->quota->name));
-  };
-  shares.insert(
-      std::partition_point(shares.begin(), shares.end(), [&](const Share& one) { return order(one) < order(share); }),
-      share);
-  account.revision = ++revision_;
-
-  std::set<std::string_view> resources;
-  for (const Meter& meter : account.meters) resources.insert(meter.resource);
-  const bool any_held = reservations_.any_in(ns);
-  for (const std::string_view resource : resources)
-    for (const ObjectPtr& object : state_.in(resource, ns))
-      charge_share(share, object.get(), any_held ? reservations_.of(*object) : Reservations::OfName(), 1);
-  reservations_.for_each_in(ns, [&](Reservations::OfName held) {
-    const Object& object = *held.front().object;
-    if (state_.find(object.resource, ns, object.name) == nullptr) charge_share(share, nullptr, held, 1);
-  });
-}
-
-void Totals::remove_share(const Account& account, std::string_view ns) {
-  std::erase_if(shares_.find(ns)->second, [&](const Share& share) { return share.account == &account; });
-}
-
-void Totals::leave(Account& account, std::string_view ns) {
-  remove_share(account, ns);
-  const auto member = account.members.find(ns);
-  for (std::size_t index = 0; index < account.meters.size(); ++index) {
-    account.total.stored[index] -= member->second.stored[index];
-    account.total.reserved[index] -= member->second.reserved[index];
-  }
-  account.members.erase(member);
-  account.revision = ++revision_;
-}
-
-void Totals::update_membership(Account& account, std::string_view ns, const Labels& labels) {
-  const bool belongs = account.quota->selects(labels);
-  if (belongs != account.members.contains(ns)) belongs ? join(account, ns) : leave(account, ns);
-}
-
-void Totals::close(Accounts& accounts, const Key& key) {
-  Account* account = find_in(accounts, key);
-  if (account == nullptr) return;
-  for (const auto& [ns, usage] : account->members) remove_share(*account, ns);
-  if (account == counting_) counting_ = nullptr;
-  accounts.erase(key);
-}
-
-void Totals::refresh_quota(const ObjectPtr& old, const ObjectPtr& now) {
-  const Key key{(now ? now : old)->ns, (now ? now : old)->name};
-  const std::shared_ptr<const Quota> quota(now, as<Quota>(now));
-  const auto keeps_count = [&](Accounts& accounts) {
-    Account* known = find_in(accounts, key);
-    if (known == nullptr || !quota || !counts_alike(*known->quota, *quota)) return false;
-    known->quota = quota;
-    known->revision = ++revision_;
-    return true;
-  };
-  if (keeps_count(drafts_)) return;
-  close(drafts_, key);
-  if (keeps_count(accounts_)) return;
-  if (!quota || !quota->is_shared()) close(accounts_, key);
-  if (!quota) return;
-
-  Account& account = (quota->is_shared() ? drafts_ : accounts_)[key] = Account::open(quota);
-  account.is_draft = quota->is_shared();
-  account.is_draft ? count_on() : join(account, quota->ns);
-}
-
-std::vector<std::string> Totals::possible_members(const Quota& quota) const {
-  std::vector<std::string> names;
-  if (quota.selects({})) {
-    // It takes in even a namespace whose object is absent.
-    for (const auto& [ns, shares] : shares_) names.push_back(ns);
-  } else if (quota.namespace_selector) {
-    for (const Namespace* ns : state_.candidates_for(*quota.namespace_selector)) names.push_back(ns->name);
-  }
-  return names;
 }
 
 void Totals::count_on() {
-  for (looked_at_ = 0; !drafts_.empty() && looked_at_ < slice_; ++looked_at_) {
-    if (counting_ == nullptr) {
-      counting_ = &drafts_.begin()->second;
-      uncounted_ = possible_members(*counting_->quota);
-    }
-    if (!uncounted_.empty()) {
-      const std::string& ns = uncounted_.back();
-      if (shares_.contains(ns)) update_membership(*counting_, ns, state_.namespace_labels(ns));
-      uncounted_.pop_back();
-      continue;
-    }
-    auto counted = drafts_.extract({"", std::exchange(counting_, nullptr)->quota->name});
-    close(accounts_, counted.key());
-    counted.mapped().is_draft = false;
-    counted.mapped().revision = ++revision_;
-    accounts_.insert(std::move(counted));
+  for (spent_ = 0; !turns_.empty() && spent_ < slice_; ++spent_) {
+    if (step(turns_.front(), jobs_.find(turns_.front())->second)) continue;
+    jobs_.erase(turns_.front());
+    turns_.pop_front();
   }
+  if (turns_.empty()) return;
+  turns_.push_back(turns_.front());
+  turns_.pop_front();
 }
 
-void Totals::refresh_namespace(std::string_view ns, bool relabelled) {
-  const auto entry = shares_.find(ns);
+// False if there was nothing left to do.
+bool Totals::step(const Key& key, Job& job) {
+  if (!job.uncounted.empty()) {
+    const auto& [account, ns] = job.uncounted.back();
+    Member* member = account->find_member(ns);
+    if (member != nullptr && member->counting)
+      spent_ += account->count(ns, *member, state_, reservations_, slice_ - spent_);
+    if (member == nullptr || !member->counting) job.uncounted.pop_back();
+  } else if (!job.retired.empty()) {
+    Account& account = *job.retired.back();
+    spent_ += work_per_namespace;
+    if (account.members().empty())
+      job.retired.pop_back();
+    else
+      leave(account, std::string(account.members().begin()->first));
+  } else if (!job.draft) {
+    if (!std::exchange(job.changed, false)) return false;
+    begin_draft(key, job);
+  } else if (!job.grown) {
+    spent_ += job.draft->quota().division.shares_from.empty() ? 0 : work_per_share;
+    job.grown = !job.draft->grow(state_);
+    if (!job.grown) return true;
+    if (const LabelSelector* selector = selector_of(*job.draft)) cluster_quotas_.add(*selector, job.draft.get());
+    if (job.draft->metering().has_pool_keys()) pooled_.insert(job.draft.get());
+  } else if (!job.searched) {
+    spent_ += work_per_namespace;
+    job.searched = !find_next_member(job);
+  } else {
+    promote(key, job);
+  }
+  return true;
+}
+
+void Totals::begin_draft(const Key& key, Job& job) {
+  const ObjectPtr object =
+      state_.share(key.first.empty() ? Quota::cluster_resource_name : Quota::resource_name, key.first, key.second);
+  const auto* quota = as<Quota>(object);
+  if (quota == nullptr) return;
+  job = {.draft = std::make_unique<Account>(std::shared_ptr<const Quota>(object, quota), state_, now_, minor_)};
+  spent_ += 10 * quota->hard.size();
+}
+
+bool Totals::find_next_member(Job& job) {
+  Account& draft = *job.draft;
+  const LabelSelector* selector = selector_of(draft);
+  const auto consider = [&](const std::string& ns) {
+    if (entries_.contains(ns) && draft.find_member(ns) == nullptr)
+      update_membership(draft, ns, state_.namespace_labels(ns));
+    return true;
+  };
+  if (!draft.quota().is_shared()) return !consider(draft.quota().ns);
+  if (selector == nullptr) return false;
+  if (const Namespace* ns = state_.next_candidate(*selector, job.search)) return consider(ns->name);
+  if (selector->needed_label() != nullptr) return false;
+  // It also takes in a namespace whose object is absent.
+  const std::string last = job.last_known.value_or("");
+  const auto stored = state_.namespace_after(last);
+  const auto reserved = reservations_.namespace_after(last);
+  job.last_known = stored && reserved ? std::min(stored, reserved) : std::max(stored, reserved);
+  return job.last_known && consider(*job.last_known);
+}
+
+void Totals::promote(const Key& key, Job& job) {
+  std::unique_ptr<Account>& binding = accounts_[key];
+  if (binding) retire(std::move(binding), job);
+  binding = std::move(job.draft);
+  binding->stage = Stage::binding;
+  binding->serial = ++policy_revision_;
+  if (binding->valid_until() <= now_)
+    job.changed = true;
+  else if (binding->valid_until() != WallTime::max())
+    expiries_.emplace(binding->valid_until(), key);
+}
+
+void Totals::retire(std::unique_ptr<Account> account, Job& job) {
+  if (const LabelSelector* selector = selector_of(*account)) cluster_quotas_.remove(*selector, account.get());
+  pooled_.erase(account.get());
+  expiries_.erase({account->valid_until(), key_of(account->quota())});
+  std::erase_if(job.uncounted, [&](const auto& one) { return one.first == account.get(); });
+  account->stage = Stage::retired;
+  job.retired.push_back(std::move(account));
+}
+
+void Totals::leave(Account& account, std::string_view ns) {
+  std::erase_if(entries_.find(ns)->second, [&](const Entry& entry) { return entry.account == &account; });
+  account.leave(ns);
+}
+
+void Totals::update_membership(Account& account, std::string_view ns, const Labels& labels) {
+  const bool belongs = account.quota().is_shared() ? account.quota().selects(labels) : account.quota().ns == ns;
+  if (account.find_member(ns) != nullptr) return belongs ? account.move(ns, labels) : leave(account, ns);
+  if (!belongs) return;
+
+  const Key key = key_of(account.quota());
+  const Account* last = account.stage == Stage::draft ? find(key) : nullptr;
+  const Member* known = last != nullptr ? find_in(last->members(), ns) : nullptr;
+  const bool holds = known != nullptr && !known->counting && last->metering().counts_like(account.metering());
+  Member& member = account.join(ns, labels, holds ? &known->usage : nullptr);
+  if (!holds) job_for(key).uncounted.emplace_back(&account, ns);
+
+  auto& entries = entries_.find(ns)->second;
+  const auto is_before = [&](const Entry& entry) { return order_of(*entry.account) < order_of(account); };
+  entries.insert(std::partition_point(entries.begin(), entries.end(), is_before), {&account, &member});
+}
+
+void Totals::follow_namespace(std::string_view ns, bool relabelled) {
+  auto known = entries_.find(ns);
   if (!state_.knows_namespace(ns) && !reservations_.any_in(ns)) {
-    if (entry == shares_.end()) return;
-    while (!entry->second.empty()) leave(*entry->second.back().account, ns);
-    shares_.erase(entry);
+    if (known == entries_.end()) return;
+    while (!known->second.empty()) leave(*known->second.back().account, ns);
+    entries_.erase(known);
     return;
   }
-  if (entry == shares_.end()) {
-    shares_.emplace(ns, std::vector<Share>());
-  } else if (!relabelled) {
-    return;
-  }
+  if (known != entries_.end() && !relabelled) return;
+  if (known == entries_.end()) known = entries_.emplace(ns, std::vector<Entry>()).first;
+
   const Labels& labels = state_.namespace_labels(ns);
-  for (auto& [key, account] : accounts_) {
-    if (!account.quota->is_shared()) break;
-    update_membership(account, ns, labels);
+  std::set<Account*> concerned;
+  for (const Entry& entry : known->second)
+    if (entry.account->quota().is_shared() && entry.account->stage != Stage::retired) concerned.insert(entry.account);
+  cluster_quotas_.for_each_candidate(labels, [&](Account* account) { concerned.insert(account); });
+  std::set<Key> keys;
+  for (Account* account : concerned) {
+    update_membership(*account, ns, labels);
+    keys.insert(key_of(account->quota()));
   }
-  for (auto& [key, draft] : drafts_) update_membership(draft, ns, labels);
+  for (const Key& key : keys) work_on(key);
+}
+
+void Totals::follow_quota(const Quota* old, const Quota* now) {
+  if (old != nullptr && now != nullptr && old->has_same_terms(*now)) return;
+  const Quota& quota = now != nullptr ? *now : *old;
+  if (quota.is_share()) {
+    for (const Quota* version : {old, now}) {
+      const auto& ref = version != nullptr ? version->division.parent : std::nullopt;
+      const Quota* parent = ref ? as<Quota>(state_.find(ref->resource, ref->ns, ref->name)) : nullptr;
+      // One that stands in the wrong namespace must not cost the tree anything.
+      const Quota* root =
+          parent != nullptr && parent->division.shares_from == quota.ns ? find_ancestry(state_, *parent).root : nullptr;
+      if (root == nullptr) continue;
+      mark_changed(key_of(*root));
+      work_on(key_of(*root));
+    }
+    return;
+  }
+
+  const Key key = key_of(quota);
+  Job& job = job_for(key);
+  job.changed = now != nullptr;
+  if (now == nullptr) {
+    if (job.draft) retire(std::move(job.draft), job);
+    if (auto closed = accounts_.extract(key)) retire(std::move(closed.mapped()), job);
+    ++policy_revision_;
+  }
+  work_on(key);
+}
+
+void Totals::follow_policy(const ObjectPtr& old, const ObjectPtr& now) {
+  const Object& subject = now ? *now : *old;
+  if (as<Quota>(old) != nullptr || as<Quota>(now) != nullptr) return follow_quota(as<Quota>(old), as<Quota>(now));
+  if (!subject.ns.empty()) return;
+
+  std::set<Key> outdated;
+  if (subject.resource == Node::resource_name) {
+    for (const Account* account : pooled_)
+      if (account->is_outdated_by(subject.name, state_)) outdated.insert(key_of(account->quota()));
+  } else if (subject.resource == DeviceClass::resource_name) {
+    const auto name_of = [](const ObjectPtr& one) {
+      return as<DeviceClass>(one) != nullptr ? as<DeviceClass>(one)->extended_resource : "";
+    };
+    if (name_of(old) == name_of(now)) return;
+    for (const auto& [key, account] : accounts_) outdated.insert(key);
+    for (const auto& [key, job] : jobs_) outdated.insert(key);
+  }
+  for (const Key& key : outdated) mark_changed(key);
+  if (!outdated.empty()) count_on();
+}
+
+void Totals::advance_to(WallTime now) {
+  now_ = now;
+  for (; !expiries_.empty() && expiries_.begin()->first <= now; expiries_.erase(expiries_.begin()))
+    mark_changed(expiries_.begin()->second);
+  // Anyone can name a node that does not exist, and only a new count forgets one.
+  for (const Account* account : pooled_)
+    if (account->nodes_remembered() > forget_nodes_past_) {
+      forget_nodes_past_ += account->nodes_remembered() / 8;
+      mark_changed(key_of(account->quota()));
+    }
+  count_on();
+}
+
+void Totals::set_minor_version(int minor) {
+  if (std::exchange(minor_, minor) == minor) return;
+  for (const auto& [key, account] : accounts_) mark_changed(key);
+  for (auto& [key, job] : jobs_) job.changed = true;
+  count_on();
 }
 
 }  // namespace allot

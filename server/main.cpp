@@ -63,6 +63,25 @@ void add_source(CLI::App& command, Source& source) {
   add_text(command, "--context", source.context, "NAME", "Use this context of the kubeconfig")->excludes(state);
 }
 
+void add_held_back_slots(CLI::App& command, HeldBackSlots& slots) {
+  const auto read = [&slots](const std::vector<std::string>& entries) {
+    for (const std::string& entry : entries) {
+      const std::size_t equals = entry.find('=');
+      const auto count = parse_whole<std::int32_t>(equals == std::string::npos ? "" : entry.substr(equals + 1));
+      if (equals == 0 || !count || *count < 0)
+        throw CLI::ValidationError("--hold-back-volumes", in_quotes(entry) + " is not like ebs.csi.aws.com=2");
+      slots[entry.substr(0, equals)] = *count;
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>("--hold-back-volumes", read,
+                                                     "Leave this many of each node's volume slots unused (repeatable)")
+      ->type_name("DRIVER=N")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->take_all();
+}
+
 void add_serve_tls(CLI::App& serve, TlsOptions& tls) {
   const auto in_whole_seconds = [](std::chrono::seconds& target) {
     return [&target](Duration value) { target = std::chrono::ceil<std::chrono::seconds>(value); };
@@ -70,6 +89,7 @@ void add_serve_tls(CLI::App& serve, TlsOptions& tls) {
   auto* certificate = add_text(serve, "--tls-cert-file", tls.cert_file, "FILE",
                                "Serve this certificate, and reload it when it changes");
   certificate->needs(add_text(serve, "--tls-private-key-file", tls.key_file, "FILE", "Its key")->needs(certificate));
+  add_text(serve, "--tls-ca-file", tls.ca_file, "FILE", "The CA that signed it (ca.crt beside it)")->needs(certificate);
   add_text(serve, "--client-ca-file", tls.client_ca_file, "FILE",
            "Judge reviews only for clients with a certificate from this CA");
   add_text(serve, "--tls-secret", tls.secret, "NAME", "With no certificate file, keep a CA in this Secret (allot-tls)");
@@ -124,11 +144,22 @@ Examples:
   add_text(serve, "--advertise", options.advertise, "HOST:PORT",
            "Where other replicas reach this one (the listening address)");
   add_duration(
-      serve, "--commit-window", 1ms, 1h, [&](Duration value) { options.commit_window = value; },
+      serve, "--commit-window", 1ms, 1h, [&](Duration value) { options.leadership.commit_window = value; },
       "How long an allowed write may take to be stored; under 34s is for tests (40s)");
   add_duration(
-      serve, "--lease-duration", 1s, 15s, [&](Duration value) { options.lease_duration = value; },
-      "How long a silent owner of the ledger keeps it (10s)");
+      serve, "--lease-duration", 1s, 15s,
+      [&](Duration value) { options.leadership.lease_duration = std::chrono::ceil<std::chrono::seconds>(value); },
+      "How long a silent leader with no standby keeps the Lease (10s)");
+  using AfterCrash = LeadershipOptions::AfterCrash;
+  add_choice(
+      serve, "--after-crash", options.leadership.after_crash,
+      {{"wait", AfterCrash::wait}, {"admit", AfterCrash::admit}},
+      "If no standby can take over: wait out the commit window, or admit at once and risk passing a quota (wait)");
+  add_choice(serve, "--standby", options.leadership.standby, {{"on", true}, {"off", false}},
+             "Keep a follower ready to take over in about a second (on)");
+  add_held_back_slots(serve, options.judge.held_back_slots);
+  add_list(serve, "--guard-label", options.judge.quota.guarded_labels, "KEY",
+           "A label of namespaces that only an administrator may change (repeatable)");
   add_duration(
       serve, "--shutdown-delay", 0s, 1h, [&](Duration value) { options.shutdown_delay = value; },
       "How long to serve on, unready, after SIGTERM (3s; with --state, 1s)");
@@ -233,8 +264,11 @@ int run(std::vector<const char*> words) {
 
 int main(int argc, char** argv) {
   try {
-    return allot::run({argv, argv + argc});
+    const int code = allot::run({argv, argv + argc});
+    allot::log::finish();
+    return code;
   } catch (const std::exception& error) {
+    allot::log::finish();
     std::fputs(("allot: " + allot::printable(error.what()) + "\n").c_str(), stderr);
     return allot::bad_usage_or_input;
   }

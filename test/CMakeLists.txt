@@ -1,8 +1,9 @@
 find_package(Catch2 2 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE allot_server Catch2::Catch2)
+target_link_libraries(unit_tests PRIVATE allot_server_serve allot_server_check allot_server_status Catch2::Catch2)
+target_include_directories(unit_tests PRIVATE unit)
 # Test code is slow to optimise and gains nothing from it. The libraries under test stay optimised.
 target_compile_options(unit_tests PRIVATE -O0)
 target_compile_definitions(unit_tests PRIVATE CATCH_CONFIG_FAST_COMPILE)

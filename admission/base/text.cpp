@@ -1,10 +1,11 @@
 #include "admission/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rapidjson/encodings.h>
 #include <rapidjson/memorystream.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 
 namespace allot {
 namespace {
@@ -75,23 +76,23 @@ std::string join_some(std::vector<std::string> parts, std::size_t most) {
 }
 
 std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower)
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  return lower;
+  return boost::algorithm::to_lower_copy(std::string(text), std::locale::classic());
 }
 
 bool has_control_byte(std::string_view text) {
   return std::any_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80 && is_control(byte); });
 }
 
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t from = 0, to = 0; from < text.size(); from = to + 1)
+    if (to = std::min(text.find(separator, from), text.size()); to > from)
+      parts.emplace_back(text.substr(from, to - from));
+  return parts;
+}
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string out;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) out += separator;
-    out += part;
-  }
-  return out;
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 }  // namespace allot

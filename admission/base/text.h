@@ -9,6 +9,8 @@
 
 namespace allot {
 
+using NamedValues = std::vector<std::pair<std::string, std::string>>;
+
 // One character of UTF-8, or a stray byte, which is then its `code`.
 struct Character {
   unsigned code;
@@ -37,6 +39,8 @@ std::string in_quotes(std::string_view text);
 // Appends `text` as a JSON string, quotes included. Stray bytes become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);
 
+// Without the empty parts.
+std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 // Nothing unless all of `text` is a number that fits. `format` is as for std::from_chars.

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 #include <rapidjson/error/en.h>
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
 
 #include <array>
 #include <cmath>
@@ -45,8 +43,8 @@ namespace {
 class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
  public:
   Builder(rapidjson::Document& document, rapidjson::InsituStringStream& stream, JsonParser::IsUnread is_unread,
-          JsonParser::TooDeep too_deep)
-      : document_(document), stream_(stream), is_unread_(is_unread), too_deep_(too_deep) {}
+          JsonParser::Extremes extremes)
+      : document_(document), stream_(stream), is_unread_(is_unread), extremes_(extremes) {}
 
   // NOLINTBEGIN(readability-identifier-naming): RapidJSON names these.
   bool Null() { return count() && document_.Null(); }
@@ -59,7 +57,8 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
     if (const auto whole = parse_whole<std::int64_t>({text, size})) return count() && document_.Int64(*whole);
     if (const auto whole = parse_whole<std::uint64_t>({text, size})) return count() && document_.Uint64(*whole);
     const double real = std::strtod(text, nullptr);
-    return std::isfinite(real) && count() && document_.Double(real);
+    if (!std::isfinite(real)) return extremes_ == JsonParser::Extremes::skip && count() && document_.Int(0);
+    return count() && document_.Double(real);
   }
   bool Key(const char* text, rapidjson::SizeType size, bool copy) {
     key_ = {text, size};
@@ -82,7 +81,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   bool count() { return ++values_ <= max_json_values; }
   bool descend() {
     if (values_ == key_at_ && is_unread_ != nullptr && is_unread_(key_)) skip_contents();
-    if (++depth_ == max_json_depth && too_deep_ == JsonParser::TooDeep::skip)
+    if (++depth_ == max_json_depth && extremes_ == JsonParser::Extremes::skip)
       skip_to(match_json_brackets(stream_.src_ - 1));
     return depth_ <= max_json_depth && count();
   }
@@ -103,7 +102,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   rapidjson::Document& document_;
   rapidjson::InsituStringStream& stream_;
   JsonParser::IsUnread is_unread_;
-  JsonParser::TooDeep too_deep_;
+  JsonParser::Extremes extremes_;
   std::string_view key_;
   std::size_t key_at_ = std::string::npos;  // `values_` just after `key_`.
   int failed_skips_ = 0;
@@ -118,15 +117,16 @@ struct JsonParser::Memory {
   static constexpr std::size_t stack_bytes = 2048;
 
   // Throws BadJson.
-  Field parse(std::string_view source, IsUnread is_unread, TooDeep too_deep) {
+  Field parse(std::string_view source, IsUnread is_unread, Extremes extremes, bool mended = false) {
     text.reserve(source.size() + json_scan_padding);
     text.assign(source).append(json_scan_padding, '\0');
+    if (mended) mend_json(text.data(), extremes == Extremes::skip);
     document.reset();
     pool.Clear();
     document.emplace(&pool, stack_bytes, &heap);
 
     rapidjson::InsituStringStream stream(text.data());
-    Builder builder(*document, stream, is_unread, too_deep);
+    Builder builder(*document, stream, is_unread, extremes);
     rapidjson::ParseResult result;
     auto generate = [&](rapidjson::Document&) {
       constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
@@ -138,6 +138,9 @@ struct JsonParser::Memory {
     if (!result.IsError() && stream.Tell() != source.size())
       result.Set(rapidjson::kParseErrorDocumentRootNotSingular, stream.Tell());
     if (!result.IsError()) return Field(*document);
+    const bool go_reads_it = result.Code() == rapidjson::kParseErrorStringUnicodeSurrogateInvalid ||
+                             (extremes == Extremes::skip && result.Code() == rapidjson::kParseErrorNumberTooBig);
+    if (go_reads_it && !mended) return parse(source, is_unread, extremes, true);
     if (result.Code() == rapidjson::kParseErrorTermination) throw BadJson(builder.passed_limit(), result.Offset());
     throw BadJson(
         fmt::format("not valid JSON at byte {}: {}", result.Offset(), rapidjson::GetParseError_En(result.Code())),
@@ -151,8 +154,8 @@ struct JsonParser::Memory {
   std::optional<rapidjson::Document> document;
 };
 
-JsonParser::JsonParser(ManagedFields managed_fields, TooDeep too_deep)
-    : managed_fields_(managed_fields), too_deep_(too_deep) {}
+JsonParser::JsonParser(ManagedFields managed_fields, Extremes extremes)
+    : managed_fields_(managed_fields), extremes_(extremes) {}
 JsonParser::JsonParser(JsonParser&&) noexcept = default;
 JsonParser& JsonParser::operator=(JsonParser&&) noexcept = default;
 JsonParser::~JsonParser() = default;
@@ -164,25 +167,11 @@ Field JsonParser::parse(std::string_view text) {
 
 Field JsonParser::parse(std::string_view text, IsUnread is_unread) {
   if (!memory_) memory_ = std::make_unique_for_overwrite<Memory>();
-  return memory_->parse(text, is_unread, too_deep_);
+  return memory_->parse(text, is_unread, extremes_);
 }
 
 void JsonParser::trim() {
   if (memory_ && memory_->text.capacity() > Memory::usual_bytes) memory_.reset();
-}
-
-std::string to_json(const Field& field) {
-  if (!field) return "null";
-  rapidjson::StringBuffer buffer;
-  rapidjson::Writer<rapidjson::StringBuffer> writer(buffer);
-  field.value()->Accept(writer);
-  return {buffer.GetString(), buffer.GetSize()};
-}
-
-std::string json_string(std::string_view text) {
-  std::string out;
-  append_json_string(out, text);
-  return out;
 }
 
 }  // namespace allot

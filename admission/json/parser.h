@@ -28,10 +28,10 @@ class JsonParser {
   // No decision reads `managedFields`, and they are nearly half of a pod. When skipped, they may read as empty.
   enum class ManagedFields { skip, keep };
 
-  // Whether what is nested past `max_json_depth` is refused, or reads as empty.
-  enum class TooDeep { refuse, skip };
+  // Whether to refuse what is nested past `max_json_depth` and numbers past a double, or read them as empty and zero.
+  enum class Extremes { refuse, skip };
 
-  explicit JsonParser(ManagedFields managed_fields = ManagedFields::skip, TooDeep too_deep = TooDeep::refuse);
+  explicit JsonParser(ManagedFields managed_fields = ManagedFields::skip, Extremes extremes = Extremes::refuse);
   JsonParser(JsonParser&&) noexcept;
   JsonParser& operator=(JsonParser&&) noexcept;
   ~JsonParser();
@@ -50,17 +50,13 @@ class JsonParser {
   struct Memory;
   std::unique_ptr<Memory> memory_;
   ManagedFields managed_fields_;
-  TooDeep too_deep_;
+  Extremes extremes_;
 };
 
 // For what an API server has stored. It takes ten times our depth, in `managedFields` even from a tenant, and to
 // refuse one such object would be to refuse every list that has it.
-inline JsonParser parser_for_stored() { return JsonParser(JsonParser::ManagedFields::skip, JsonParser::TooDeep::skip); }
-
-// Compact JSON text of a value; "null" if it is absent.
-std::string to_json(const Field& field);
-
-// `text` as a JSON string, quotes included.
-std::string json_string(std::string_view text);
+inline JsonParser parser_for_stored() {
+  return JsonParser(JsonParser::ManagedFields::skip, JsonParser::Extremes::skip);
+}
 
 }  // namespace allot

@@ -1,5 +1,7 @@
 #include "admission/json/scanner.h"
 
+#include <algorithm>
+#include <cctype>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -70,6 +72,32 @@ const char* scan_scalar(const char* at) {
 // In ASCII, each closing bracket comes two after its opening one.
 constexpr char closing(char opening) { return static_cast<char>(opening + 2); }
 
+// Whether a \u escape of the first or the second half of a surrogate pair starts here.
+bool is_half(const char* at, std::string_view second_digits) {
+  return at[0] == '\\' && at[1] == 'u' && (at[2] == 'd' || at[2] == 'D') &&
+         second_digits.find(at[3]) != std::string_view::npos;
+}
+
+// Returns the last byte of the escape, or of as much as must be passed over.
+char* mend_escape(char* at) {
+  constexpr std::string_view first = "89abAB";
+  constexpr std::string_view second = "cdefCDEF";
+  if (is_half(at, first) && is_half(at + 6, second)) return at + 7;
+  if ((is_half(at, first) || is_half(at, second)) && std::isxdigit(static_cast<unsigned char>(at[4])) != 0 &&
+      std::isxdigit(static_cast<unsigned char>(at[5])) != 0)
+    std::memcpy(at + 2, "fffd", 4);
+  return at + 1;
+}
+
+char* mend_number(char* at) {
+  const std::string_view number(at, std::strspn(at, "0123456789+-.eE"));
+  if (number.size() > 300 || number.size() - std::min(number.size(), number.find_first_of("eE")) > 3) {
+    std::memset(at, ' ', number.size());
+    *at = '0';
+  }
+  return at + number.size() - 1;
+}
+
 }  // namespace
 
 const char* scan_json_value(const char* text) {
@@ -112,6 +140,15 @@ const char* match_json_brackets(const char* text) {
     }
   }
   return nullptr;
+}
+
+void mend_json(char* text, bool huge_numbers) {
+  bool in_string = false;
+  for (char* at = text; *at != '\0'; ++at) {
+    if (*at == '"') in_string = !in_string;
+    if (in_string && *at == '\\') at = mend_escape(at);
+    if (!in_string && huge_numbers && *at >= '0' && *at <= '9') at = mend_number(at);
+  }
 }
 
 }  // namespace allot

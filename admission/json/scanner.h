@@ -44,4 +44,8 @@ const char* scan_json_value(const char* text);
 // brackets are checked. Null if it does not end.
 const char* match_json_brackets(const char* text);
 
+// Rewrites in place what Go reads and RapidJSON refuses. Half of a surrogate pair becomes U+FFFD, as it does in Go.
+// With `huge_numbers`, a number of over 300 digits or with an exponent of three digits becomes 0.
+void mend_json(char* text, bool huge_numbers);
+
 }  // namespace allot

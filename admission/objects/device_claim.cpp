@@ -8,6 +8,7 @@ namespace {
 
 // What Kubernetes allocates to one claim at most, and so what "all" is charged.
 constexpr std::int64_t most_devices = 32;
+constexpr std::size_t max_device_classes = 256;  // 32 requests, with 8 alternatives each.
 
 std::int64_t devices_wanted(const Field& request) {
   const std::string_view mode = request["allocationMode"].text();
@@ -38,6 +39,10 @@ void read_body(const Field& object, const ReadOptions& /*options*/, DeviceClaim&
 
   std::vector<ResourceList::Entry> entries;
   for (auto& [name, sum] : sums) entries.push_back({std::string(name), std::move(sum)});
+  if (entries.size() > max_device_classes) object["spec"]["devices"].fail("name too many device classes");
+  claim.for_extended_resource =
+      claim.owner &&
+      object["metadata"]["annotations"]["resource.kubernetes.io/extended-resource-claim"].text() == "true";
   claim.devices = ResourceList(std::move(entries));
 }
 

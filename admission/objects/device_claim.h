@@ -11,7 +11,8 @@ namespace allot {
 struct DeviceClaim final : Object {
   static constexpr std::string_view resource_name = "resourceclaims.resource.k8s.io";
 
-  ResourceList devices;  // The most that it can be given, by device class.
+  ResourceList devices;                // The most that it can be given, by device class.
+  bool for_extended_resource = false;  // The scheduler made it, for what its owner asks as an extended resource.
 };
 
 void read_body(const Field& object, const ReadOptions& options, DeviceClaim& claim);

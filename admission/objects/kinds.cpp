@@ -4,13 +4,21 @@
 #include <array>
 
 #include "admission/base/text.h"
-#include "admission/objects/cluster_objects.h"
+#include "admission/objects/claim.h"
+#include "admission/objects/csi_node.h"
 #include "admission/objects/device_claim.h"
+#include "admission/objects/device_class.h"
+#include "admission/objects/flow_schema.h"
+#include "admission/objects/limit_range.h"
+#include "admission/objects/namespace.h"
+#include "admission/objects/node.h"
+#include "admission/objects/persistent_volume.h"
 #include "admission/objects/pod.h"
-#include "admission/objects/policy.h"
 #include "admission/objects/priority_level.h"
+#include "admission/objects/quota.h"
 #include "admission/objects/service.h"
-#include "admission/objects/storage.h"
+#include "admission/objects/storage_class.h"
+#include "admission/objects/volume_attachment.h"
 #include "admission/objects/workload.h"
 
 namespace allot {
@@ -38,6 +46,7 @@ constexpr auto kinds = std::to_array<Kind>({
     {"Namespace", Namespace::resource_name, "v1", cluster_scoped, read_as<Namespace>},
     {"ResourceQuota", Quota::resource_name, "v1", namespaced, read_as<Quota>},
     {"ClusterQuota", Quota::cluster_resource_name, "v1alpha1", cluster_scoped, read_as<Quota>},
+    {"QuotaShare", Quota::share_resource_name, "v1alpha1", namespaced, read_as<Quota>},
     {"LimitRange", LimitRange::resource_name, "v1", namespaced, read_as<LimitRange>},
 
     {"Node", Node::resource_name, "v1", cluster_scoped, read_as<Node>},
@@ -48,6 +57,7 @@ constexpr auto kinds = std::to_array<Kind>({
 
     {"PriorityLevelConfiguration", PriorityLevel::resource_name, "v1", cluster_scoped, read_as<PriorityLevel>},
     {"FlowSchema", FlowSchema::resource_name, "v1", cluster_scoped, read_as<FlowSchema>},
+    {"DeviceClass", DeviceClass::resource_name, "v1", cluster_scoped, read_as<DeviceClass>},
     // Those without a version come last.
     {"ResourceClaim", DeviceClaim::resource_name, "", namespaced, read_as<DeviceClaim>},
 });

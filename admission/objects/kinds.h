@@ -52,8 +52,7 @@ StoredObject read_stored(std::string_view resource, const Field& object, WallTim
 
 template <class T>
 std::shared_ptr<Object> read_as(Object&& metadata, const Field& object, const ReadOptions& options) {
-  auto read = std::make_shared<T>();
-  static_cast<Object&>(*read) = std::move(metadata);
+  auto read = with_only_metadata<T>(std::move(metadata));
   read_body(object, options, *read);
   return read;
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "admission/base/text.h"
+#include "admission/json/writer.h"
 
 namespace allot {
 namespace {
@@ -79,6 +80,45 @@ LabelSelector read_label_selector(const Field& field) {
   for (const Field expression : field["matchExpressions"].items())
     selector.requirements.push_back(read_requirement(expression));
   return selector;
+}
+
+const Requirement* LabelSelector::needed_label() const {
+  const auto found = std::find_if(requirements.begin(), requirements.end(),
+                                  [](const Requirement& requirement) { return !requirement.matches(std::nullopt); });
+  return found == requirements.end() ? nullptr : &*found;
+}
+
+std::size_t weight_of(const Labels& labels) {
+  std::size_t bytes = 0;
+  for (const auto& label : labels) bytes += sizeof label + label.first.size() + label.second.size();
+  return bytes;
+}
+
+std::size_t weight_of(const std::vector<Requirement>& requirements) {
+  std::size_t bytes = 0;
+  for (const Requirement& requirement : requirements) {
+    bytes += sizeof requirement + requirement.key.size();
+    for (const std::string& value : requirement.values) bytes += sizeof value + value.size();
+  }
+  return bytes;
+}
+
+void write_json(JsonWriter& out, const LabelsAsJson& map) {
+  out.object([&] {
+    for (const auto& [key, value] : map.labels) out.member(key, value);
+  });
+}
+
+void write_json(JsonWriter& out, const Requirement& requirement) {
+  out.object([&] {
+    out.member("key", requirement.key);
+    out.member("operator", requirement.operator_name());
+    if (!requirement.values.empty()) out.values("values", requirement.values);
+  });
+}
+
+void write_json(JsonWriter& out, const LabelSelector& selector) {
+  out.object([&] { out.values("matchExpressions", selector.requirements); });
 }
 
 }  // namespace allot

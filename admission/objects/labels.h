@@ -9,12 +9,21 @@
 
 namespace allot {
 
+class JsonWriter;
+
 // Sorted by key.
 using Labels = std::vector<std::pair<std::string, std::string>>;
 
 Labels read_labels(const Field& field);
 std::optional<std::string_view> find_label(const Labels& labels, std::string_view key);
 void set_label(Labels& labels, std::string_view key, std::string_view value);
+
+std::size_t weight_of(const Labels& labels);
+
+struct LabelsAsJson {
+  const Labels& labels;
+};
+void write_json(JsonWriter& out, const LabelsAsJson& map);
 
 // One clause of a label selector or of a quota's scope selector.
 struct Requirement {
@@ -32,14 +41,20 @@ struct Requirement {
 
 Requirement read_requirement(const Field& field, std::string_view key_field = "key");
 
+void write_json(JsonWriter& out, const Requirement& requirement);
+std::size_t weight_of(const std::vector<Requirement>& requirements);
+
 // With no requirements it matches everything.
 struct LabelSelector {
   std::vector<Requirement> requirements;
 
   bool matches(const Labels& labels) const;
+  // The first that only a subject with its key can meet. Null if there is none.
+  const Requirement* needed_label() const;
   bool operator==(const LabelSelector&) const = default;
 };
 
 LabelSelector read_label_selector(const Field& field);
+void write_json(JsonWriter& out, const LabelSelector& selector);
 
 }  // namespace allot

@@ -6,7 +6,8 @@
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
-#include "admission/objects/cluster_objects.h"
+#include "admission/json/writer.h"
+#include "admission/objects/namespace.h"
 
 namespace allot {
 namespace {

@@ -24,6 +24,11 @@ struct Object {
   Object& operator=(Object&&) = default;
   virtual ~Object() = default;
 
+  // About how many bytes it holds of lists that whoever wrote it could make longer.
+  virtual std::size_t weight() const { return 0; }
+  // A copy without those lists, for a namespace that is past its budget. It is charged no less by any quota.
+  virtual std::shared_ptr<Object> shed() const { return std::make_shared<Object>(*this); }
+
   std::string resource;  // With its group, as quotas write it: pods, deployments.apps.
   std::string ns;        // Empty if the kind is cluster-scoped.
   std::string name;
@@ -32,6 +37,7 @@ struct Object {
   ResourceVersion resource_version = 0;
   std::int32_t copies = 1;  // More only for a forecast's stand-in, which quotas charge this many times.
   bool deleting = false;
+  std::uint16_t shed_kib = 0;  // The weight of the whole object, if this is what `shed` left of it.
 };
 
 // Objects never change once they are shared: a change is a new object.
@@ -47,6 +53,16 @@ template <class T>
 const T* as(const ObjectPtr& object) {
   return as<T>(object.get());
 }
+
+template <class T>
+std::shared_ptr<T> with_only_metadata(Object metadata) {
+  auto made = std::make_shared<T>();
+  static_cast<Object&>(*made) = std::move(metadata);
+  return made;
+}
+
+// The API server takes no longer name, so nothing is known under one.
+inline constexpr std::size_t max_name_bytes = 253;
 
 struct ReadOptions {
   WallTime now;

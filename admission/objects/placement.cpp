@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "admission/base/bad_input.h"
+#include "admission/base/shared.h"
 #include "admission/base/text.h"
+#include "admission/json/writer.h"
+#include "admission/objects/node.h"
 
 namespace allot {
 namespace {
@@ -26,7 +30,7 @@ Placement::Term read_term(const Field& field) {
 }
 
 bool matches(const Placement::Term& term, const Node& node) {
-  if (term.labels.requirements.empty() && term.bounds.empty() && term.names.empty()) return false;
+  if (term.is_empty()) return false;
   const auto within = [&](const Placement::Bound& bound) {
     const auto number = parse_whole<std::int64_t>(find_label(node.labels, bound.key).value_or(""));
     return number && (bound.greater ? *number > bound.value : *number < bound.value);
@@ -53,17 +57,40 @@ bool daemons_tolerate(const Node::Taint& taint, bool host_network) {
          (host_network && condition == "network-unavailable");
 }
 
+std::size_t count_clauses(const Field& selector, const Field& terms, const Field& tolerations) {
+  std::size_t count = selector.members().size() + terms.items().size() + tolerations.items().size();
+  for (const Field term : terms.items())
+    for (const std::string_view list : {"matchExpressions", "matchFields"})
+      for (const Field expression : term[list].items()) count += 1 + expression["values"].items().size();
+  return count;
+}
+
+void write_term(JsonWriter& out, const Placement::Term& term) {
+  out.array("matchExpressions", [&] {
+    for (const Requirement& requirement : term.labels.requirements) out.value(requirement);
+    for (const Placement::Bound& bound : term.bounds)
+      out.object([&] {
+        out.member("key", bound.key);
+        out.member("operator", bound.greater ? "Gt" : "Lt");
+        out.values("values", std::array{std::to_string(bound.value)});
+      });
+  });
+  out.values("matchFields", term.names);
+}
+
 }  // namespace
+
+bool Placement::is_kept_off_by(const Node::Taint& taint, bool daemon) const {
+  return !unknown && taint.effect != "PreferNoSchedule" && !(daemon && daemons_tolerate(taint, host_network)) &&
+         std::none_of(tolerations.begin(), tolerations.end(), [&](const auto& own) { return tolerates(own, taint); });
+}
 
 bool Placement::allows(const Node& node, bool daemon) const {
   const auto has_label = [&](const auto& label) { return find_label(node.labels, label.first) == label.second; };
-  const auto harmless = [&](const Node::Taint& taint) {
-    return taint.effect == "PreferNoSchedule" || (daemon && daemons_tolerate(taint, host_network)) ||
-           std::any_of(tolerations.begin(), tolerations.end(), [&](const auto& own) { return tolerates(own, taint); });
-  };
-  return (node_name.empty() || node_name == node.name) && std::all_of(selector.begin(), selector.end(), has_label) &&
+  return std::all_of(selector.begin(), selector.end(), has_label) &&
          (terms.empty() || std::any_of(terms.begin(), terms.end(), [&](auto& term) { return matches(term, node); })) &&
-         std::all_of(node.taints.begin(), node.taints.end(), harmless);
+         std::none_of(node.taints.begin(), node.taints.end(),
+                      [&](auto& taint) { return is_kept_off_by(taint, daemon); });
 }
 
 std::size_t Placement::clauses() const {
@@ -76,16 +103,66 @@ std::size_t Placement::clauses() const {
   return count;
 }
 
-Placement read_placement(const Field& pod_spec) {
-  Placement placement{.node_name = pod_spec["nodeName"].string(),
-                      .selector = read_labels(pod_spec["nodeSelector"]),
+Placement read_placement(const Field& pod_spec) try {
+  const Field selector = pod_spec["nodeSelector"];
+  const Field tolerations = pod_spec["tolerations"];
+  const Field terms =
+      pod_spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"];
+  if (count_clauses(selector, terms, tolerations) > Placement::max_clauses) return {.unknown = true};
+
+  Placement placement{.selector = read_labels(selector),
                       .host_network = pod_spec["hostNetwork"].boolean().value_or(false)};
-  const Field required = pod_spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
-  for (const Field term : required["nodeSelectorTerms"].items()) placement.terms.push_back(read_term(term));
-  for (const Field own : pod_spec["tolerations"].items())
-    placement.tolerations.push_back(
-        {{own["key"].string(), own["value"].string(), own["effect"].string()}, own["operator"].text() == "Exists"});
+  for (const Field term : terms.items()) placement.terms.push_back(read_term(term));
+  placement.tolerations.reserve(tolerations.items().size());
+  for (const Field own : tolerations.items()) {
+    // An operator that compares numbers may tolerate any value.
+    const std::string_view op = own["operator"].text();
+    placement.tolerations.push_back({read_taint(own), !op.empty() && op != "Equal"});
+  }
+  constexpr std::size_t heaviest = 128 << 10;
+  if (weight_of(placement) > heaviest) return {.unknown = true};
   return placement;
+} catch (const BadInput&) {
+  return {.unknown = true};
+}
+
+void write_json(JsonWriter& out, const Placement& placement) {
+  out.object([&] {
+    if (!placement.selector.empty()) out.member("nodeSelector", LabelsAsJson{placement.selector});
+    if (!placement.terms.empty())
+      out.object("affinity", [&] {
+        out.object("nodeAffinity", [&] {
+          out.object("requiredDuringSchedulingIgnoredDuringExecution", [&] {
+            out.objects("nodeSelectorTerms", placement.terms, [&](const auto& term) { write_term(out, term); });
+          });
+        });
+      });
+    out.objects("tolerations", placement.tolerations, [&](const Placement::Toleration& own) {
+      write_members(out, own.taint);
+      if (own.any_value) out.member("operator", "Exists");
+    });
+  });
+}
+
+std::uint64_t hash_of(const Placement& placement) {
+  std::uint64_t hash = mix_hash(0, placement.tolerations.size());
+  for (const auto& label : placement.selector) hash = mix_hash(hash, label.second);
+  for (const Placement::Toleration& own : placement.tolerations) hash = mix_hash(hash, own.taint.key.size());
+  for (const Placement::Term& term : placement.terms)
+    for (const auto* list : {&term.labels.requirements, &term.names})
+      for (const Requirement& one : *list) hash = mix_hash(hash, one.values.empty() ? one.key : one.values.front());
+  return hash;
+}
+
+std::size_t weight_of(const Placement& placement) {
+  std::size_t bytes = weight_of(placement.selector);
+  for (const Placement::Toleration& own : placement.tolerations)
+    bytes += sizeof own + own.taint.key.size() + own.taint.value.size() + own.taint.effect.size();
+  for (const Placement::Term& term : placement.terms) {
+    bytes += sizeof term + weight_of(term.labels.requirements) + weight_of(term.names);
+    for (const Placement::Bound& bound : term.bounds) bytes += sizeof bound + bound.key.size();
+  }
+  return bytes;
 }
 
 }  // namespace allot

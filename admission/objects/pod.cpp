@@ -1,6 +1,7 @@
 #include "admission/objects/pod.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 
 namespace allot {
@@ -34,21 +35,28 @@ Resources sums_of(const PodSpec& spec) {
   return total;
 }
 
-bool resize_is_infeasible(const Field& status) {
+std::optional<Field> find_infeasible(const Field& status) {
   for (const Field condition : status["conditions"].items())
-    if (condition["type"].text() == "PodResizePending") return condition["reason"].text() == "Infeasible";
-  return false;
+    if (condition["type"].text() == "PodResizePending")
+      return condition["reason"].text() == "Infeasible" ? std::optional(condition) : std::nullopt;
+  return std::nullopt;
+}
+
+// A kubelet that does not say which version it saw can only mean the present one if there was no other resize.
+bool is_about_present_spec(const Field& condition, const Field& metadata) {
+  constexpr std::int64_t after_one_change = 2;
+  return condition["observedGeneration"].integer().value_or(after_one_change) >=
+         metadata["generation"].integer().value_or(0);
 }
 
 // During a resize a container holds the larger of what it has and what it wants, unless it can never get the latter.
-std::optional<PodSpec> as_held_by_node(const PodSpec& spec, const Field& status) {
+std::optional<PodSpec> as_held_by_node(const PodSpec& spec, const Field& status, bool infeasible) {
   std::map<std::string_view, Field> reports;
   for (const std::string_view list : {"containerStatuses", "initContainerStatuses"})
     for (const Field report : status[list].items())
       if (report["resources"]) reports.insert_or_assign(report["name"].text(), report);
   if (reports.empty()) return std::nullopt;
 
-  const bool infeasible = resize_is_infeasible(status);
   const auto hold = [&](Container& container) {
     const auto report = reports.find(container.name);
     if (report == reports.end()) return;
@@ -68,40 +76,69 @@ std::optional<PodSpec> as_held_by_node(const PodSpec& spec, const Field& status)
 WallTime end_of_grace(const Field& metadata) {
   const auto deleted = read_timestamp(metadata["deletionTimestamp"]);
   const auto grace = metadata["deletionGracePeriodSeconds"].integer();
-  constexpr std::int64_t longest_grace = std::int64_t{1} << 40;
-  if (!deleted || !grace) return WallTime::max();
-  return *deleted + std::chrono::seconds(std::clamp<std::int64_t>(*grace, 0, longest_grace));
+  // The API server adds the grace in nanoseconds of 64 bits. Past that, the time that it states has wrapped round.
+  constexpr std::int64_t longest_grace = std::numeric_limits<std::int64_t>::max() / 1'000'000'000;
+  if (!deleted || !grace || *grace > longest_grace) return WallTime::max();
+  return *deleted + std::chrono::seconds(std::max<std::int64_t>(*grace, 0));
 }
 
 }  // namespace
+
+std::uint64_t hash_of(const PodDetails& details) { return hash_of(*details.placement); }
+
+std::size_t weight_of(const PodDetails& details) {
+  return weight_of(*details.placement) + (details.resized ? weight_of(*details.resized) : 0);
+}
+
+std::size_t Pod::weight() const {
+  std::size_t bytes = weight_of(*footprint) + weight_of(*details);
+  for (const PodVolume& volume : volumes) bytes += weight_of(volume);
+  return bytes;
+}
+
+std::shared_ptr<Object> Pod::shed() const {
+  auto kept = std::make_shared<Pod>(*this);
+  kept->volumes = std::vector<PodVolume>();
+  kept->hashed_names = true;
+  kept->footprint = Footprint(with_hashed_names(*footprint));
+  PodDetails rest{.placement = Shared(Placement{.unknown = true})};
+  if (details->resized) rest.resized = with_hashed_names(*details->resized);
+  kept->details = Shared(std::move(rest));
+  return kept;
+}
 
 void describe_pod(const PodSpec& spec, Pod& pod) {
   pod.best_effort = is_best_effort(spec);
   pod.has_deadline = spec.has_deadline;
   pod.cross_namespace_affinity = spec.cross_namespace_affinity;
   pod.footprint = Footprint(sums_of(spec));
+  pod.details = spec.node_name.empty() ? Shared(PodDetails{.placement = spec.placement}) : Shared<PodDetails>();
   pod.node_name = spec.node_name;
   pod.priority_class = spec.priority_class;
   pod.volumes = spec.volumes;
 }
 
-PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod) {
+PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod, bool resizing) {
   PodSpec spec = read_pod_spec(object["spec"]);
   apply_api_defaults(spec);
   describe_pod(spec, pod);
 
   const Field status = object["status"];
-  if (const auto held = as_held_by_node(spec, status)) pod.footprint = Footprint(sums_of(*held));
+  const auto infeasible = find_infeasible(status);
+  if (const auto held = as_held_by_node(spec, status, infeasible.has_value())) {
+    pod.footprint = Footprint(sums_of(*held));
+    if (infeasible && (resizing || !is_about_present_spec(*infeasible, object["metadata"]))) {
+      PodDetails details = *pod.details;
+      details.resized = sums_of(*as_held_by_node(spec, status, false));
+      pod.details = Shared(std::move(details));
+    }
+  }
   if (const std::string_view qos = status["qosClass"].text(); !qos.empty()) pod.best_effort = qos == "BestEffort";
   const std::string_view phase = status["phase"].text();
   pod.finished = phase == "Succeeded" || phase == "Failed";
   if (pod.deleting) pod.grace_ends = end_of_grace(object["metadata"]);
   pod.past_grace = options.now > pod.grace_ends;
   return spec;
-}
-
-void read_body(const Field& object, const ReadOptions& /*options*/, Binding& binding) {
-  binding.node_name = object["target"]["name"].required_text();
 }
 
 }  // namespace allot

@@ -1,10 +1,25 @@
 #pragma once
 
-#include "admission/objects/footprint.h"
+#include <string>
+#include <vector>
+
 #include "admission/objects/object.h"
 #include "admission/objects/pod_spec.h"
 
 namespace allot {
+
+// What only some pods need kept.
+struct PodDetails {
+  Shared<Placement> placement;  // While it has no node.
+  // Its sums, if a resize is still marked Infeasible that is not the one which its spec now asks for.
+  std::optional<Resources> resized;
+
+  bool operator==(const PodDetails&) const = default;
+};
+
+std::uint64_t hash_of(const PodDetails& details);
+std::size_t weight_of(const PodDetails& details);
+inline bool interchangeable(const PodDetails& left, const PodDetails& right) { return left == right; }
 
 struct Pod final : Object {
   static constexpr std::string_view resource_name = "pods";
@@ -14,29 +29,28 @@ struct Pod final : Object {
   bool best_effort = false;
   bool has_deadline = false;
   bool cross_namespace_affinity = false;
+  bool hashed_names = false;  // See `with_hashed_names`.
   WallTime grace_ends = WallTime::max();
-  Footprint footprint;  // What quota charges: with overhead, and with what an unfinished resize still holds.
+  Footprint footprint;  // What Kubernetes charges: with overhead, and with what an unfinished resize still holds.
+  Shared<PodDetails> details;
   std::string node_name;
   std::string priority_class;
   std::vector<PodVolume> volumes;
 
   // Any other pod counts only as an object.
   bool uses_quota() const { return !finished && !past_grace; }
+  // What a ClusterQuota charges. For Kubernetes, a resize that follows an Infeasible one is free.
+  const Resources& strict_sums() const { return details->resized ? *details->resized : *footprint; }
+
+  std::size_t weight() const override;
+  std::shared_ptr<Object> shed() const override;
 };
 
 // Gives `pod` all that follows from `spec`, which has its defaults.
 void describe_pod(const PodSpec& spec, Pod& pod);
 
-// Returns the spec, with the API's defaults, for those who check it.
-PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod);
-
-// The request to put a pod on a node. It has the pod's namespace and name.
-struct Binding final : Object {
-  static constexpr std::string_view resource_name = "bindings";
-
-  std::string node_name;
-};
-
-void read_body(const Field& object, const ReadOptions& options, Binding& binding);
+// Returns the spec, with the API's defaults, for those who check it. `resizing` says that the object is the new side
+// of a review which changes its resources, so that its status is about the old ones.
+PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod, bool resizing = false);
 
 }  // namespace allot

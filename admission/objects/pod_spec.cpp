@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "admission/objects/claim.h"
+#include "admission/objects/disk.h"
+
 namespace allot {
 namespace {
 
@@ -25,6 +28,7 @@ bool has_too_many_names(const PodSpec& spec) {
         visit(container.resources.requests);
         visit(container.resources.limits);
       }
+    for (const ResourceList* list : {&spec.pod_level.requests, &spec.pod_level.limits, &spec.overhead}) visit(*list);
   };
   std::size_t entries = 0;
   for_each_list([&](const ResourceList& list) { entries += list.size(); });
@@ -87,8 +91,23 @@ ResourceList sum(const PodSpec& spec, ResourceList Resources::*side) {
 
 }  // namespace
 
-Resources read_resources(const Field& field) {
-  return {read_resource_list(field["requests"]), read_resource_list(field["limits"])};
+std::size_t weight_of(const PodVolume& volume) {
+  return sizeof volume + volume.name.size() + (volume.disk ? sizeof(Disk) + volume.disk->handle.size() : 0) +
+         (volume.claim_template ? sizeof(Claim) + volume.claim_template->weight() : 0);
+}
+
+std::size_t weight_of(const std::vector<Container>& containers) {
+  std::size_t bytes = 0;
+  for (const Container& container : containers)
+    bytes += sizeof container + container.name.size() + weight_of(container.resources);
+  return bytes;
+}
+
+std::size_t weight_of(const PodSpec& spec) {
+  std::size_t bytes = weight_of(spec.containers) + weight_of(spec.init_containers) + weight_of(spec.pod_level) +
+                      weight_of(spec.overhead) + weight_of(*spec.placement);
+  for (const PodVolume& volume : spec.volumes) bytes += weight_of(volume);
+  return bytes;
 }
 
 PodSpec read_pod_spec(const Field& spec) {
@@ -98,6 +117,7 @@ PodSpec read_pod_spec(const Field& spec) {
                .pod_level = read_resources(spec["resources"]),
                .overhead = read_resource_list(spec["overhead"]),
                .volumes = read_volumes(spec["volumes"]),
+               .placement = Shared(read_placement(spec)),
                .node_name = spec["nodeName"].string(),
                .priority_class = spec["priorityClassName"].string(),
                .has_deadline = spec["activeDeadlineSeconds"].integer().value_or(-1) >= 0,

@@ -4,17 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "admission/objects/claim.h"
+#include "admission/objects/disk.h"
+#include "admission/objects/placement.h"
 #include "admission/objects/resource_list.h"
-#include "admission/objects/storage.h"
+#include "admission/objects/resources.h"
 
 namespace allot {
-
-struct Resources {
-  ResourceList requests;
-  ResourceList limits;
-
-  bool operator==(const Resources&) const = default;
-};
 
 struct Container {
   std::string name;
@@ -33,6 +29,9 @@ struct PodVolume {
   std::string claim_name(const std::string& pod) const { return claim_template ? pod + "-" + name : name; }
 };
 
+std::size_t weight_of(const PodVolume& volume);
+std::size_t weight_of(const std::vector<Container>& containers);
+
 // What a pod asks for, container by container. Reviews and templates have one; a cached pod keeps only the sums.
 struct PodSpec {
   std::vector<Container> containers;
@@ -40,6 +39,7 @@ struct PodSpec {
   Resources pod_level;
   ResourceList overhead;
   std::vector<PodVolume> volumes;
+  Shared<Placement> placement;
   std::string node_name;
   std::string priority_class;
   bool has_deadline = false;
@@ -49,7 +49,7 @@ struct PodSpec {
 // Each new name is sorted into the sum so far, so without a limit the cost would grow with the square.
 inline constexpr std::size_t max_resource_names = 256;
 
-Resources read_resources(const Field& field);
+std::size_t weight_of(const PodSpec& spec);
 
 // As written, like a template: see apply_api_defaults.
 PodSpec read_pod_spec(const Field& spec);

@@ -9,15 +9,6 @@ namespace {
 constexpr std::int32_t default_shares = 30;
 constexpr PriorityLevel::Queuing default_queuing{.queues = 64, .hand_size = 8, .length_limit = 50};
 
-// The items of a list carry no apiVersion.
-std::string_view read_version(const Field& field) {
-  const std::string_view text = field.text();
-  const std::string_view version = text.empty() ? "v1" : text.substr(text.find('/') + 1);
-  if (version != "v1" && flow_control_removed_in(version).empty())
-    field.fail(in_quotes(text) + " is not a version of this kind (use flowcontrol.apiserver.k8s.io/v1)");
-  return version;
-}
-
 // Where the API cannot tell zero from absent, zero means the default.
 std::int32_t nonzero_or(const Field& field, std::int32_t otherwise) {
   const std::int32_t value = field.integer32().value_or(0);
@@ -38,6 +29,15 @@ PriorityLevel::Limited read_limited(const Field& field, std::int32_t shares) {
 
 }  // namespace
 
+// The items of a list carry no apiVersion.
+std::string_view read_flow_control_version(const Field& field) {
+  const std::string_view text = field.text();
+  const std::string_view version = text.empty() ? "v1" : text.substr(text.find('/') + 1);
+  if (version != "v1" && flow_control_removed_in(version).empty())
+    field.fail(in_quotes(text) + " is not a version of this kind (use flowcontrol.apiserver.k8s.io/v1)");
+  return version;
+}
+
 std::string_view flow_control_removed_in(std::string_view version) {
   if (version == "v1beta1") return "1.26";
   if (version == "v1beta2") return "1.29";
@@ -50,7 +50,7 @@ void read_body(const Field& object, const ReadOptions& /*options*/, PriorityLeve
   constexpr std::string_view assured = "assuredConcurrencyShares";
   const Field metadata = object["metadata"];
   const Field spec = object["spec"];
-  level.version = read_version(object["apiVersion"]);
+  level.version = read_flow_control_version(object["apiVersion"]);
   level.generation = metadata["generation"].integer().value_or(0);
   level.metadata_faults = metadata_faults(metadata, level.name);
   for (const Field condition : object["status"]["conditions"].items())
@@ -74,11 +74,6 @@ void read_body(const Field& object, const ReadOptions& /*options*/, PriorityLeve
   }
   if (const Field exempt = spec["exempt"])
     level.spec.exempt = {nonzero_or(exempt[nominal], 0), nonzero_or(exempt["lendablePercent"], 0)};
-}
-
-void read_body(const Field& object, const ReadOptions& /*options*/, FlowSchema& schema) {
-  schema.version = read_version(object["apiVersion"]);
-  schema.priority_level = object["spec"]["priorityLevelConfiguration"]["name"].text();
 }
 
 }  // namespace allot

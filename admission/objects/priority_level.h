@@ -55,17 +55,12 @@ struct PriorityLevel final : Object {
   std::vector<std::string> condition_types;
 };
 
-struct FlowSchema final : Object {
-  static constexpr std::string_view resource_name = "flowschemas.flowcontrol.apiserver.k8s.io";
-
-  std::string version;
-  std::string priority_level;
-};
+// The version that an `apiVersion` names.
+std::string_view read_flow_control_version(const Field& field);
 
 // The Kubernetes release that stopped serving a version of these kinds. Empty for v1.
 std::string_view flow_control_removed_in(std::string_view version);
 
 void read_body(const Field& object, const ReadOptions& options, PriorityLevel& level);
-void read_body(const Field& object, const ReadOptions& options, FlowSchema& schema);
 
 }  // namespace allot

@@ -54,6 +54,8 @@ class Quantity {
     return nanos_ == other.nanos_ && format_ == other.format_ && !rare_ && !other.rare_;
   }
   std::uint64_t hash() const { return static_cast<std::uint64_t>(nanos_); }
+  std::size_t weight() const { return rare_ ? 600 : 0; }  // The most bytes that it holds on the heap.
+
   bool is_zero() const { return nanos_ == 0; }
   bool is_positive() const { return nanos_ > 0; }
   bool is_negative() const { return nanos_ < 0; }

@@ -9,6 +9,7 @@
 #include <functional>
 
 #include "admission/base/text.h"
+#include "admission/json/writer.h"
 
 namespace allot {
 namespace {
@@ -111,14 +112,16 @@ ResourceList read_resource_list(const Field& field) {
   return ResourceList(std::move(entries));
 }
 
-std::string to_json(const ResourceList& list) {
-  std::string out = "{";
-  for (const auto& [name, amount] : list) {
-    if (out.size() > 1) out += ',';
-    append_json_string(out, name);
-    out += fmt::format(R"(:"{}")", amount.to_string());
-  }
-  return out + '}';
+void write_json(JsonWriter& out, const ResourceList& list) {
+  out.object([&] {
+    for (const auto& [name, amount] : list) out.member(name, amount.to_string());
+  });
+}
+
+std::size_t weight_of(const ResourceList& list) {
+  std::size_t bytes = 0;
+  for (const auto& entry : list) bytes += sizeof entry + entry.name.size() + entry.amount.weight();
+  return bytes;
 }
 
 }  // namespace allot

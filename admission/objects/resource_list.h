@@ -66,7 +66,11 @@ class ResourceList {
 // A string or a number that is not negative, rounded up to thousandths as the API server does.
 Quantity read_quantity(const Field& field);
 ResourceList read_resource_list(const Field& field);
-std::string to_json(const ResourceList& list);
+class JsonWriter;
+void write_json(JsonWriter& out, const ResourceList& list);
+
+// About how many bytes it holds. See Object::weight.
+std::size_t weight_of(const ResourceList& list);
 
 inline bool is_huge_pages(std::string_view resource) { return resource.starts_with("hugepages-"); }
 inline bool is_cpu_or_memory(std::string_view resource) { return resource == "cpu" || resource == "memory"; }

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "admission/base/text.h"
+#include "admission/objects/claim.h"
 #include "admission/objects/kinds.h"
 
 namespace allot {
@@ -32,14 +33,18 @@ PodCount read_pod_count(const Field& field, PodCount otherwise) {
   return count;
 }
 
-Strategy read_strategy(const Field& spec, Type type) {
+Strategy read_strategy(const Field& spec, Type type, std::vector<std::string>& unknown) {
   const bool deployment = type == Type::deployment;
   const Field strategy = spec[deployment ? "strategy" : "updateStrategy"];
   const std::string_view name = strategy["type"].text();
   const std::string_view other = deployment ? "Recreate" : "OnDelete";
   if (name == other) return {.type = deployment ? Strategy::Type::recreate : Strategy::Type::keep};
-  if (!name.empty() && name != "RollingUpdate")
-    strategy["type"].fail(fmt::format("{} is not a strategy (use RollingUpdate or {})", in_quotes(name), other));
+  if (!name.empty() && name != "RollingUpdate") {
+    unknown.push_back(
+        fmt::format("the strategy {} is not one that allot knows (RollingUpdate or {}), so no rollout is forecast",
+                    in_quotes(name), other));
+    return {};
+  }
   constexpr PodCount quarter{25, true};
   const Field rolling = strategy["rollingUpdate"];
   return {.type = Strategy::Type::rolling,
@@ -74,7 +79,7 @@ void read_job(const Field& spec, const Field& status, Workload& job) {
 
 std::shared_ptr<const PodTemplate> read_template(const Field& spec, Type type) {
   const Field pod_spec = spec["template"]["spec"];
-  auto read = std::make_shared<PodTemplate>(PodTemplate{read_pod_spec(pod_spec), read_placement(pod_spec)});
+  auto read = std::make_shared<PodTemplate>(PodTemplate{read_pod_spec(pod_spec)});
   if (type != Type::stateful_set) return read;
   for (const Field claim_template : spec["volumeClaimTemplates"].items()) {
     Claim& claim = read->claims.emplace_back();
@@ -86,6 +91,19 @@ std::shared_ptr<const PodTemplate> read_template(const Field& spec, Type type) {
 }
 
 }  // namespace
+
+std::size_t Workload::weight() const {
+  if (!pod_template) return 0;
+  std::size_t bytes = weight_of(pod_template->spec);
+  for (const Claim& claim : pod_template->claims) bytes += sizeof claim + claim.name.size() + claim.weight();
+  return bytes;
+}
+
+std::shared_ptr<Object> Workload::shed() const {
+  auto kept = std::make_shared<Workload>(*this);
+  kept->pod_template = nullptr;
+  return kept;
+}
 
 std::string_view Workload::kind() const { return find_kind(resource_of(type))->name; }
 
@@ -105,10 +123,11 @@ void read_body(const Field& object, const ReadOptions& /*options*/, Workload& wo
     workload.replicas = read_count(spec["replicas"]);
     workload.paused = type == Type::deployment && spec["paused"].boolean().value_or(false);
     workload.first_ordinal = read_count(spec["ordinals"]["start"]).value_or(0);
-    if (type != Type::replica_set) workload.strategy = read_strategy(spec, type);
+    if (type != Type::replica_set) workload.strategy = read_strategy(spec, type, workload.unknown_values);
   }
   workload.revision = read_revision(spec["template"]);
-  if (!is_controlled(object["metadata"], type)) workload.pod_template = read_template(spec, type);
+  workload.controlled = is_controlled(object["metadata"], type);
+  if (!workload.controlled) workload.pod_template = read_template(spec, type);
 }
 
 }  // namespace allot

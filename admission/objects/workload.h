@@ -16,8 +16,7 @@ namespace allot {
 
 // What a workload makes its pods and claims from.
 struct PodTemplate {
-  PodSpec spec;  // As written, without defaults.
-  Placement placement;
+  PodSpec spec;               // As written, without defaults.
   std::vector<Claim> claims;  // A StatefulSet's volumeClaimTemplates.
 };
 
@@ -59,10 +58,13 @@ struct Workload final : Object {
   std::int32_t first_ordinal = 0;
   Strategy strategy;
   Revision revision;
-  std::shared_ptr<const PodTemplate> pod_template;  // Null if `controlled`.
+  std::shared_ptr<const PodTemplate> pod_template;  // Null if `controlled`, or shed.
+  bool controlled = false;  // A Deployment's ReplicaSet or a CronJob's Job. Its pods are forecast as its controller's.
+  std::vector<std::string> unknown_values;  // A sentence for each that may just be newer than allot.
 
-  // A Deployment's ReplicaSet or a CronJob's Job. Its pods are forecast as its controller's.
-  bool controlled() const { return pod_template == nullptr; }
+  std::size_t weight() const override;
+  std::shared_ptr<Object> shed() const override;
+
   bool is_batch() const { return type == Type::job || type == Type::cron_job; }
   std::string_view kind() const;
 };

@@ -19,11 +19,28 @@ mode: enforce
 failurePolicy: ""
 timeoutSeconds: 3
 
+# For a first trial: a label selector, such as {matchLabels: {allot-trial: "yes"}}. allot then reviews only the
+# namespaces that it picks, and only an administrator may change the labels that it reads.
+namespaceSelector: {}
+
+# A follower keeps a copy of the leader's reservations, and takes over in about a second.
+standby: true
+# If no standby can take over: wait out the commit window, or admit at once and risk passing a quota.
+afterCrash: wait
+
 # Who enforces ResourceQuota: allot (enforce), the API server's plugin (defer), or allot unless the plugin is on (auto).
 resourceQuota: auto
 
 # What happens when the scheduler binds a pod to a node that is out of volume slots: warn or deny.
 volumeBindings: warn
+
+# By CSI driver, how many of each node's volume slots to leave unused, such as {ebs.csi.aws.com: 2}.
+holdBackVolumes: {}
+
+# Sidecars that forecasts should expect: any of istio, linkerd and vault.
+injectors: []
+# More kinds to forecast. Each entry is the spec of a WorkloadKind. allot gets the right to read the kind.
+workloadKinds: []
 
 # Kinds that quotas may count besides pods, services and claims, such as configmaps or jobs.batch.
 # allot gets the right to read each kind, and reviews its creates. Listing secrets is reading them.
@@ -35,6 +52,8 @@ limitedResources: []
 # Never reviewed, besides kube-system, allot's own namespace and the API server itself.
 exempt:
   namespaces: []
+  # Such as cattle-. On OpenShift, openshift- is added. No tenant must be able to create such a namespace.
+  namespacePrefixes: []
   users: []
   groups: []
 
@@ -45,6 +64,8 @@ tls:
   # A Secret of yours with tls.crt and tls.key for allot.NAMESPACE.svc, and the PEM of the CA that signed it.
   existingSecret: ""
   caBundle: ""
+  # True for the upgrade that changes the source of the certificate, and false again for the next.
+  changing: false
   # PEM of the CA that signed the API server's client certificate. If set, no other client may send reviews.
   clientCA: ""
 
@@ -62,6 +83,8 @@ networkPolicy:
   apiServerCIDRs: []
   # More NetworkPolicy peers to admit when apiServerCIDRs is set, such as Prometheus or konnectivity agents.
   extraPeers: []
+  # With apiServerCIDRs, also a CiliumNetworkPolicy, since on Cilium an ipBlock matches no node. auto looks for Cilium.
+  cilium: auto
 
 log:
   level: info

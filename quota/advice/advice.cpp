@@ -6,20 +6,21 @@
 
 #include "admission/base/text.h"
 #include "admission/chain.h"
-#include "admission/objects/cluster_objects.h"
+#include "admission/objects/claim.h"
+#include "admission/objects/limit_range.h"
+#include "admission/objects/namespace.h"
 #include "admission/objects/pod.h"
-#include "admission/objects/policy.h"
+#include "admission/objects/quota.h"
 #include "admission/objects/workload.h"
 #include "quota/advice/amounts.h"
 #include "quota/advice/keys.h"
-#include "quota/label_guard.h"
 #include "quota/meter.h"
 
 namespace allot {
 namespace {
 
 // Each says where and what, without the object's name.
-using Mistakes = std::vector<std::string>;
+using Mistakes = Findings;
 
 // An object can hold any number of mistakes, and each costs a search for the likely spelling.
 constexpr std::size_t max_mistakes = 100;
@@ -40,7 +41,9 @@ void check_lists(std::string_view kind, std::string_view name, std::initializer_
         const Quantity* amount = earlier.amounts.find(entry.name);
         return amount != nullptr && *amount == entry.amount;
       });
-      if (!repeated) found.push_back(fmt::format("{} {}: {}.{}={}", kind, name, list.name, entry.name, *mistake));
+      if (!repeated)
+        found.push_back(
+            {Rule::wrong_unit, fmt::format("{} {}: {}.{}={}", kind, name, list.name, entry.name, *mistake)});
     }
   }
 }
@@ -65,9 +68,10 @@ void check_spec(const PodSpec& spec, Mistakes& found) {
 void check_quota(const State& state, const Quota& quota, Mistakes& found) {
   for (const auto& [key, amount] : quota.hard) {
     if (found.size() >= max_mistakes) return;
-    if (const auto mistake = key_mistake(state, key)) found.push_back(fmt::format("{} {}", key, *mistake));
+    if (const auto mistake = key_mistake(state, key))
+      found.push_back({Rule::no_effect, fmt::format("{} {}", key, *mistake)});
     if (const auto mistake = amount_mistake(measured_resource(Meter(key)), amount))
-      found.push_back(fmt::format("{}={}", key, *mistake));
+      found.push_back({Rule::wrong_unit, fmt::format("{}={}", key, *mistake)});
   }
 }
 
@@ -86,12 +90,15 @@ void check_labels(const Labels& labels, Mistakes& found) {
     if (!key.starts_with(own_label_prefix) || found.size() >= max_mistakes) continue;
     if (key == mode_label) {
       if (!parse_mode(value))
-        found.push_back(fmt::format("label {}={} has no effect. Use enforce, warn or audit.", key, in_quotes(value)));
+        found.push_back({Rule::no_effect,
+                         fmt::format("label {}={} has no effect. Use enforce, warn or audit.", key, in_quotes(value))});
     } else if (key == workloads_label) {
       if (value != "strict")
-        found.push_back(fmt::format("label {}={} has no effect. Use strict, or remove it.", key, in_quotes(value)));
+        found.push_back({Rule::no_effect,
+                         fmt::format("label {}={} has no effect. Use strict, or remove it.", key, in_quotes(value))});
     } else {
-      found.push_back(fmt::format("label {} has no effect. allot reads {} and {}.", key, mode_label, workloads_label));
+      found.push_back({Rule::no_effect, fmt::format("label {} has no effect. allot reads {} and {}.", key, mode_label,
+                                                    workloads_label)});
     }
   }
 }
@@ -99,7 +106,8 @@ void check_labels(const Labels& labels, Mistakes& found) {
 Mistakes mistakes_in(const State& state, const Object* object) {
   Mistakes found;
   if (const auto* claim = as<Claim>(object)) check_claim("claim", claim->name, *claim, found);
-  if (const auto* workload = as<Workload>(object); workload != nullptr && !workload->controlled()) {
+  if (const auto* workload = as<Workload>(object); workload != nullptr && workload->pod_template) {
+    append(found, findings(Rule::unknown_value, workload->unknown_values));
     check_spec(workload->pod_template->spec, found);
     for (const Claim& claim : workload->pod_template->claims) check_claim("claim template", claim.name, claim, found);
   }
@@ -114,7 +122,7 @@ Mistakes mistakes_in_pod(const Review& review) {
   Mistakes found;
   if (review.operation == Operation::create) check_spec(*review.pod_spec, found);
   const auto* old = as<Pod>(review.old_object);
-  if (old == nullptr || review.subresource != "resize") return found;
+  if (old == nullptr || !review.resizes) return found;
   const Resources& sums = *as<Pod>(review.object)->footprint;
   const auto changed = [](const ResourceList& list, const ResourceList& before, const ResourceList& after) {
     return list.only([&](std::string_view name) {
@@ -135,9 +143,9 @@ Verdict advise(const State& state, const Review& review) {
   if (!review.object) return Verdict::allow();
   Mistakes found = review.pod_spec ? mistakes_in_pod(review) : mistakes_in(state, review.object.get());
   if (found.empty()) return Verdict::allow();
-  for (const std::string& known : mistakes_in(state, review.old_object.get())) std::erase(found, known);
-  const std::string subject = qualified_name(review.ns, review.name);
-  for (std::string& mistake : found) mistake = fmt::format("{}: {}", subject, mistake);
+  for (const Finding& known : mistakes_in(state, review.old_object.get()))
+    std::erase_if(found, [&](const Finding& mistake) { return mistake.message == known.message; });
+  for (Finding& mistake : found) mistake.subject = Finding::Subject::of(*review.object);
   return Verdict::warn(std::move(found));
 }
 

@@ -29,8 +29,8 @@ class Assessment {
 
   const Plan& plan_;
   Leeway leeway_;
-  Outcome settled_;
-  Outcome rolled_;  // The same, if the plan does not roll.
+  Walk settled_;
+  Walk rolled_;  // The same, if the plan does not roll.
 };
 
 // Whether a Job's pods, which do not all fit now, can at least run one by one when the quotas are free.

@@ -10,21 +10,25 @@ namespace allot::forecasting {
 // The policy to forecast under: the stored one, or one that is about to be.
 struct Policy {
   const State& limit_ranges;
-  std::vector<const Account*> accounts;
+  std::shared_ptr<const std::vector<Standing>> standings;
 };
 
-Policy stored_policy(const ForecastSources& sources, std::string_view ns);
+Policy stored_policy(const Scene& scene, std::string_view ns);
 
 // The quota keys that can stop a workload, side by side, so that a cost is one Amounts.
 class Budget {
  public:
   struct Line {
-    Meter meter;
-    const Account* account = nullptr;  // Null for a line that only measures.
+    std::string key;
+    const Quota* quota = nullptr;  // Null for a line that only measures.
     Quantity hard;
+    Quantity kept;  // For other shares. It counts as used.
+    bool per_namespace = false;
+    const Metering* metering = nullptr;
+    std::size_t meter = 0;  // Of the metering, or else among the gauges.
   };
 
-  Budget(const ForecastSources& sources, const Policy& policy);
+  Budget(const Scene& scene, const Policy& policy);
 
   void add_gauge(std::string_view key);
 
@@ -35,10 +39,13 @@ class Budget {
 
   // Whether `amounts` passes `hard` in that line.
   bool exceeds(std::size_t line, const Amounts& amounts) const {
-    return lines_[line].account != nullptr && amounts[line] > lines_[line].hard;
+    return lines_[line].quota != nullptr && amounts[line] > lines_[line].hard;
   }
 
  private:
+  const State& state_;
+  std::shared_ptr<const std::vector<Standing>> standings_;
+  std::vector<Meter> gauges_;
   std::vector<Line> lines_;
   Amounts used_;
 };

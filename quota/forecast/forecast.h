@@ -8,20 +8,20 @@
 
 #include "admission/objects/resource_list.h"
 #include "admission/objects/workload.h"
+#include "admission/verdict.h"
 
 namespace allot {
+
+// As `check` reports a finding.
+enum class Severity { error, warning };
 
 // What a workload's controller will achieve.
 struct Forecast {
   enum class Rollout { none, completes, stuck };
 
-  struct Finding {
-    enum class Severity { error, warning };  // As `check` reports it.
-    enum class Topic { pods, rollout, next_rollout, assumption };
-
+  // Its message has the container, the policy, the numbers and the fix.
+  struct Finding : allot::Finding {
     Severity severity = Severity::error;
-    Topic topic = Topic::pods;
-    std::string message;  // Container, policy, numbers and fix. It does not name the workload, and is not escaped.
   };
 
   std::int64_t replicas = 0;  // How many pods it wants at once.

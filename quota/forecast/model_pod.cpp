@@ -6,8 +6,15 @@
 #include <set>
 
 #include "admission/base/text.h"
-#include "admission/objects/cluster_objects.h"
+#include "admission/objects/claim.h"
+#include "admission/objects/csi_node.h"
+#include "admission/objects/limit_range.h"
+#include "admission/objects/node.h"
+#include "admission/objects/persistent_volume.h"
+#include "admission/objects/quota.h"
+#include "admission/objects/storage_class.h"
 #include "limits/limit_range.h"
+#include "quota/handler.h"
 
 namespace allot::forecasting {
 namespace {
@@ -17,12 +24,20 @@ using Type = Workload::Type;
 constexpr std::size_t max_faults = 20;
 constexpr std::size_t max_node_comparisons = 2'000'000;
 
-// Empty if they are not known, or if matching them would hold the lock too long.
-const State::Objects& known_nodes(const State& state, const Placement& placement) {
-  static const State::Objects none;
-  const State::Objects& nodes = state.in(Node::resource_name, "");
-  return state.is_complete(Node::resource_name) && nodes.size() * placement.clauses() <= max_node_comparisons ? nodes
-                                                                                                              : none;
+// Empty if they are not known, or if matching them would take too long.
+const Shelf& known_nodes(const State& state, const Placement& placement) {
+  static const Shelf none;
+  const Shelf& nodes = state.in(Node::resource_name, "");
+  return state.is_complete(Node::resource_name) && !placement.unknown &&
+                 nodes.size() * placement.clauses() <= max_node_comparisons
+             ? nodes
+             : none;
+}
+
+bool may_run_on(const Workload& workload, const Node& node) {
+  const PodSpec& spec = workload.pod_template->spec;
+  return (spec.node_name.empty() || spec.node_name == node.name) &&
+         spec.placement->allows(node, workload.type == Type::daemon_set);
 }
 
 void add_breach(std::string_view who, const LimitRange& range, const std::vector<std::string>& violations,
@@ -46,44 +61,47 @@ void check_limits(const LimitRange& range, const PodSpec& spec, std::vector<std:
   add_breach("the pod", range, limit_violations(per_pod, spec), faults);
 }
 
-void check_limited_resources(const ForecastSources& sources, const Policy& policy, const Object& object,
+void check_limited_resources(const Scene& scene, const Policy& policy, const Object& object,
                              std::vector<std::string>& faults) {
-  if (sources.settings.limited.empty() || !sources.state.is_complete(Quota::resource_name)) return;
-  for (const std::string& denial : check_limited(sources.settings.limited, policy.accounts, object).denials)
-    faults.push_back(denial + ". Ask for a quota that covers it.");
+  if (scene.settings.limited.empty() || !scene.state.is_complete(Quota::resource_name)) return;
+  std::vector<const Quota*> quotas;
+  for (const Standing& standing : *policy.standings) quotas.push_back(&standing.root());
+  for (const Finding& denial : check_limited(scene.settings.limited, quotas, object).denials)
+    faults.push_back(denial.message + ". Ask for a quota that covers it.");
 }
 
-Claim make_claim(const ForecastSources& sources, const Policy& policy, const Pod& pod, std::string_view name,
-                 Claim claim, std::vector<std::string>& faults) {
+Claim make_claim(const Scene& scene, const Policy& policy, const Pod& pod, std::string_view name, Claim claim,
+                 std::vector<std::string>& faults) {
   claim.ns = pod.ns;
   claim.name = name;
-  claim.storage_class = class_of_new_claim(sources.state, claim);
+  claim.storage_class = class_of_new_claim(scene.state, claim);
   policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) {
     add_breach("claim " + claim.name, range, limit_violations(range, claim), faults);
   });
-  check_limited_resources(sources, policy, claim, faults);
+  check_limited_resources(scene, policy, claim, faults);
   return claim;
 }
 
 // Says so if every node that the pod may run on, even when empty, has too few slots for it.
-std::optional<std::string> volume_fault(const ForecastSources& sources, const Workload& workload, const Pod& pod) {
+std::optional<std::string> volume_fault(const Scene& scene, const Workload& workload, const Pod& pod) {
   if (pod.volumes.empty()) return std::nullopt;
-  const State& state = sources.state;
+  const State& state = scene.state;
   for (const auto resource : {Node::resource_name, CsiNode::resource_name, Claim::resource_name,
                               PersistentVolume::resource_name, StorageClass::resource_name})
     if (!state.is_complete(resource)) return std::nullopt;
 
-  const Placement& placement = workload.pod_template->placement;
+  const Placement& placement = *workload.pod_template->spec.placement;
   const bool has_nodes = !state.in(Node::resource_name, "").empty();
   std::optional<Volumes> wanted;
   const Volumes::value_type* short_driver = nullptr;
   std::int64_t most = -1;
   for (const ObjectPtr& object : has_nodes ? known_nodes(state, placement) : state.in(CsiNode::resource_name, "")) {
     const auto* node = as<Node>(object);
-    if (node != nullptr && !placement.allows(*node, workload.type == Type::daemon_set)) continue;
-    if (!wanted) wanted = sources.volumes.wanted(pod, object->name);
+    if (node != nullptr && !may_run_on(workload, *node)) continue;
+    if (!wanted) add_volumes(state, pod, object->name, wanted.emplace());
     const auto too_many = std::find_if(wanted->begin(), wanted->end(), [&](const auto& driver) {
-      const auto limit = sources.volumes.limit(object->name, driver.first);
+      const auto limit =
+          usable_slots(advertised_slots(state, object->name, driver.first), scene.held_back_slots, driver.first);
       if (!limit || *limit >= std::ssize(driver.second)) return false;
       if (short_driver == nullptr) short_driver = &driver;
       if (short_driver == &driver) most = std::max(most, *limit);
@@ -108,16 +126,16 @@ std::int64_t job_pods(const Workload& job) {
 
 }  // namespace
 
-Amounts Replica::cost(const Budget& budget) const {
+Amounts ModelPod::cost(const Budget& budget) const {
   Amounts sum = budget.cost(pod);
   for (const Claim& claim : ephemeral_claims) add_times(sum, budget.cost(claim), 1);
   return sum;
 }
 
-Replica make_replica(const ForecastSources& sources, const Policy& policy, const Workload& workload) {
-  Replica replica;
-  Pod& pod = replica.pod;
-  std::vector<std::string>& faults = replica.faults;
+ModelPod make_model_pod(const Scene& scene, const Policy& policy, const Workload& workload) {
+  ModelPod model;
+  Pod& pod = model.pod;
+  std::vector<std::string>& faults = model.faults;
   PodSpec spec = workload.pod_template->spec;
   apply_api_defaults(spec);
   faults = apply_limit_defaults(policy.limit_ranges, workload.ns, spec);
@@ -127,46 +145,50 @@ Replica make_replica(const ForecastSources& sources, const Policy& policy, const
   describe_pod(spec, pod);
 
   policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) { check_limits(range, spec, faults); });
-  for (const Account* account : policy.accounts) {
-    const std::string missing = account->covers(pod) ? account->unspecified(spec) : "";
-    if (missing.empty()) continue;
-    faults.push_back(fmt::format("under {}, a pod {}. Set that, or give it a default in a LimitRange.",
-                                 account->quota->short_title(), missing));
+  const auto unstated = find_unstated(spec);
+  for (const Standing& standing : *policy.standings) {
+    if (faults.size() >= max_faults || !standing.metering->covers(pod)) continue;
+    for (const Level& level : standing.path)
+      if (const std::string missing =
+              say_unspecified(*standing.metering, level, standing.metering->pools_of(pod, scene.state), unstated);
+          !missing.empty())
+        faults.push_back(fmt::format("under {}, a pod {}. Set that, or give it a default in a LimitRange.",
+                                     level.quota->short_title(), missing));
   }
-  check_limited_resources(sources, policy, pod, faults);
+  check_limited_resources(scene, policy, pod, faults);
 
   for (const PodVolume& volume : spec.volumes)
     if (volume.claim_template)
-      replica.ephemeral_claims.push_back(make_claim(sources, policy, pod, volume.name, *volume.claim_template, faults));
+      model.ephemeral_claims.push_back(make_claim(scene, policy, pod, volume.name, *volume.claim_template, faults));
   std::set<std::string_view> names;
   for (const Claim& claim : workload.pod_template->claims) {
     if (!names.insert(claim.name).second) continue;
-    auto& lasting = replica.lasting_claims.emplace_back();
-    lasting.claim = make_claim(sources, policy, pod, claim.name, claim, lasting.faults);
+    auto& lasting = model.lasting_claims.emplace_back();
+    lasting.claim = make_claim(scene, policy, pod, claim.name, claim, lasting.faults);
     pod.volumes.push_back({.name = claim.name, .claim_template = {workload.pod_template, &claim}});
   }
-  if (auto fault = volume_fault(sources, workload, pod)) faults.push_back(std::move(*fault));
+  if (auto fault = volume_fault(scene, workload, pod)) faults.push_back(std::move(*fault));
   if (faults.size() > max_faults) faults.resize(max_faults);
-  return replica;
+  return model;
 }
 
-Wanted pods_wanted(const ForecastSources& sources, const Workload& workload) {
+Wanted pods_wanted(const Scene& scene, const Workload& workload) {
   if (workload.deleting) return {};
   if (workload.is_batch()) return {job_pods(workload)};
   // A paused Deployment makes no first ReplicaSet.
-  if (workload.paused && sources.owners.children(workload.uid).empty()) return {};
+  if (workload.paused && scene.owners.children(workload).empty()) return {};
   if (workload.type != Type::daemon_set) return {workload.replicas.value_or(1)};
-  const Placement& placement = workload.pod_template->placement;
-  const State::Objects& nodes = known_nodes(sources.state, placement);
+  const Placement& placement = *workload.pod_template->spec.placement;
+  const Shelf& nodes = known_nodes(scene.state, placement);
   if (nodes.empty()) return {.pods = 1, .nodes_unknown = true};
   return {std::count_if(nodes.begin(), nodes.end(), [&](const ObjectPtr& object) {
     const auto* node = as<Node>(object);
-    return node != nullptr && placement.allows(*node, true);
+    return node != nullptr && may_run_on(workload, *node);
   })};
 }
 
 bool can_forecast(const State& state, const Workload& workload) {
-  if (workload.controlled() || !state.is_complete(Pod::resource_name) || !state.is_complete(LimitRange::resource_name))
+  if (!workload.pod_template || !state.is_complete(Pod::resource_name) || !state.is_complete(LimitRange::resource_name))
     return false;
   if (workload.type == Type::deployment) return state.is_complete(Workload::resource_of(Type::replica_set));
   if (workload.type == Type::cron_job) return state.is_complete(Workload::resource_of(Type::job));

@@ -10,7 +10,7 @@
 namespace allot::forecasting {
 
 // One pod of a workload and its claims, as the controller, the API server and LimitRanger would make them.
-struct Replica {
+struct ModelPod {
   // A StatefulSet's claim, which outlives its pod.
   struct LastingClaim {
     Claim claim;  // Named after its template.
@@ -26,7 +26,7 @@ struct Replica {
   Amounts cost(const Budget& budget) const;
 };
 
-Replica make_replica(const ForecastSources& sources, const Policy& policy, const Workload& workload);
+ModelPod make_model_pod(const Scene& scene, const Policy& policy, const Workload& workload);
 
 struct Wanted {
   std::int64_t pods = 0;
@@ -34,7 +34,7 @@ struct Wanted {
 };
 
 // How many pods `workload` wants at once.
-Wanted pods_wanted(const ForecastSources& sources, const Workload& workload);
+Wanted pods_wanted(const Scene& scene, const Workload& workload);
 
 // Whether the caches hold all that a forecast of `workload` reads.
 bool can_forecast(const State& state, const Workload& workload);

@@ -7,6 +7,8 @@
 #include <limits>
 #include <map>
 
+#include "admission/objects/claim.h"
+
 namespace allot::forecasting {
 namespace {
 
@@ -15,15 +17,15 @@ using Type = Workload::Type;
 constexpr std::string_view replica_sets = Workload::resource_of(Type::replica_set);
 
 template <class Visit>
-void for_each_prefixed(const State::Objects& objects, std::string_view prefix, Visit visit) {
+void for_each_prefixed(const Shelf& objects, std::string_view prefix, Visit visit) {
   for (auto at = objects.lower_bound(prefix); at != objects.end() && (*at)->name.starts_with(prefix); ++at) visit(**at);
 }
 
-void add_gauges(const Replica& replica, Budget& budget) {
+void add_gauges(const ModelPod& model, Budget& budget) {
   budget.add_gauge("pods");
-  for (const auto& entry : replica.pod.footprint->requests) budget.add_gauge("requests." + entry.name);
-  for (const auto& entry : replica.pod.footprint->limits) budget.add_gauge("limits." + entry.name);
-  if (replica.ephemeral_claims.empty() && replica.lasting_claims.empty()) return;
+  for (const auto& entry : model.pod.footprint->requests) budget.add_gauge("requests." + entry.name);
+  for (const auto& entry : model.pod.footprint->limits) budget.add_gauge("limits." + entry.name);
+  if (model.ephemeral_claims.empty() && model.lasting_claims.empty()) return;
   budget.add_gauge(Claim::resource_name);
   budget.add_gauge("requests.storage");
 }
@@ -31,8 +33,8 @@ void add_gauges(const Replica& replica, Budget& budget) {
 // Fills in a Plan from the state.
 class Planner {
  public:
-  Planner(const ForecastSources& sources, Plan& plan)
-      : sources_(sources), plan_(plan), workload_(plan.workload), wanted_(plan.wanted.pods) {
+  Planner(const Scene& scene, Plan& plan)
+      : scene_(scene), plan_(plan), workload_(plan.workload), wanted_(plan.wanted.pods) {
     replaces_pods_ = workload_.strategy.type != Strategy::Type::keep && !workload_.paused;
   }
 
@@ -44,11 +46,11 @@ class Planner {
     for (const auto& [cost, count] : old_by_cost_) plan_.old.push_back({count, cost});
     plan_.rolls = replaces_pods_ && wanted_ > 0 && (plan_.template_changed || !plan_.old.empty());
 
-    plan_.faults = plan_.replica.faults;
+    plan_.faults = plan_.model.faults;
     const bool admissible = plan_.faults.empty() && !plan_.no_replica_set;
     plan_.replacements = {std::min(old_pods_, wanted_ - plan_.kept), plan_.cost, admissible};
     const Batch missing{wanted_ - plan_.kept - plan_.replacements.count, plan_.cost, admissible};
-    if (plan_.replica.lasting_claims.empty()) {
+    if (plan_.model.lasting_claims.empty()) {
       plan_.missing = {missing};
     } else {
       add_lasting_claims(missing);
@@ -57,7 +59,7 @@ class Planner {
   }
 
  private:
-  const State::Objects& stored(std::string_view resource) const { return sources_.state.in(resource, workload_.ns); }
+  const Shelf& stored(std::string_view resource) const { return scene_.state.in(resource, workload_.ns); }
 
   void drop_stand_ins() {
     for (const auto resource : {Pod::resource_name, Claim::resource_name, replica_sets})
@@ -85,14 +87,14 @@ class Planner {
       if (const auto* pod = as<Pod>(object); pod != nullptr && pod->ns == workload_.ns) pods.emplace_back(pod, current);
     };
     bool has_current = false;
-    for (const Object* child : sources_.owners.children(workload_.uid)) {
+    for (const Object* child : scene_.owners.children(workload_)) {
       add(child, !plan_.template_changed);
       const auto* middle = as<Workload>(child);
       if (middle == nullptr || middle->ns != workload_.ns) continue;
       const bool current =
           middle->revision == Revision() ? !plan_.template_changed : middle->revision == workload_.revision;
       has_current = has_current || current;
-      for (const Object* grandchild : sources_.owners.children(middle->uid)) add(grandchild, current);
+      for (const Object* grandchild : scene_.owners.children(*middle)) add(grandchild, current);
     }
     // If some must go, the same ones go in every run.
     if (std::ssize(pods) > wanted_)
@@ -106,7 +108,7 @@ class Planner {
     Amounts cost = plan_.budget.cost(pod);
     for (const PodVolume& volume : pod.volumes) {
       if (!volume.claim_template) continue;
-      const auto* claim = sources_.state.get<Claim>(pod.ns, volume.claim_name(pod.name));
+      const auto* claim = scene_.state.get<Claim>(pod.ns, volume.claim_name(pod.name));
       if (claim == nullptr) continue;
       parts.push_back(claim);
       add_times(cost, plan_.budget.cost(*claim), 1);
@@ -139,7 +141,7 @@ class Planner {
     Object& replica_set = plan_.replica_set.emplace();
     replica_set.resource = replica_sets;
     replica_set.ns = workload_.ns;
-    const Outcome outcome =
+    const Walk outcome =
         walk(plan_.budget, {.staying = plan_.others, .arriving = {{1, plan_.budget.cost(replica_set)}}}, 0);
     if (outcome.refusal) plan_.no_replica_set = outcome.refusal->line;
   }
@@ -153,7 +155,7 @@ class Planner {
     std::sort(occupied_.begin(), occupied_.end());
     std::map<std::int64_t, Saving> savings;  // By place among the missing ordinals.
     std::size_t faulty = 0;
-    for (const Replica::LastingClaim& lasting : plan_.replica.lasting_claims) {
+    for (const ModelPod::LastingClaim& lasting : plan_.model.lasting_claims) {
       const Amounts cost = plan_.budget.cost(lasting.claim);
       const std::size_t is_faulty = lasting.faults.empty() ? 0 : 1;
       const std::string prefix = fmt::format("{}-{}-", lasting.claim.name, workload_.name);
@@ -200,7 +202,7 @@ class Planner {
     plan_.old.insert(plan_.old.begin(), std::move(more));
   }
 
-  const ForecastSources& sources_;
+  const Scene& scene_;
   Plan& plan_;
   const Workload& workload_;
   std::int64_t wanted_;
@@ -212,24 +214,23 @@ class Planner {
 
 }  // namespace
 
-Plan::Plan(const ForecastSources& sources, const Policy& policy, const Workload& after, const Workload* before,
-           bool gauges)
+Plan::Plan(const Scene& scene, const Policy& policy, const Workload& after, const Workload* before, bool gauges)
     : workload(after),
-      wanted(pods_wanted(sources, after)),
-      replica(make_replica(sources, policy, after)),
-      budget(sources, policy) {
-  if (gauges) add_gauges(replica, budget);
-  cost = replica.cost(budget);
+      wanted(pods_wanted(scene, after)),
+      model(make_model_pod(scene, policy, after)),
+      budget(scene, policy) {
+  if (gauges) add_gauges(model, budget);
+  cost = model.cost(budget);
   others = budget.used();
   own_claims = kept_cost = earlier.cost = budget.nothing();
   if (before == &after) {
-    earlier = {wanted.pods, cost, replica.faults.empty()};
-  } else if (before != nullptr && !before->controlled()) {
-    const Replica was = make_replica(sources, policy, *before);
-    earlier = {pods_wanted(sources, *before).pods, was.cost(budget), was.faults.empty()};
+    earlier = {wanted.pods, cost, model.faults.empty()};
+  } else if (before != nullptr && before->pod_template) {
+    const ModelPod was = make_model_pod(scene, policy, *before);
+    earlier = {pods_wanted(scene, *before).pods, was.cost(budget), was.faults.empty()};
     template_changed = before->revision != after.revision;
   }
-  Planner(sources, *this).run();
+  Planner(scene, *this).run();
 }
 
 Course Plan::settling() const {
@@ -251,7 +252,7 @@ Course Plan::recreating() const {
   Course course = settling();
   add_times(course.staying, kept_cost, -1);
   course.arriving.front().count += std::exchange(course.kept, 0);
-  course.arriving.front().admissible = replica.faults.empty();
+  course.arriving.front().admissible = model.faults.empty();
   return course;
 }
 

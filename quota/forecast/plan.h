@@ -13,8 +13,7 @@ namespace allot::forecasting {
 // A workload's pods, sorted into those that stay, go and come, with their costs.
 struct Plan {
   // `before` is the version that `after` replaces, or null. With `gauges`, the budget also measures all that it uses.
-  Plan(const ForecastSources& sources, const Policy& policy, const Workload& after, const Workload* before,
-       bool gauges = false);
+  Plan(const Scene& scene, const Policy& policy, const Workload& after, const Workload* before, bool gauges = false);
 
   // The end state: old pods go first.
   Course settling() const;
@@ -27,7 +26,7 @@ struct Plan {
 
   const Workload& workload;
   Wanted wanted;
-  Replica replica;
+  ModelPod model;
   Budget budget;
   Amounts cost;  // Of one pod and its ephemeral claims.
 

@@ -9,6 +9,6 @@ namespace allot::forecasting {
 
 // For a write to a quota or a LimitRange: a line for each workload that could recreate fewer of its pods than before.
 // The work is bounded, so in a large namespace some may be missed.
-std::vector<std::string> tightening_warnings(const ForecastSources& sources, const Review& review);
+Findings tightening_warnings(const Scene& scene, const Review& review);
 
 }  // namespace allot::forecasting

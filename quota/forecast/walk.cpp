@@ -31,7 +31,7 @@ class Walker {
     }
   }
 
-  Outcome finish() { return std::move(outcome_); }
+  Walk finish() { return std::move(outcome_); }
 
  private:
   void release(std::int64_t count) {
@@ -49,7 +49,7 @@ class Walker {
       const Quantity first = used_[line] + cost[line];
       const Quantity step = cost[line] - freed[line];
       outcome_.need[line] = std::max({outcome_.need[line], first, first + step * (count - 1)});
-      if (!outcome_.complete || budget_.lines()[line].account == nullptr) continue;
+      if (!outcome_.complete || budget_.lines()[line].quota == nullptr) continue;
       const Quantity& hard = budget_.lines()[line].hard;
       if (first <= hard && !step.is_positive()) continue;
       const std::int64_t here = first > hard ? 0 : 1 + std::min(count, (hard - first).times_fitting(step));
@@ -69,7 +69,7 @@ class Walker {
   std::int64_t ceiling_;
   Amounts used_;
   std::int64_t pods_;
-  Outcome outcome_;
+  Walk outcome_;
 };
 
 std::int64_t resolve(PodCount count, std::int64_t replicas, bool round_up) {
@@ -78,7 +78,7 @@ std::int64_t resolve(PodCount count, std::int64_t replicas, bool round_up) {
 
 }  // namespace
 
-Outcome walk(const Budget& budget, const Course& course, std::int64_t ceiling) {
+Walk walk(const Budget& budget, const Course& course, std::int64_t ceiling) {
   Walker walker(budget, course, ceiling);
   for (const Batch& batch : course.arriving) walker.arrive(batch);
   return walker.finish();

@@ -23,7 +23,7 @@ struct Course {
   std::vector<Batch> arriving;  // In the order in which they are made. The first refusal ends it.
 };
 
-struct Outcome {
+struct Walk {
   // The first pod that a quota refuses.
   struct Refusal {
     std::size_t line = 0;
@@ -39,7 +39,7 @@ struct Outcome {
 
 // Makes the pods one by one. Before each, old pods go until it will be at most the `ceiling`th, or none is left.
 // The work depends on the number of batches, not of pods.
-Outcome walk(const Budget& budget, const Course& course, std::int64_t ceiling);
+Walk walk(const Budget& budget, const Course& course, std::int64_t ceiling);
 
 // How far a rolling update may stray from `replicas`.
 struct Leeway {

@@ -11,12 +11,9 @@ namespace allot::forecasting {
 std::string say_fit(const Plan& plan, std::int64_t fit);
 
 // Why `outcome` is not complete, each with its fix. `need` is the `hard` to ask for.
-std::vector<std::string> say_why_short(const Plan& plan, const Outcome& outcome, const Amounts& need);
+std::vector<std::string> say_why_short(const Plan& plan, const Walk& outcome, const Amounts& need);
 
 // Why a rollout that has room for its end state does not get there. `outcome` is that of `course`.
-std::string say_why_stuck(const Plan& plan, const Course& course, const Outcome& outcome);
-
-// "web/api: " and the message.
-std::string about(const Workload& workload, std::string_view message);
+std::string say_why_stuck(const Plan& plan, const Course& course, const Walk& outcome);
 
 }  // namespace allot::forecasting

@@ -1,13 +1,11 @@
 #include "server/certificates/certificates.h"
 
-#include <thread>
+#include <atomic>
 
 #include "admission/base/bad_input.h"
 #include "certs/certificate.h"
 #include "server/certificates/provider.h"
-#include "server/system/backoff.h"
-#include "server/system/log.h"
-#include "server/system/trouble_log.h"
+#include "server/system/chore.h"
 
 namespace allot {
 
@@ -15,71 +13,89 @@ class Certificates::Keeper {
  public:
   Keeper(const TlsOptions& options, ApiServer* cluster, TlsIdentity& identity)
       : identity_(identity), client_ca_file_(options.client_ca_file) {
-    if (!options.cert_file.empty() || !options.key_file.empty()) {
+    if (cluster != nullptr) registration_.emplace(*cluster, options.webhook_configuration);
+    if (!options.cert_file.empty() || !options.key_file.empty())
       source_ = certificate_from_files(options);
-      refresh();
-    } else if (cluster == nullptr) {
-      source_ = self_signed_certificate(options);
-      refresh();
-    } else {
-      source_ = certificate_from_shared_authority(options, *cluster, stop_.get_token());
-      if (!client_ca_file_.empty()) read_authorities(client_ca_file_);
-    }
-    thread_ = std::thread([this] { keep(stop_.get_token()); });
+    else
+      source_ =
+          cluster != nullptr ? certificate_from_shared_authority(options, *cluster) : self_signed_certificate(options);
+    if (!client_ca_file_.empty()) read_authorities(client_ca_file_);
+    if (cluster == nullptr) trust_ = Trust::trusted;
+    refresh();
   }
 
-  ~Keeper() {
-    stop_.request_stop();
-    thread_.join();
+  Task<std::optional<Duration>> keep() {
+    using namespace std::chrono_literals;
+    try {
+      if (registration_) co_await source_->agree_with(*registration_);
+      refresh();
+    } catch (const std::exception& error) {
+      const char* outcome = identity_.ready() ? "still serving the old certificate" : "no certificate yet";
+      trouble_.report(root_cause(error), fmt::format("{}: {}", outcome, error.what()));
+      if (!identity_.ready()) throw;
+      co_return source_->interval();
+    }
+    trouble_.clear();
+    if (trust_ != Trust::trusted && registration_->is_known()) judge_trust();
+    co_return trust_ == Trust::trusted ? source_->interval() : std::min<Duration>(source_->interval(), 500ms);
+  }
+
+  std::optional<std::string> distrust() const {
+    if (trust_ == Trust::trusted) return std::nullopt;
+    return trust_ == Trust::unknown ? "still reading the cluster" : distrusted();
   }
 
   const CertificateSource& source() const { return *source_; }
 
  private:
-  void keep(const std::stop_token& stop) {
-    TroubleLog trouble(log::Level::error, 1);
-    Backoff until_ready;
-    do {
-      try {
-        refresh();
-        trouble.clear();
-      } catch (const std::exception& error) {
-        if (stop.stop_requested()) continue;
-        const char* outcome = identity_.ready() ? "still serving the old certificate" : "no certificate yet";
-        trouble.report(root_cause(error), fmt::format("{}: {}", outcome, error.what()));
-      }
-    } while (sleep_for(stop, identity_.ready() ? source_->interval() : until_ready.next()));
+  enum class Trust { unknown, distrusted, trusted };
+
+  std::string distrusted() const {
+    return fmt::format("the caBundle of {} does not trust the certificate from {}", registration_->description(),
+                       source_->description());
+  }
+
+  void judge_trust() {
+    const Trust found = registration_->trusts(installed_.certificate) ? Trust::trusted : Trust::distrusted;
+    if (trust_.exchange(found) != found && found == Trust::distrusted) log::error("not ready: {}", distrusted());
   }
 
   void refresh() {
-    TlsMaterial material;
+    std::optional<TlsMaterial> material;
     try {
-      material = source_->poll();
+      material = source_->material();
     } catch (const CertificateError& error) {
       throw BadInput(fmt::format("{}: {}", source_->description(), error.what()));
     }
-    if (!client_ca_file_.empty()) material.client_authorities = read_authorities(client_ca_file_);
-    if (material == installed_) return;
+    if (!material) return;
+    if (!client_ca_file_.empty()) material->client_authorities = read_authorities(client_ca_file_);
+    // While the source changes, some replicas have a certificate of the other one.
+    if (registration_ && registration_->is_changing()) material->peer_authorities += "\n" + registration_->bundle();
+    if (*material == installed_) return;
 
-    identity_.install(material);
-    if (!installed_.certificate.empty() && material.certificate != installed_.certificate) {
+    identity_.install(*material);
+    if (!installed_.certificate.empty() && material->certificate != installed_.certificate)
       log::info("serving a new certificate from {}", source_->description());
-    }
-    installed_ = std::move(material);
+    installed_ = std::move(*material);
   }
 
   TlsIdentity& identity_;
-  std::string client_ca_file_;
-  std::stop_source stop_;
+  const std::string client_ca_file_;
+  std::optional<RegisteredBundle> registration_;
   std::unique_ptr<CertificateSource> source_;
   TlsMaterial installed_;
-  std::thread thread_;
+  std::atomic<Trust> trust_ = Trust::unknown;
+  TroubleLog trouble_{log::Level::error, 1};
 };
 
-Certificates::Certificates(const TlsOptions& options, ApiServer* cluster)
-    : keeper_(std::make_unique<Keeper>(options, cluster, identity_)) {}
+Certificates::Certificates(const TlsOptions& options, ApiServer* cluster, const Executor& executor)
+    : keeper_(std::make_unique<Keeper>(options, cluster, identity_)) {
+  start_chore(executor, {.step = [this] { return keeper_->keep(); }, .backoff = Backoff()});
+}
 
 Certificates::~Certificates() = default;
+
+std::optional<std::string> Certificates::distrust() const { return keeper_->distrust(); }
 
 std::string Certificates::curl_ca_file() const { return keeper_->source().public_file(); }
 

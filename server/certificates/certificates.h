@@ -2,9 +2,11 @@
 
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "server/system/task.h"
 #include "server/tls/identity.h"
 
 namespace allot {
@@ -13,6 +15,7 @@ class ApiServer;
 
 struct TlsOptions {
   std::string cert_file, key_file, client_ca_file;
+  std::string ca_file;  // Of `cert_file`. If empty, ca.crt beside it.
 
   // For the self-managed CA.
   std::string secret = "allot-tls";
@@ -23,16 +26,19 @@ struct TlsOptions {
   std::string namespace_name = "default";
 };
 
-// Keeps a TlsIdentity current, on a thread of its own: from files if they are given, else from a CA that the replicas
-// share in a Secret, else (with no cluster) self-signed.
+// Keeps a TlsIdentity current: from files if they are given, else from a CA that the replicas share in a Secret, else
+// (with no cluster) self-signed. Shut the executor's loop down before destroying this.
 class Certificates {
  public:
   // `cluster` may be null, and otherwise must outlive this. Throws BadInput for bad options or files. With the shared
-  // CA it returns at once, and the identity is ready once the Secret has been read.
-  Certificates(const TlsOptions& options, ApiServer* cluster);
+  // CA the identity is ready only once the Secret has been read.
+  Certificates(const TlsOptions& options, ApiServer* cluster, const Executor& executor);
   ~Certificates();
 
   TlsIdentity& identity() { return identity_; }
+
+  // Why the API server would not trust this replica. Once it has, nothing for good. Thread-safe.
+  std::optional<std::string> distrust() const;
 
   // A file for `curl --cacert`, which lasts as long as this object. Empty unless the certificate is self-signed.
   std::string curl_ca_file() const;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 #include <optional>
 #include <system_error>
 
@@ -21,15 +22,33 @@ namespace {
 // Files are compared by content: that sees through a kubelet's swap of symbolic links, and an unchanged timestamp.
 class Files final : public CertificateSource {
  public:
-  explicit Files(const TlsOptions& options) : cert_file_(options.cert_file), key_file_(options.key_file) {}
+  explicit Files(const TlsOptions& options)
+      : cert_file_(options.cert_file),
+        key_file_(options.key_file),
+        ca_file_(options.ca_file.empty() ? cert_file_.substr(0, cert_file_.rfind('/') + 1) + "ca.crt"
+                                         : options.ca_file) {
+    if (!options.ca_file.empty()) read_authorities(ca_file_);
+  }
 
-  TlsMaterial poll() override {
+  // Helm or cert-manager keeps the bundle, except while the source changes. A failure holds up no new certificate.
+  Task<> agree_with(RegisteredBundle& registration) override {
+    try {
+      co_await registration.read();
+      if (registration.is_changing() && !authority_.empty()) co_await registration.publish(authority_);
+      registration_trouble_.clear();
+    } catch (const ApiError& error) {
+      registration_trouble_.report(root_cause(error), error.what());
+    }
+  }
+
+  std::optional<TlsMaterial> material() override {
     const KeyPair pair{read_small_file(cert_file_), read_small_file(key_file_)};
     if (pair != accepted_) {
       check(pair);
       accepted_ = pair;
     }
-    return {.certificate = pair.certificate, .key = pair.key, .peer_authorities = authority_beside()};
+    read_authority();
+    return TlsMaterial{.certificate = pair.certificate, .key = pair.key, .peer_authorities = authority_};
   }
 
   std::string description() const override { return printable(fmt::format("{} and {}", cert_file_, key_file_)); }
@@ -44,15 +63,21 @@ class Files final : public CertificateSource {
   }
 
   // cert-manager puts it there, or leaves it empty.
-  std::string authority_beside() const {
+  void read_authority() {
+    std::error_code absent;
     try {
-      return read_authorities(cert_file_.substr(0, cert_file_.rfind('/') + 1) + "ca.crt");
-    } catch (const BadInput&) {
-      return {};
+      authority_ = std::filesystem::file_size(ca_file_, absent) == 0 || absent ? "" : read_authorities(ca_file_);
+      authority_trouble_.clear();
+    } catch (const BadInput& error) {
+      authority_trouble_.report(error.what(),
+                                fmt::format("replicas with another certificate may not be trusted: {}", error.what()));
     }
   }
 
-  std::string cert_file_, key_file_;
+  std::string cert_file_, key_file_, ca_file_;
+  std::string authority_;
+  TroubleLog authority_trouble_{log::Level::error};
+  TroubleLog registration_trouble_{log::Level::warn, 1};
   std::optional<KeyPair> accepted_;
 };
 
@@ -75,7 +100,10 @@ class SelfSigned final : public CertificateSource {
   SelfSigned(const SelfSigned&) = delete;
   ~SelfSigned() override { remove_file(); }
 
-  TlsMaterial poll() override { return {.certificate = pair_.certificate, .key = pair_.key}; }
+  Task<> agree_with(RegisteredBundle& registration) override { return registration.read(); }
+  std::optional<TlsMaterial> material() override {
+    return TlsMaterial{.certificate = pair_.certificate, .key = pair_.key};
+  }
   std::string description() const override { return "a self-signed pair"; }
   std::string public_file() const override { return file_; }
 

@@ -6,6 +6,7 @@
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
+#include "admission/json/writer.h"
 #include "certs/base64.h"
 #include "server/certificates/provider.h"
 
@@ -22,26 +23,20 @@ std::map<std::string_view, std::string*> entries_of(CertificateSet& set) {
           {"previous-ca.crt", &set.previous_authority}};
 }
 
-std::string member(std::string_view key, std::string_view json) { return fmt::format("{}:{}", json_string(key), json); }
-
 // `secret` with its entries replaced by those of `set`. It keeps its resourceVersion, so a stale write is refused.
 std::string with_data(const Field& secret, CertificateSet set) {
   std::string bundle = set.bundle();
   auto ours = entries_of(set);
   ours["ca.crt"] = &bundle;  // For Prometheus, curl and the like.
-
-  std::vector<std::string> data;
-  for (const auto& [key, value] : secret["data"].members()) {
-    if (!ours.contains(key)) data.push_back(member(key, to_json(value)));
-  }
-  for (const auto& [key, value] : ours) {
-    if (!value->empty()) data.push_back(member(key, json_string(to_base64(*value))));
-  }
-  std::vector<std::string> members = {member("data", "{" + join(data, ",") + "}")};
-  for (const auto& [key, value] : secret.members()) {
-    if (key != "data") members.push_back(member(key, to_json(value)));
-  }
-  return "{" + join(members, ",") + "}";
+  return json_object([&](JsonWriter& out) {
+    out.object("data", [&] {
+      for (const auto& [key, value] : secret["data"].members())
+        if (!ours.contains(key)) out.member(key, value);
+      for (const auto& [key, value] : ours) out.member_unless_empty(key, to_base64(*value));
+    });
+    for (const auto& [key, value] : secret.members())
+      if (key != "data") out.member(key, value);
+  });
 }
 
 }  // namespace
@@ -49,10 +44,11 @@ std::string with_data(const Field& secret, CertificateSet set) {
 CertificateSecret::CertificateSecret(Client& client, std::string namespace_name, std::string name)
     : client_(client), namespace_(std::move(namespace_name)), name_(std::move(name)) {}
 
-CertificateSet CertificateSecret::read() {
-  ApiResponse response = client_.call({.path = collection_path() + "/" + url_escape(name_), .timeout = poll_timeout});
+Task<CertificateSet> CertificateSecret::read() {
+  const ApiRequest request{.path = collection_path() + "/" + url_escape(name_), .timeout = poll_timeout};
+  ApiResponse response = co_await client_.call(request);
   stored_.clear();
-  if (response.status == 404) return {};
+  if (response.status == 404) co_return CertificateSet();
   response.require_ok("cannot read " + description());
   stored_ = std::move(response.body);
 
@@ -60,22 +56,23 @@ CertificateSet CertificateSecret::read() {
   const Field data = parser.parse(stored_)["data"];
   CertificateSet set;
   for (const auto& [key, value] : entries_of(set)) *value = from_base64(data[key].text()).value_or("");
-  return set;
+  co_return set;
 }
 
-bool CertificateSecret::write(const CertificateSet& set) {
+Task<bool> CertificateSecret::write(const CertificateSet& set) {
   const bool exists = !stored_.empty();
   const std::string fresh =
       fmt::format(R"({{"apiVersion":"v1","kind":"Secret","type":"kubernetes.io/tls","metadata":{{"name":{}}}}})",
                   json_string(name_));
   JsonParser parser(JsonParser::ManagedFields::keep);
-  const ApiResponse response = client_.call({.method = exists ? "PUT" : "POST",
-                                             .path = collection_path() + (exists ? "/" + url_escape(name_) : ""),
-                                             .body = with_data(parser.parse(exists ? stored_ : fresh), set),
-                                             .timeout = poll_timeout});
-  if (response.status == 409) return false;
+  const ApiRequest request{.method = exists ? "PUT" : "POST",
+                           .path = collection_path() + (exists ? "/" + url_escape(name_) : ""),
+                           .body = with_data(parser.parse(exists ? stored_ : fresh), set),
+                           .timeout = poll_timeout};
+  const ApiResponse response = co_await client_.call(request);
+  if (response.status == 409) co_return false;
   response.require_ok("cannot write " + description());
-  return true;
+  co_return true;
 }
 
 std::string CertificateSecret::description() const { return printable(fmt::format("Secret {}/{}", namespace_, name_)); }

@@ -13,9 +13,9 @@ class CertificateSecret {
   CertificateSecret(Client& client, std::string namespace_name, std::string name);
 
   // Empty if the Secret is absent or empty.
-  CertificateSet read();
+  Task<CertificateSet> read();
   // False if someone else has written it since `read`. Whatever else the Secret holds is kept.
-  bool write(const CertificateSet& set);
+  Task<bool> write(const CertificateSet& set);
 
   std::string description() const;
 

@@ -4,9 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "admission/base/bad_input.h"
 #include "admission/base/text.h"
-#include "admission/json/parser.h"
-#include "certs/base64.h"
 #include "server/certificates/provider.h"
 #include "server/certificates/secret.h"
 #include "server/system/clock.h"
@@ -31,49 +30,34 @@ RotationPolicy policy_of(const TlsOptions& options) {
   return {names_to_serve(names), options.certificate_lifetime, options.ca_lifetime};
 }
 
-// A JSON patch that sets every caBundle and nothing else, and only in this version. Empty if all are right.
-std::string patch_for(const Field& configuration, const std::string& bundle) {
-  const std::string encoded = to_base64(bundle);
-  std::string changes;
-  int index = 0;
-  for (const Field& webhook : configuration["webhooks"].items()) {
-    if (webhook["clientConfig"]["caBundle"].text() != encoded) {
-      changes +=
-          fmt::format(R"(,{{"op":"add","path":"/webhooks/{}/clientConfig/caBundle","value":"{}"}})", index, encoded);
-    }
-    ++index;
-  }
-  if (changes.empty()) return {};
-  return fmt::format(R"([{{"op":"replace","path":"/metadata/resourceVersion","value":{}}}{}])",
-                     to_json(configuration["metadata"]["resourceVersion"]), changes);
-}
-
 // Every replica does the same work, and none leads: each write is conditional, and whoever loses reads again.
 class SharedAuthority final : public CertificateSource {
  public:
-  SharedAuthority(const TlsOptions& options, ApiServer& cluster, std::stop_token stop)
-      : policy_(policy_of(options)),
-        client_(cluster, std::move(stop)),
-        secret_(client_, options.namespace_name, options.secret),
-        configuration_path_("/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/" +
-                            url_escape(options.webhook_configuration)),
-        configuration_("ValidatingWebhookConfiguration " + printable(options.webhook_configuration)) {}
+  SharedAuthority(const TlsOptions& options, ApiServer& cluster)
+      : policy_(policy_of(options)), client_(cluster), secret_(client_, options.namespace_name, options.secret) {}
 
-  TlsMaterial poll() override {
+  Task<> agree_with(RegisteredBundle& registration) override {
     for (int round = 0; round < max_rounds; ++round) {
       // In this order, a replica that read an older Secret cannot overwrite a newer bundle.
-      const ApiResponse configuration = client_.call({.path = configuration_path_, .timeout = poll_timeout});
-      const CertificateSet stored = secret_.read();
+      const bool is_read = co_await attempt(registration.read());
+      const CertificateSet stored = co_await secret_.read();
 
       if (const auto step = next_step(stored)) {
-        if (secret_.write(step->set)) log::info("{} in {}", step->description, description());
+        if (co_await secret_.write(step->set)) log::info("{} in {}", step->description, description());
         continue;
       }
       in_use_ = stored;
-      if (!publish(configuration, stored.bundle())) continue;
-      return {.certificate = stored.leaf.certificate, .key = stored.leaf.key, .peer_authorities = stored.bundle()};
+      const std::string bundle = stored.bundle();
+      if (!is_read) co_return;
+      bool is_published = false;
+      if (!co_await attempt(publish(registration, bundle, is_published)) || is_published) co_return;
     }
-    throw ApiError(fmt::format("something else keeps changing {} or {}", description(), configuration_));
+    throw ApiError(fmt::format("something else keeps changing {} or {}", description(), registration.description()));
+  }
+
+  std::optional<TlsMaterial> material() override {
+    if (!in_use_) return std::nullopt;
+    return TlsMaterial{in_use_->leaf.certificate, in_use_->leaf.key, in_use_->bundle()};
   }
 
   std::string description() const override { return secret_.description(); }
@@ -96,42 +80,28 @@ class SharedAuthority final : public CertificateSource {
     return next_rotation_step(stored, policy_, now, std::chrono::floor<milliseconds>(published_for));
   }
 
-  // False if the configuration has changed since it was read. A failure holds up a rotation, but not serving.
-  bool publish(const ApiResponse& configuration, const std::string& bundle) {
+  // Trouble with the registration holds up a rotation, but not serving.
+  Task<bool> attempt(Task<> work) {
     try {
-      if (!update(configuration, bundle)) return false;
-      trouble_.clear();
-      if (std::exchange(published_, bundle) != bundle) published_at_ = steady_clock::now();
+      co_await std::move(work);
+      co_return true;
     } catch (const ApiError& error) {
       published_.clear();
       trouble_.report(root_cause(error), error.what());
     }
-    return true;
+    co_return false;
   }
 
-  bool update(const ApiResponse& configuration, const std::string& bundle) {
-    if (configuration.status == 404) return true;  // Switched off, or not installed yet: no caller needs telling.
-    configuration.require_ok("cannot read " + configuration_);
-    JsonParser parser;
-    const std::string patch = patch_for(parser.parse(configuration.body), bundle);
-    if (patch.empty()) return true;
-
-    published_.clear();
-    const ApiResponse response = client_.call({.method = "PATCH",
-                                               .path = configuration_path_,
-                                               .body = patch,
-                                               .content_type = "application/json-patch+json",
-                                               .timeout = poll_timeout});
-    if (response.status == 409 || response.status == 404) return false;
-    response.require_ok("cannot set caBundle in " + configuration_);
-    log::info("set caBundle in {}", configuration_);
-    return true;
+  Task<> publish(RegisteredBundle& registration, const std::string& bundle, bool& is_published) {
+    is_published = co_await registration.publish(bundle);
+    trouble_.clear();
+    if (!is_published) published_.clear();
+    if (is_published && std::exchange(published_, bundle) != bundle) published_at_ = steady_clock::now();
   }
 
   RotationPolicy policy_;
   Client client_;
   CertificateSecret secret_;
-  std::string configuration_path_, configuration_;
   std::optional<CertificateSet> in_use_;
   std::string published_;
   steady_clock::time_point published_at_;
@@ -140,9 +110,8 @@ class SharedAuthority final : public CertificateSource {
 
 }  // namespace
 
-std::unique_ptr<CertificateSource> certificate_from_shared_authority(const TlsOptions& options, ApiServer& cluster,
-                                                                     std::stop_token stop) {
-  return std::make_unique<SharedAuthority>(options, cluster, std::move(stop));
+std::unique_ptr<CertificateSource> certificate_from_shared_authority(const TlsOptions& options, ApiServer& cluster) {
+  return std::make_unique<SharedAuthority>(options, cluster);
 }
 
 }  // namespace allot

@@ -92,7 +92,7 @@ void Bundle::link_entries() {
     // A ReplicaSet or a Job that the bundle leaves out has its own controller's name, and a suffix.
     if (owner == nullptr && (kind == "ReplicaSet" || kind == "Job"))
       owner = find(kind == "Job" ? "CronJob" : "Deployment", entry, std::string_view(name).substr(0, name.rfind('-')));
-    else if (owner != nullptr && as<Workload>(owner->object.get())->controlled())
+    else if (owner != nullptr && as<Workload>(owner->object.get())->controlled)
       owner = find(owner->controller.kind, entry, owner->controller.name);
     entry.made_by_workload = owner != nullptr;
   }

@@ -5,14 +5,16 @@
 #include <algorithm>
 
 #include "admission/base/text.h"
-#include "admission/objects/cluster_objects.h"
+#include "admission/objects/limit_range.h"
+#include "admission/objects/namespace.h"
 #include "admission/objects/pod.h"
 #include "admission/objects/priority_level.h"
+#include "admission/objects/quota.h"
 #include "server/check/bundle.h"
 #include "server/check/rehearsal.h"
 #include "server/state_source/load.h"
 #include "server/system/clock.h"
-#include "server/system/table.h"
+#include "server/system/terminal.h"
 
 namespace allot {
 namespace {
@@ -46,23 +48,23 @@ void report_quotas(const Judge& judge, const Bundle& bundle, Report& report) {
     const Object& object = *entry.object;
     namespaces.insert(as<Namespace>(&object) != nullptr ? object.name : object.ns);
     if (as<Quota>(&object) == nullptr) continue;
-    if (const auto own = totals.all().find({object.ns, object.name}); own != totals.all().end())
-      touched.insert(&own->second);
+    touched.insert(totals.locate(*as<Quota>(&object)).first);
   }
   namespaces.erase("");
   for (const std::string_view ns : namespaces)
-    for (const Account* account : totals.accounts(ns)) touched.insert(account);
+    for (const Seat& seat : totals.seats(ns)) touched.insert(seat.account);
 
-  for (const auto& [key, account] : totals.all()) {
+  for (const auto& [key, held] : totals.all()) {
+    const Account& account = *held;
     if (!touched.contains(&account)) continue;
-    const Quota& quota = *account.quota;
+    const Quota& quota = account.quota();
     Report::QuotaUsage usage{.subject = {std::string(quota.kind()), quota.ns, quota.name}};
-    for (std::size_t index = 0; index < account.meters.size(); ++index) {
-      const Meter& meter = account.meters[index];
-      const bool counted = !why_unenforced(judge.state, judge.settings.quota, meter);
-      usage.resources.push_back({.name = meter.key,
+    for (std::size_t index = 0; index < quota.hard.size(); ++index) {
+      const Meter& meter = account.metering().meters()[account.root().lines[index].meter];
+      const bool counted = counting_of(judge.state, judge.settings.quota, meter).counted();
+      usage.resources.push_back({.name = quota.hard[index].name,
                                  .hard = account.hard(index),
-                                 .used = counted ? std::optional(account.total.stored[index]) : std::nullopt});
+                                 .used = counted ? std::optional(account.used(index).stored) : std::nullopt});
     }
     report.quotas.push_back(std::move(usage));
   }
@@ -73,8 +75,7 @@ void note_unchecked_namespaces(const Judge& judge, const Bundle& bundle, Report&
   std::set<std::string_view> namespaces;
   for (const Entry& entry : bundle.entries()) namespaces.insert(entry.object->ns);
   for (const std::string_view ns : namespaces)
-    if (!ns.empty() && judge.ledger.totals().accounts(ns).empty() &&
-        judge.state.in(LimitRange::resource_name, ns).empty())
+    if (!ns.empty() && judge.ledger.totals().seats(ns).empty() && judge.state.in(LimitRange::resource_name, ns).empty())
       report.notes.push_back(fmt::format("No quota or LimitRange is known for namespace {}.", ns));
 }
 
@@ -82,19 +83,21 @@ void note_unchecked_namespaces(const Judge& judge, const Bundle& bundle, Report&
 // the quotas out of the way.
 void report_needs(Judge& judge, const Bundle& bundle, const PodClasses& classes, Report& report) {
   const auto account_of = [&](const Report::QuotaUsage& usage) -> const Account& {
-    return judge.ledger.totals().all().at({usage.subject.ns, usage.subject.name});
+    return *judge.ledger.totals().all().at({usage.subject.ns, usage.subject.name});
   };
   const Quantity boundless = *Quantity::parse("1e26");
   for (const Report::QuotaUsage& usage : report.quotas) {
     std::vector<ResourceList::Entry> hard;
     for (const Report::QuotaLine& line : usage.resources) hard.push_back({line.name, boundless});
-    auto lifted = std::make_shared<Quota>(*account_of(usage).quota);
+    auto lifted = std::make_shared<Quota>(account_of(usage).quota());
     lifted->hard = ResourceList(std::move(hard));
     judge.state.put(std::move(lifted));
   }
   rehearse(bundle, classes, judge, Rehearse::all_but_policy);
   for (Report::QuotaUsage& usage : report.quotas) {
-    const Amounts& wanted = account_of(usage).total.stored;
+    Amounts wanted;
+    for (std::size_t index = 0; index < usage.resources.size(); ++index)
+      wanted.push_back(account_of(usage).used(index).stored);
     for (std::size_t index = 0; index < wanted.size(); ++index)
       if (Report::QuotaLine& line = usage.resources[index]; line.used && wanted[index] > line.hard)
         line.needed = wanted[index];
@@ -116,7 +119,7 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
 
   Judge judge(std::move(settings));
   LoadedSource loaded;
-  if (options.source.is_given()) loaded = load_source(options.source, scope_of(bundle), judge.state, now);
+  if (options.source.is_given()) loaded = load_source(options.source, scope_of(bundle), judge, now);
   // Every cluster has priority levels of its own, so a bundle alone says nothing about shares of the seats.
   if (!options.source.is_given())
     judge.state.set_coverage(PriorityLevel::resource_name, {Coverage::Level::unavailable});

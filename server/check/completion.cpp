@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "admission/objects/claim.h"
 #include "admission/objects/metadata_faults.h"
 #include "admission/objects/pod.h"
 #include "admission/objects/workload.h"
@@ -52,7 +53,7 @@ void submit_pod(const Entry& entry, const State& state, const PodClasses& classe
     review.old_object = nullptr;
     review.object = std::move(pod);
   }
-  review.pod_spec = std::move(spec);
+  review.set_pod_spec(std::move(spec));
 }
 
 // What a manifest leaves out of a stored claim stays as it is.
@@ -72,7 +73,7 @@ void submit_claim(const State& state, Review& review) {
 // The forecast applies the LimitRanges and the default StorageClass itself.
 void submit_workload(const Entry& entry, const PodClasses& classes, Submission& submission) {
   auto workload = std::make_shared<Workload>(*as<Workload>(submission.review.object));
-  if (workload->controlled()) return;
+  if (workload->controlled) return;
   auto pod_template = std::make_shared<PodTemplate>(*workload->pod_template);
   submission.faults = requests_above_limits(pod_template->spec);
   classes.apply(entry.runtime_class, pod_template->spec);
@@ -87,8 +88,7 @@ Submission submit(const Entry& entry, const State& state, const PodClasses& clas
   Submission submission{
       .review = {.resource = object.resource, .ns = object.ns, .name = object.name, .object = entry.object}};
   Review& review = submission.review;
-  const State::Objects& stored = state.in(object.resource, object.ns);
-  if (const auto found = stored.find(object.name); found != stored.end()) {
+  if (const ObjectPtr* found = state.in(object.resource, object.ns).find(object.name)) {
     review.operation = Operation::update;
     review.old_object = *found;
   }

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "admission/objects/cluster_objects.h"
+#include "admission/objects/claim.h"
+#include "admission/objects/limit_range.h"
+#include "admission/objects/quota.h"
 #include "limits/priority.h"
 #include "quota/forecast/wording.h"
 #include "server/check/completion.h"
@@ -13,9 +15,6 @@
 
 namespace allot {
 namespace {
-
-using Severity = Report::Severity;
-using Topic = Forecast::Finding::Topic;
 
 // Whatever the order of the files, an object is applied after all that it may depend on.
 enum class Stage { cluster, shared_policy, policy, claims, rest };
@@ -48,7 +47,7 @@ class Rehearsal {
       : entries_(bundle.entries()), classes_(classes), judge_(judge), outcomes_(entries_.size()) {
     for (const Entry& entry : entries_)
       if (const auto* workload = as<Workload>(entry.object.get()))
-        own_workloads_.insert(forecasting::about(*workload, ""));
+        own_workloads_.insert(Finding::Subject::of(*workload));
   }
 
   Report run(Rehearse what) {
@@ -88,30 +87,22 @@ class Rehearsal {
     Submission submission = submit(entry, judge_.state, classes_);
     Outcome outcome{.review = std::move(submission.review), .errors = std::move(submission.faults)};
     const auto* workload = as<Workload>(outcome.review.object);
-    for (const Handler& handler : judge_.handlers()) {
-      // The forecast is asked for below, whole.
-      if (workload != nullptr && handler.name == Judge::forecast_handler) continue;
-      Verdict verdict = handler.judge(outcome.review, {.may_edit_cluster_quotas = true});
-      if (handler.name == Judge::forecast_handler)
-        std::erase_if(verdict.warnings, [&](const std::string& warning) { return is_about_own_workload(warning); });
-      outcome.errors.insert(outcome.errors.end(), verdict.denials.begin(), verdict.denials.end());
-      outcome.warnings.insert(outcome.warnings.end(), verdict.warnings.begin(), verdict.warnings.end());
-    }
+    const Verdict verdict = judge_.judge(outcome.review, {.rights = {true}, .thorough = true});
+    const auto say = [&](const Finding& one) {
+      return one.subject == Finding::Subject::of(*entry.object) ? one.message : one.text();
+    };
+    for (const Finding& one : verdict.denials) outcome.errors.push_back(say(one));
+    for (const Finding& one : verdict.warnings)
+      if (workload != nullptr || !own_workloads_.contains(one.subject)) outcome.warnings.push_back(say(one));
     outcome.admitted = outcome.errors.empty();
     outcome.remark = describe_priority_change(outcome.review);
-    if (workload != nullptr && !workload->controlled()) outcome.forecast = judge_.forecaster.forecast(*workload);
+    if (workload != nullptr && !workload->controlled) outcome.forecast = judge_.forecaster.forecast(*workload);
     return outcome;
-  }
-
-  // Tighter policy warns of stored workloads. One that the bundle replaces is judged as it will be instead.
-  bool is_about_own_workload(const std::string& warning) const {
-    const auto prefix = own_workloads_.upper_bound(warning);
-    return prefix != own_workloads_.begin() && warning.starts_with(*std::prev(prefix));
   }
 
   void apply(std::size_t index, Outcome outcome) {
     if (outcome.admitted && outcome.forecast)
-      judge_.forecaster.assume(*as<Workload>(outcome.review.object), *outcome.forecast);
+      Forecaster::assume(judge_.state, *as<Workload>(outcome.review.object), *outcome.forecast);
     else if (outcome.admitted)
       judge_.store(outcome.review);
     outcome.review.pod_spec.reset();
@@ -122,9 +113,9 @@ class Rehearsal {
   void look_ahead(Outcome& outcome) const {
     if (!outcome.forecast || outcome.has_error() || outcome.forecast->fit < outcome.forecast->replicas) return;
     std::vector<Forecast::Finding>& findings = outcome.forecast->findings;
-    std::erase_if(findings, [](const Forecast::Finding& finding) { return finding.topic == Topic::next_rollout; });
+    std::erase_if(findings, [](const Forecast::Finding& finding) { return finding.rule == Rule::next_rollout; });
     for (const Forecast::Finding& later : judge_.forecaster.forecast(*as<Workload>(outcome.review.object)).findings)
-      if (later.topic == Topic::next_rollout) findings.push_back(later);
+      if (later.rule == Rule::next_rollout) findings.push_back(later);
   }
 
   static void add_to_report(const Entry& entry, const Outcome& outcome, Report& report) {
@@ -164,7 +155,7 @@ class Rehearsal {
   const PodClasses& classes_;
   Judge& judge_;
   std::vector<Outcome> outcomes_;
-  std::set<std::string> own_workloads_;  // How a warning about each would start.
+  std::set<Finding::Subject> own_workloads_;
 };
 
 }  // namespace

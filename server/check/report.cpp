@@ -6,14 +6,13 @@
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
+#include "admission/json/writer.h"
 #include "quota/totals.h"
 #include "server/manifests/manifests.h"
-#include "server/system/table.h"
+#include "server/system/terminal.h"
 
 namespace allot {
 namespace {
-
-using Severity = Report::Severity;
 
 std::string_view severity_name(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
 

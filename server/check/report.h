@@ -13,7 +13,7 @@ namespace allot {
 
 // All that a check has to say. Its text is as the user wrote it: the printers escape it.
 struct Report {
-  using Severity = Forecast::Finding::Severity;
+  using Severity = allot::Severity;
 
   struct Subject {
     std::string kind;

@@ -1,43 +1,55 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <string_view>
+#include <boost/asio/ssl/stream.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
 
-#include "server/https/message_reader.h"
-#include "server/https/stream.h"
+#include "server/https/client.h"
+#include "server/https/socket.h"
+#include "server/system/timer.h"
 
 namespace allot {
 
-// Our end of a connection to an HTTP server, for one request at a time. Destroying it abandons the request.
+// Our end of a connection to an HTTP server, for one call at a time.
 class ClientConnection {
  public:
-  // `error` is empty if the whole response has been given to the sink. It may destroy the connection.
-  using Done = std::function<void(const std::string& error)>;
+  ClientConnection(const Executor& executor, Route route);
 
-  ClientConnection(EventLoop& loop, const HostPort& server, TlsSession tls);
+  // Connects first, if it has not. Throws NetworkError.
+  Task<Reply> exchange(const Call& call, Timer::time_point deadline, const BodySink* sink);
+  void cancel();
 
-  // `head` ends in its empty line. `body` and `sink` must last until `done`, which never runs within this call.
-  void send(std::string head, std::string_view body, MessageSink& sink, Done done);
-
-  // The last request ended well, and the server did not ask to close.
-  bool kept_alive() const { return keep_alive_; }
-  // Nor has the server closed the connection since.
-  bool reusable() const { return keep_alive_ && stream_.socket().quiet(); }
+  // The last call ended well, and the server did not ask to close.
+  bool is_kept_alive() const { return kept_alive_; }
+  // It has not been idle for so long that the server may be about to close it.
+  bool is_fresh() const;
+  bool follows(const Route& route) const;
+  // Nothing has arrived since the last answer, not even a close.
+  bool is_quiet();
   // After an error: the server seems to have closed an idle connection just as the request set out.
-  bool was_stale() const { return answered_before_ && !reader_.started(); }
+  bool was_stale() const { return was_stale_; }
 
  private:
-  void advance();
-  bool exchange();
+  using Tls = asio::ssl::stream<Socket&>;
 
-  Stream stream_;
-  MessageReader reader_;
-  std::string head_;
-  std::string_view unsent_head_, unsent_body_;
-  MessageSink* sink_ = nullptr;
-  Done done_;
-  bool keep_alive_ = false, answered_before_ = false;
+  // Calls `use` with the outermost stream so far.
+  auto with_stream(auto use);
+
+  Task<> connect();
+  Task<> start_tls(const TlsPlan& plan);
+  template <class Stream>
+  Task<Reply> talk(Stream& stream, const Call& call, const BodySink* sink);
+
+  const Route route_;
+  Socket socket_;
+  std::optional<Tls> tls_;
+  std::optional<asio::ssl::stream<Tls&>> inner_tls_;
+  Deadline deadline_;
+  boost::beast::flat_buffer buffer_;
+  std::unique_ptr<char[]> piece_;
+  Timer::time_point idle_since_;
+  bool kept_alive_ = false;
+  bool was_stale_ = false;
+  bool cancelled_ = false;
 };
 
 }  // namespace allot

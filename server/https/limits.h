@@ -7,7 +7,7 @@ namespace allot {
 
 struct HttpLimits {
   std::size_t header_bytes = std::size_t{16} << 10;
-  std::size_t body_bytes = std::size_t{32} << 20;  // The API server sends reviews of up to 26 MB.
+  std::size_t body_bytes = std::size_t{32} << 20;
 
   // Every connection may hold a usual body. Larger ones share one budget, charged as their bytes arrive.
   std::size_t usual_body_bytes = std::size_t{64} << 10;
@@ -19,7 +19,7 @@ struct HttpLimits {
   std::size_t connections = 1024;  // One more closes the connection that is least likely to be missed.
 
   std::chrono::seconds handshake{10};
-  std::chrono::seconds idle{120};    // The API server closes an idle connection after 90 s, and must do so first.
+  std::chrono::seconds idle{120};    // Go closes an idle connection after 90 s, and must do so first.
   std::chrono::seconds request{10};  // From its first byte to its last.
   std::chrono::seconds write{10};
   std::chrono::seconds linger{5};  // How long a refused client may go on sending before it reads why.

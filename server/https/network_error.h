@@ -8,12 +8,10 @@ namespace allot {
 // A connection that can no longer be used.
 class NetworkError : public std::runtime_error {
  public:
-  enum class Cause { closed, system, tls };
+  enum class Cause { failed, timed_out, cancelled, too_large };
 
-  explicit NetworkError(const std::string& message, Cause cause = Cause::system)
+  explicit NetworkError(const std::string& message, Cause cause = Cause::failed)
       : std::runtime_error(message), cause_(cause) {}
-
-  static NetworkError closed() { return NetworkError("the other side closed the connection", Cause::closed); }
 
   Cause cause() const { return cause_; }
 

@@ -17,9 +17,9 @@ void RequestBody::expect(std::optional<std::uint64_t> announced_bytes) {
 void RequestBody::append(std::string_view piece) {
   const std::size_t size = bytes_.size() + piece.size();
   require_within_limit(size);
-  if (size > bytes_.capacity()) {
+  if (size > capacity_) {
     const std::size_t ceiling = size <= limits_.usual_body_bytes ? limits_.usual_body_bytes : expected_;
-    grow(std::max(size, std::min(2 * bytes_.capacity(), ceiling)));
+    grow(std::max(size, std::min(2 * capacity_, ceiling)));
   }
   bytes_.insert(bytes_.end(), piece.begin(), piece.end());
 }
@@ -28,6 +28,7 @@ void RequestBody::clear() {
   bytes_.clear();
   if (charged_ == 0) return;
   bytes_.shrink_to_fit();
+  capacity_ = 0;
   used_ -= std::exchange(charged_, 0);
 }
 
@@ -48,7 +49,9 @@ void RequestBody::grow(std::size_t capacity) {
     } while (!used_.compare_exchange_weak(used, used + more));
     charged_ = capacity;
   }
-  bytes_.reserve(capacity);
+  // Moving a huge body would hold up the thread. Its pages cost nothing until they are written.
+  bytes_.reserve(capacity > limits_.huge_body_bytes ? expected_ : capacity);
+  capacity_ = capacity;
 }
 
 }  // namespace allot

@@ -33,7 +33,7 @@ class RequestBody {
   const HttpLimits& limits_;
   std::atomic<std::size_t>& used_;
   std::vector<char> bytes_;
-  std::size_t expected_ = 0, charged_ = 0;
+  std::size_t expected_ = 0, capacity_ = 0, charged_ = 0;
 };
 
 }  // namespace allot

@@ -3,15 +3,24 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <optional>
-#include <vector>
+#include <boost/asio/ip/v6_only.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <deque>
 
 #include "admission/base/bad_input.h"
-#include "server/https/worker.h"
+#include "server/https/connection.h"
+#include "server/https/network_error.h"
+#include "server/system/loop.h"
 #include "server/system/trouble_log.h"
 
 namespace allot {
 namespace {
+
+using namespace std::chrono_literals;
+using asio::ip::tcp;
+using boost::system::error_code;
+using Acceptor = asio::basic_socket_acceptor<tcp, Executor>;
 
 // The usual soft limit of 1024 would run out before our own limit on connections does.
 void raise_descriptor_limit() {
@@ -21,62 +30,134 @@ void raise_descriptor_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// For every address, one IPv6 socket serves both families.
+error_code open(Acceptor& acceptor, const tcp::endpoint& endpoint) {
+  error_code error;
+  acceptor.close(error);
+  if (acceptor.open(endpoint.protocol(), error)) return error;
+  acceptor.set_option(Acceptor::reuse_address(true), error);
+  if (endpoint.address().is_v6()) acceptor.set_option(asio::ip::v6_only(false), error);
+  if (!acceptor.bind(endpoint, error)) acceptor.listen(Acceptor::max_listen_connections, error);
+  return error;
+}
+
+void close(OpenConnection& connection) {
+  error_code ignored;
+  connection.socket.close(ignored);
+}
+
+// Refusing the newcomer would let anyone who holds connections open lock others out. First goes a client that has never
+// sent a request, then the one that has been silent longest. False if each is owed an answer.
+bool make_room(OpenConnections& open) {
+  OpenConnection* victim = nullptr;
+  const auto rank = [](const OpenConnection& one) { return std::pair(one.has_sent_request, one.active_at); };
+  for (OpenConnection& one : open)
+    if (one.socket.is_open() && !one.awaits_answer && (victim == nullptr || rank(one) < rank(*victim))) victim = &one;
+  if (victim != nullptr) close(*victim);
+  return victim != nullptr;
+}
+
+void close_idle(OpenConnections& open) {
+  error_code gone;
+  for (OpenConnection& one : open)
+    if (one.awaits_request && one.socket.available(gone) == 0) close(one);
+}
+
 }  // namespace
 
-// Accepts on the first worker's thread, and gives each connection to the worker that has the fewest.
+// Gives each connection to the thread that has the fewest.
 class HttpsServer::Listener {
  public:
-  Listener(const HttpsOptions& options, const TlsIdentity& identity, RequestHandler handler)
-      : service_{.limits = options.limits, .identity = identity, .handler = std::move(handler)} {
+  Listener(const std::vector<Executor>& executors, const TlsIdentity& identity, RequestHandler handler,
+           const HttpLimits& limits)
+      : service_{.limits = limits, .identity = identity, .handler = std::move(handler)} {
+    for (const Executor& executor : executors) threads_.emplace_back(executor);
+  }
+
+  Task<std::uint16_t> listen(const HostPort& address) {
     raise_descriptor_limit();
-    const HostPort address{options.host, options.port};
+    const Executor executor = co_await asio::this_coro::executor;
+    acceptor_.emplace(executor);
     try {
-      while (workers_.size() < std::max(options.threads, 1U)) workers_.push_back(std::make_unique<Worker>(service_));
-      port_ = acceptor_
-                  .emplace(
-                      workers_.front()->loop(), address, [this](int descriptor) { hand_out(descriptor); }, report)
-                  .port();
-      for (auto worker = workers_.rbegin(); worker != workers_.rend(); ++worker) (*worker)->start();
-    } catch (const std::runtime_error& error) {
+      std::vector<tcp::endpoint> endpoints = co_await resolve(address);
+      // For a name such as localhost, clients expect IPv4.
+      if (!address.host.empty())
+        std::stable_partition(endpoints.begin(), endpoints.end(), [](auto& one) { return one.address().is_v4(); });
+      error_code error;
+      for (const tcp::endpoint& endpoint : endpoints)
+        if (error = open(*acceptor_, endpoint); !error || error == asio::error::address_in_use) break;
+      if (error) throw NetworkError(error.message());
+    } catch (const NetworkError& error) {
       throw BadInput(fmt::format("cannot listen on {}: {}", address.text(), error.what()));
+    }
+    spawn(executor, accept());
+    co_return acceptor_->local_endpoint().port();
+  }
+
+  void drain() { service_.draining = true; }
+
+  Task<> stop() {
+    drain();
+    acceptor_->close();
+    for (Duration left = service_.limits.stop; service_.connections > 0 && left > 0s; left -= 10ms) {
+      for (Thread& thread : threads_) asio::post(thread.executor, [&thread] { close_idle(thread.open); });
+      co_await sleep_for(10ms);
     }
   }
 
-  std::uint16_t port() const { return port_; }
-  void drain() { service_.draining = true; }
-
-  void stop() {
-    drain();
-    workers_.front()->loop().post([this] {
-      acceptor_.reset();
-      for (const auto& worker : workers_) worker->begin_stopping();
-    });
-    for (const auto& worker : workers_) worker->join();
-  }
-
  private:
-  void hand_out(int descriptor) {
-    const auto less_busy = [](const auto& left, const auto& right) { return left->load() < right->load(); };
-    (*std::min_element(workers_.begin(), workers_.end(), less_busy))->adopt(descriptor);
+  struct Thread {
+    explicit Thread(Executor runs_on) : executor(std::move(runs_on)) {}
+
+    const Executor executor;
+    OpenConnections open;
+    std::atomic<std::size_t> load = 0;
+  };
+
+  Task<> accept() {
+    while (acceptor_->is_open()) {
+      error_code error;
+      co_await acceptor_->async_wait(Acceptor::wait_read, asio::redirect_error(use_task, error));
+      Thread& thread =
+          *std::min_element(threads_.begin(), threads_.end(), [](auto& a, auto& b) { return a.load < b.load; });
+      Socket socket(thread.executor);
+      if (!error) co_await acceptor_->async_accept(socket, asio::redirect_error(use_task, error));
+      if (!error) {
+        ++thread.load;
+        spawn(thread.executor, serve(std::move(socket), thread, ++service_.connections > service_.limits.connections));
+      } else if (acceptor_->is_open()) {
+        // What ran out, descriptors as a rule, takes time to return.
+        log_trouble(log::Level::error, error.message(),
+                    "cannot accept connections, and will keep trying: " + error.message());
+        co_await sleep_for(100ms);
+      }
+    }
   }
 
-  static void report(const std::string& cause) {
-    log_trouble(log::Level::error, cause, "cannot accept connections, and will keep trying: " + cause);
+  Task<> serve(Socket socket, Thread& thread, bool is_one_too_many) {
+    const std::shared_ptr<void> on_end(nullptr, [&](void* /*nothing*/) { --thread.load, --service_.connections; });
+    if (is_one_too_many) {
+      log_trouble(
+          log::Level::warn, "connections",
+          fmt::format("more than {} connections are open: closing the least active", service_.limits.connections));
+      if (!make_room(thread.open)) co_return;
+    }
+    co_await serve_connection(std::move(socket), service_, thread.open);
   }
 
   ServerShare service_;
-  std::vector<std::unique_ptr<Worker>> workers_;
+  std::deque<Thread> threads_;
   std::optional<Acceptor> acceptor_;
-  std::uint16_t port_ = 0;
 };
 
-HttpsServer::HttpsServer(const HttpsOptions& options, TlsIdentity& identity, RequestHandler handler)
-    : listener_(std::make_unique<Listener>(options, identity, std::move(handler))) {}
+HttpsServer::HttpsServer(const std::vector<Executor>& executors, const TlsIdentity& identity, RequestHandler handler,
+                         const HttpLimits& limits)
+    : listener_(std::make_unique<Listener>(executors, identity, std::move(handler), limits)) {}
 
-HttpsServer::~HttpsServer() { stop(); }
+HttpsServer::~HttpsServer() = default;
 
-std::uint16_t HttpsServer::port() const { return listener_->port(); }
+Task<std::uint16_t> HttpsServer::listen(const HostPort& address) { return listener_->listen(address); }
 void HttpsServer::drain() { listener_->drain(); }
-void HttpsServer::stop() { listener_->stop(); }
+Task<> HttpsServer::stop() { return listener_->stop(); }
 
 }  // namespace allot

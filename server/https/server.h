@@ -1,37 +1,31 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <string>
+#include <vector>
 
-#include "server/https/exchange.h"
+#include "server/https/host_port.h"
 #include "server/https/limits.h"
+#include "server/https/message.h"
 #include "server/tls/identity.h"
 
 namespace allot {
 
-struct HttpsOptions {
-  std::string host;        // Empty means every address.
-  std::uint16_t port = 0;  // 0 picks a free one.
-  unsigned threads = 1;
-  HttpLimits limits;
-};
-
-// HTTP/1.1 over TLS. Each connection stays on one thread, and `handler` is called on all of them at once.
+// HTTP/1.1 over TLS. Each connection stays on one executor, and `handler` is called on all of them at once.
+// Shut their loops down before destroying this. `identity` must outlive it.
 class HttpsServer {
  public:
-  // Serves from here on. Throws BadInput if it cannot listen. `identity` must outlive it.
-  HttpsServer(const HttpsOptions& options, TlsIdentity& identity, RequestHandler handler);
+  HttpsServer(const std::vector<Executor>& executors, const TlsIdentity& identity, RequestHandler handler,
+              const HttpLimits& limits = {});
   ~HttpsServer();
 
-  std::uint16_t port() const;
+  // Serves from here on, and returns the port, which for 0 is a free one. Throws BadInput.
+  Task<std::uint16_t> listen(const HostPort& address);
 
   // From now on, answers with `Connection: close`.
   void drain();
 
-  // Stops accepting, gives requests in flight `limits.stop` to finish, and joins the threads. An Exchange that is still
-  // unanswered stays valid until the server is destroyed, but its callbacks no longer run.
-  void stop();
+  // Stops accepting, and gives requests in flight `limits.stop` to finish. Await it where `listen` was.
+  Task<> stop();
 
  private:
   class Listener;

@@ -1,48 +1,114 @@
 #include "server/judge/judge.h"
 
-#include <algorithm>
-
-#include "admission/objects/cluster_objects.h"
-#include "admission/objects/pod.h"
+#include "admission/objects/binding.h"
+#include "admission/objects/namespace.h"
 #include "admission/objects/scale.h"
 #include "limits/limit_range.h"
-#include "limits/priority.h"
-#include "quota/advice/advice.h"
+#include "quota/handler.h"
 #include "quota/label_guard.h"
 
 namespace allot {
 
-Judge::Judge(JudgeSettings chosen) : settings(std::move(chosen)), handlers_(list_handlers()) {}
+Judge::Judge(JudgeSettings chosen, Use use)
+    : settings(std::move(chosen)),
+      scene{state,
+            settings.quota,
+            settings.held_back_slots,
+            owners,
+            [this](std::string_view ns) { return ledger.totals().standings(ns); },
+            [this](const Quota& quota) { return reach_of(state, ledger.totals(), quota); },
+            ledger.totals().now(),
+            ledger.totals().minor_version()},
+      advisers_(list_advisers(scene)),
+      keepers_(list_keepers()) {
+  use == Use::cache ? state.limit_namespaces() : owners.follow(state);
+}
 
-// Advice comes first, since it may explain a denial.
-// Quota comes last, since it reserves: nothing may refuse a write after that.
-std::vector<Handler> Judge::list_handlers() {
+// The handlers that need the ledger as it is now. Quota comes last, since it reserves: nothing may refuse after that.
+std::vector<Handler> Judge::list_keepers() {
   return {
-      {"advice", [this](const Review& review, const Context&) { return advise(state, review); }},
-      {"priority", [this](const Review& review, const Context&) { return judge_priority_levels(state, review); }},
-      {"limitrange", [this](const Review& review, const Context&) { return judge_limit_ranges(state, review); }},
       {"volumes",
-       [this](const Review& review, const Context&) { return volumes.judge(review, settings.deny_bindings); }},
+       [this](const Review& review, const Context& context) {
+         const std::string_view node = VolumeSlots::node_asked(review);
+         if (node.empty()) return Verdict::allow();
+         const bool reserves = context.role == Role::leader && context.mode == Mode::enforce;
+         return volumes.judge(review, ledger.reservations().on_node(node, reserves ? VolumeSlots::max_volumes : 0),
+                              settings.deny_bindings);
+       }},
       {"membership",
        [this](const Review& review, const Context& context) {
-         return judge_namespace_labels(ledger.totals(), review, context);
+         return judge_namespace_labels(ledger.totals(), settings.quota, review, context);
        }},
-      {forecast_handler, [this](const Review& review, const Context&) { return forecaster.judge(review); }},
       {"quota", [this](const Review& review,
                        const Context& context) { return judge_quota(state, ledger, settings.quota, review, context); }},
   };
 }
 
 Verdict Judge::judge(const Review& review, Context context) {
-  // A namespace's label can make the guard on its own labels stricter, never softer.
-  const bool is_namespace = review.resource == Namespace::resource_name;
-  context.mode = is_namespace ? std::min(settings.mode, mode_of(state, review.name, settings.mode))
-                              : mode_of(state, review.ns, settings.mode);
-  return run_chain(handlers_, review, context);
+  context.mode = context.thorough ? Mode::enforce : mode_for(state, settings, review);
+  Verdict outcome;
+  run_chain(advisers_, review, context, outcome);
+  return finish(review, std::move(context), std::move(outcome));
+}
+
+Verdict Judge::finish(const Review& review, Context context, Verdict so_far) {
+  context.mode = context.thorough ? Mode::enforce : mode_for(state, settings, review);
+  run_chain(keepers_, review, context, so_far);
+  // A controller would retry inside one of its few workers, and so hold up every other tenant.
+  if (so_far.code == 429) so_far.client_retries = !review.is_from_controller();
+  return so_far;
+}
+
+bool Judge::needs_excerpt(const Review& review, std::size_t weight) const {
+  constexpr std::size_t quick_weight = 32 << 10;
+  constexpr std::size_t quick_comparisons = 1000;
+  const bool is_quick =
+      weight <= quick_weight && !Forecaster::is_concerned(review) && as<Quota>(review.object) == nullptr &&
+      state.allowance().used(review.ns, Allowance::Part::limit_ranges) <= quick_weight &&
+      (!review.pod_spec || limit_comparisons(state, review.ns, *review.pod_spec) <= quick_comparisons);
+  return !is_quick;
+}
+
+std::unique_ptr<Excerpt> Judge::excerpt_for(const Review& review) const {
+  auto excerpt = std::make_unique<Excerpt>(state, ledger.totals(), settings);
+  excerpt->add_review(state, ledger.totals(), review);
+  return excerpt;
+}
+
+std::size_t Judge::work_to_finish(const Review& review) const {
+  constexpr std::size_t steps_per_volume = 8;
+  return ledger.totals().work_in(review.ns) + steps_per_volume * volumes.volumes_to_judge(review);
+}
+
+bool Judge::is_metered(const Review& review) const {
+  const Totals::Seats seats = ledger.totals().seats(review.ns);
+  return review.pod_spec || as<Claim>(review.object) != nullptr || as<Binding>(review.object) != nullptr ||
+         std::any_of(seats.begin(), seats.end(),
+                     [&](const Seat& seat) { return seat.metering().looks_at(review.resource); });
+}
+
+std::vector<std::string_view> Judge::handler_names() const {
+  std::vector<std::string_view> names;
+  for (const auto* handlers : {&advisers_, &keepers_})
+    for (const Handler& handler : *handlers) names.push_back(handler.name);
+  return names;
+}
+
+void Judge::advance_to(WallTime now) {
+  state.advance_to(now);
+  ledger.advance_to(now);
+}
+
+void Judge::load(WallTime now, const std::function<void()>& fill) {
+  advance_to(now);
+  ledger.count_in_slices(0);
+  fill();
+  ledger.count_in_slices(Totals::at_once);
+  ledger.count_on();
 }
 
 void Judge::store(const Review& review) {
-  if (review.dry_run || review.fault) return;
+  if (review.dry_run || (review.fault && !review.object)) return;
   if (review.operation == Operation::remove || review.subresource == "eviction") {
     if (review.resource == Namespace::resource_name) state.erase_namespace(review.name);
     state.erase(review.resource, review.ns, review.name);
@@ -51,6 +117,7 @@ void Judge::store(const Review& review) {
     if (pod == nullptr || !pod->node_name.empty()) return;
     auto bound = std::make_shared<Pod>(*pod);
     bound->node_name = binding->node_name;
+    bound->details = {};
     state.put(std::move(bound));
   } else if (const auto* scale = as<Scale>(review.object)) {
     const auto* workload = as<Workload>(state.find(review.resource, review.ns, review.name));

@@ -1,51 +1,61 @@
 #pragma once
 
-#include <vector>
+#include <memory>
 
-#include "admission/chain.h"
-#include "admission/state.h"
 #include "limits/volume_slots.h"
 #include "quota/forecast/forecaster.h"
-#include "quota/handler.h"
 #include "quota/ledger.h"
+#include "server/judge/excerpt.h"
 
 namespace allot {
 
-struct JudgeSettings {
-  Mode mode = Mode::enforce;
-  bool deny_bindings = false;
-  QuotaSettings quota;
-};
-
-// The state, all that follows it, and the handlers in order. `serve`, `check`, `status` and the tests each have one.
-// It takes no lock.
+// The state, all that follows it, and the one chain of handlers. `serve`, `check`, `status` and the tests each have
+// one. It takes no lock.
 class Judge {
  public:
-  static constexpr std::string_view forecast_handler = "forecast";
+  // A cache holds each namespace to its allowance, and is asked for forecasts only through an excerpt.
+  enum class Use { whole, cache };
 
-  explicit Judge(JudgeSettings chosen = {});
+  explicit Judge(JudgeSettings chosen = {}, Use use = Use::whole);
   Judge(const Judge&) = delete;
   Judge& operator=(const Judge&) = delete;
 
-  // Sets the context's mode from the settings and the namespace, and runs the chain.
+  // Runs the chain, in the mode that the settings and the namespace give.
   Verdict judge(const Review& review, Context context);
 
-  // For callers that pick handlers or the mode themselves.
-  const std::vector<Handler>& handlers() const { return handlers_; }
+  // For a caller that holds a lock, and must not hold it long. Unless `judge` is quick enough, an
+  // excerpt's own `judge` runs with no lock, and `finish` takes its verdict. `weight` is the review's.
+  bool needs_excerpt(const Review& review, std::size_t weight) const;
+  std::unique_ptr<Excerpt> excerpt_for(const Review& review) const;
+  Verdict finish(const Review& review, Context context, Verdict so_far);
+  // About how many steps `finish` takes.
+  std::size_t work_to_finish(const Review& review) const;
+
+  // Whether a quota or a limit could refuse it.
+  bool is_metered(const Review& review) const;
+
+  std::vector<std::string_view> handler_names() const;
 
   // Changes the state as the API server would after allowing `review`.
   void store(const Review& review);
+  // Runs `fill`, which puts many objects into the state, and counts them once, afterwards.
+  void load(WallTime now, const std::function<void()>& fill);
+  // Ends the grace of pods, and raises.
+  void advance_to(WallTime now);
 
   JudgeSettings settings;
   State state;
-  VolumeSlots volumes{state};
+  VolumeSlots volumes{state, settings.held_back_slots};
   Ledger ledger{state};
-  Forecaster forecaster{state, ledger.totals(), volumes, settings.quota};
+  Owners owners{state};
+  const Scene scene;
+  const Forecaster forecaster{scene};
 
  private:
-  std::vector<Handler> list_handlers();
+  std::vector<Handler> list_keepers();
 
-  std::vector<Handler> handlers_;
+  std::vector<Handler> advisers_;
+  std::vector<Handler> keepers_;
 };
 
 }  // namespace allot

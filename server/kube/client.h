@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <stop_token>
 #include <string>
 #include <string_view>
 
+#include "server/https/client.h"
 #include "server/kube/api_error.h"
 #include "server/kube/config.h"
 
@@ -29,7 +29,11 @@ struct ApiRequest {
   std::string body;
   std::string content_type = "application/json";
   std::string accept = "application/json";
-  std::chrono::milliseconds timeout = std::chrono::seconds(30);  // For the whole call, connecting included.
+  Duration timeout = std::chrono::seconds(30);  // For the whole call, connecting included.
+  // For a watch, which flow control may hold in a queue: `timeout` is then for the answer's head, and this for the
+  // rest.
+  std::optional<Duration> body_timeout;
+  bool gzip = false;
 };
 
 struct ApiResponse {
@@ -44,13 +48,11 @@ struct ApiResponse {
   void require_ok(std::string_view action) const;
 };
 
-// Makes any text one path segment or one query value.
-std::string url_escape(std::string_view text);
-
 // The API server stores nothing under any other name, and in a path it would mean something else.
 bool can_be_name(std::string_view text);
 
 class Credentials;
+struct Access;
 
 // What all clients of one cluster share. Thread-safe, and must outlive them.
 class ApiServer {
@@ -67,23 +69,30 @@ class ApiServer {
   std::unique_ptr<Credentials> credentials_;
 };
 
-// One kept-alive connection, opened on first use, for one thread at a time. Calls block, and throw ApiError only when
-// no whole answer came. A request other than GET is never sent twice, unless it was answered with 401.
+// Calls for the coroutines of one thread. They throw ApiError only when no whole answer came. Redirects are followed,
+// with no credentials for another server. A request other than GET is sent twice only if it was answered with 401.
 class Client {
  public:
-  explicit Client(ApiServer& server, std::stop_token stop = {});
-  ~Client();
+  using OnLine = std::function<bool(std::string_view line)>;
 
-  ApiResponse call(const ApiRequest& request);
+  explicit Client(ApiServer& server) : server_(server) {}
+
+  Task<ApiResponse> call(const ApiRequest& request) { return perform(request, nullptr); }
 
   // Hands each line of a 200 body to `on_line` as it arrives, until the body ends or `on_line` returns false. Empty
   // lines are skipped. `on_open` runs when the 200 header has come. Any other status is returned with its body.
-  ApiResponse stream(const ApiRequest& request, const std::function<bool(std::string_view line)>& on_line,
-                     const std::function<void()>& on_open = {});
+  Task<ApiResponse> stream(const ApiRequest& request, const OnLine& on_line, const std::function<void()>& on_open);
+
+  // Makes the calls in flight fail as stopped.
+  void cancel() { http_.cancel(); }
 
  private:
-  class Session;
-  std::unique_ptr<Session> session_;
+  Task<ApiResponse> perform(const ApiRequest& request, const BodySink* sink);
+  Task<Reply> follow(const ApiRequest& request, const Access& access, Duration timeout, const BodySink* sink);
+  Route route_to(const Url& url, bool is_ours, const Access& access) const;
+
+  ApiServer& server_;
+  HttpClient http_;
 };
 
 }  // namespace allot

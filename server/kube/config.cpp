@@ -14,11 +14,6 @@
 namespace allot {
 namespace {
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 // Unlike a file that is named by flag, these may be missing.
@@ -54,25 +49,18 @@ std::optional<ClusterConfig> in_cluster() {
 
 }  // namespace
 
-ServerUrl parse_server_url(std::string_view url) {
-  ServerUrl server{.text = std::string(url), .tls = !url.starts_with("http://")};
-  std::string_view rest = url;
-  if (url.starts_with("http://") || url.starts_with("https://")) rest.remove_prefix(url.find("://") + 3);
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
 
-  const auto unfit = [](unsigned char c) { return c <= ' ' || c >= 0x7f || c == '?' || c == '#'; };
-  const std::string authority(rest.substr(0, rest.find('/')));
-  if (authority.find('@') != std::string::npos) throw BadInput("the server's URL must not hold a user or password");
-  if (authority.empty() || authority.front() == ':' || authority.back() == ':' ||
-      std::any_of(url.begin(), url.end(), unfit)) {
-    throw BadInput(fmt::format("{} is not a server's URL (write it like https://host:6443)", in_quotes(url)));
-  }
-  const bool has_port = authority.back() != ']' && authority.find(':') != std::string::npos;
-  const char* default_port = server.tls ? ":443" : ":80";
-  server.address = parse_host_port(has_port ? authority : authority + default_port);
-
-  rest.remove_prefix(authority.size());
-  server.path_prefix = rest.substr(0, rest.find_last_not_of('/') + 1);
-  return server;
+ServerUrl parse_server_url(std::string_view text) {
+  const auto url = parse_url(text, "https");
+  if (url && url->login) throw BadInput("the server's URL must not hold a user or password");
+  if (!url || (url->scheme != "https" && url->scheme != "http") || url->target.find('?') != std::string::npos)
+    throw BadInput(fmt::format("{} is not a server's URL (write it like https://host:6443)", in_quotes(text)));
+  return {std::string(text), url->scheme == "https", url->address,
+          url->target.substr(0, url->target.find_last_not_of('/') + 1)};
 }
 
 std::string PemSource::read() const { return file.empty() ? data : read_small_file(file); }

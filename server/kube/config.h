@@ -6,7 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "admission/base/text.h"
+#include "admission/base/time.h"
 #include "server/https/host_port.h"
+#include "server/https/url.h"
 
 namespace allot {
 
@@ -29,8 +32,6 @@ struct PemSource {
   std::string read() const;
 };
 
-using NamedValues = std::vector<std::pair<std::string, std::string>>;
-
 // A program that prints an ExecCredential.
 struct ExecPlugin {
   std::string api_version, command, install_hint, interactive_mode;
@@ -47,13 +48,21 @@ struct ClusterConfig {
   std::string tls_server_name;
   bool insecure_skip_tls_verify = false;
 
+  std::optional<Url> proxy;  // If none is given, the environment decides.
   std::string token, token_file;
+  std::string basic_login;  // user:password
   PemSource client_certificate, client_key;
   std::optional<ExecPlugin> exec;
   NamedValues impersonation;  // As HTTP headers.
 
-  std::string namespace_name = "default";  // The context's, or the pod's.
+  // A person is waiting: a call waits for a plugin however long it takes, and obeys Retry-After as kubectl does.
+  bool patient = false;
+  std::optional<Duration> request_timeout;  // In place of each call's own.
+  std::string namespace_name = "default";   // The context's, or the pod's.
 };
+
+// Empty if it is not set.
+std::string environment(const char* name);
 
 // Finds the cluster as kubectl and pods do: `kubeconfig`, else the files in $KUBECONFIG, else ~/.kube/config, else the
 // pod's service account. Either argument may be empty. Throws BadInput.

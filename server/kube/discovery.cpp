@@ -14,48 +14,36 @@ std::string version_path(const std::string& group, const std::string& version) {
   return fmt::format("/apis/{}/{}", url_escape(group), url_escape(version));
 }
 
-// Empty if there is no such document.
-std::optional<Field> fetch(Client& client, JsonParser& parser, const std::string& path) {
-  const ApiResponse response = client.call({.path = path});
-  if (response.status == 404) return std::nullopt;
-  response.require_ok("cannot discover " + path);
-  return parser.parse(response.body);
+// Null if there is no such document.
+Task<std::string> fetch(Client& client, std::string path) {
+  const ApiRequest request{.path = std::move(path)};
+  ApiResponse response = co_await client.call(request);
+  if (response.status == 404) co_return "null";
+  response.require_ok("cannot discover " + request.path);
+  co_return std::move(response.body);
 }
 
 // The preferred one first.
-std::vector<std::string> versions_of(Client& client, JsonParser& parser, const std::string& group) {
-  if (group.empty()) return {"v1"};
-  const auto document = fetch(client, parser, "/apis/" + url_escape(group));
-  if (!document) return {};
-  const std::string_view preferred = (*document)["preferredVersion"]["version"].text();
+std::vector<std::string> versions_in(const Field& group) {
+  const std::string_view preferred = group["preferredVersion"]["version"].text();
   std::vector<std::string> versions;
-  for (const Field& entry : (*document)["versions"].items()) {
+  for (const Field& entry : group["versions"].items()) {
     const std::string_view version = entry["version"].text();
     versions.emplace(version == preferred ? versions.begin() : versions.end(), version);
   }
   return versions;
 }
 
-std::optional<ServedResource> find(Client& client, const std::string& group, std::string_view key,
-                                   const std::string& wanted) try {
-  JsonParser parser;
-  for (const std::string& version : versions_of(client, parser, group)) {
-    const auto document = fetch(client, parser, version_path(group, version));
-    if (!document) continue;
-    for (const Field& entry : (*document)["resources"].items()) {
-      const bool subresource = entry["name"].text().find('/') != std::string_view::npos;
-      if (subresource || entry[key].text() != wanted) continue;
-      return ServedResource{.group = group,
+std::optional<ServedResource> find_in_list(const Field& list, std::string_view resource, const std::string& version) {
+  for (const Field& entry : list["resources"].items())
+    if (entry["name"].text() == plural_of(resource))
+      return ServedResource{.group = std::string(group_of(resource)),
                             .version = version,
                             .resource = entry["name"].string(),
                             .kind = entry["kind"].string(),
                             .namespaced = entry["namespaced"].boolean().value_or(false),
                             .verbs = entry["verbs"].strings()};
-    }
-  }
   return std::nullopt;
-} catch (const BadInput& error) {
-  throw ApiError(fmt::format("cannot read the API server's discovery document: {}", error.what()));
 }
 
 }  // namespace
@@ -77,12 +65,47 @@ ServedResource served_as(const Kind& kind) {
           .namespaced = kind.namespaced};
 }
 
-std::optional<ServedResource> find_resource(Client& client, const std::string& group, const std::string& resource) {
-  return find(client, group, "name", resource);
+Task<std::optional<ServedResource>> find_resource(Client& client, std::string resource) {
+  const std::string group(group_of(resource));
+  JsonParser parser;
+  try {
+    std::vector<std::string> versions(1, "v1");
+    if (!group.empty()) versions = versions_in(parser.parse(co_await fetch(client, "/apis/" + url_escape(group))));
+    bool any_list = false;
+    for (const std::string& version : versions) {
+      const std::string list = co_await fetch(client, version_path(group, version));
+      any_list = any_list || list != "null";
+      if (auto served = find_in_list(parser.parse(list), resource, version)) co_return served;
+    }
+    // A proxy may say 404 to anything. Only a document that lacks the resource, or its group, proves it absent.
+    if (!any_list) {
+      const Field root = parser.parse(co_await fetch(client, "/apis"));
+      bool is_listed = group.empty() || !root;
+      for (const Field entry : root["groups"].items()) is_listed = is_listed || entry["name"].text() == group;
+      if (is_listed) throw ApiError(fmt::format("cannot discover {}: HTTP 404", resource), 404);
+    }
+  } catch (const BadInput& error) {
+    throw ApiError(fmt::format("cannot read the API server's discovery document: {}", error.what()));
+  }
+  co_return std::nullopt;
 }
 
-std::optional<ServedResource> find_kind(Client& client, const std::string& group, const std::string& kind) {
-  return find(client, group, "kind", kind);
+std::string webhook_configuration_path(std::string_view name) {
+  return "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/" + url_escape(name);
+}
+
+Task<std::optional<int>> find_minor_version(Client& client) {
+  const ApiRequest request{.path = "/version"};
+  const ApiResponse response = co_await client.call(request);
+  if (response.status == 429 || response.status >= 500) response.require_ok("cannot get /version");
+  try {
+    JsonParser parser;
+    // Some add a plus.
+    const std::string_view minor = parser.parse(response.body)["minor"].text();
+    co_return parse_whole<int>(minor.substr(0, minor.find('+')));
+  } catch (const BadInput&) {
+    co_return std::nullopt;
+  }
 }
 
 }  // namespace allot

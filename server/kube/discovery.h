@@ -24,9 +24,13 @@ struct ServedResource {
 // Where a kind that is always watched is served.
 ServedResource served_as(const Kind& kind);
 
-// Each looks in the group's preferred version first. The core group is "". Empty if the cluster does not serve it.
+// Takes a resource with its group, and looks in the preferred version first. Empty if the cluster does not serve it.
 // Throws ApiError if the cluster cannot tell.
-std::optional<ServedResource> find_resource(Client& client, const std::string& group, const std::string& resource);
-std::optional<ServedResource> find_kind(Client& client, const std::string& group, const std::string& kind);
+Task<std::optional<ServedResource>> find_resource(Client& client, std::string resource);
+
+std::string webhook_configuration_path(std::string_view name);
+
+// 34 for Kubernetes 1.34. Nothing if the server does not say.
+Task<std::optional<int>> find_minor_version(Client& client);
 
 }  // namespace allot

@@ -7,25 +7,23 @@
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
+#include "admission/json/writer.h"
 #include "admission/objects/object.h"
 #include "certs/base64.h"
 #include "server/kube/api_error.h"
+#include "server/manifests/manifests.h"
 #include "server/system/subprocess.h"
 
 namespace allot {
 namespace {
 
-constexpr std::chrono::minutes longest_run{1};
-
-std::string cluster_info(const ExecPlugin& plugin, const ClusterConfig& config) {
-  std::string json = R"({"server":)" + json_string(config.server.text);
-  if (!config.tls_server_name.empty()) json += R"(,"tls-server-name":)" + json_string(config.tls_server_name);
-  if (config.insecure_skip_tls_verify) json += R"(,"insecure-skip-tls-verify":true)";
-  if (!config.certificate_authority.empty()) {
-    json += R"(,"certificate-authority-data":)" + json_string(to_base64(config.certificate_authority.read()));
-  }
-  if (!plugin.cluster_extension.empty()) json += R"(,"config":)" + plugin.cluster_extension;
-  return json + "}";
+void write_cluster(JsonWriter& out, const ExecPlugin& plugin, const ClusterConfig& config) {
+  out.member("server", config.server.text);
+  out.member_unless_empty("tls-server-name", config.tls_server_name);
+  if (config.insecure_skip_tls_verify) out.member("insecure-skip-tls-verify", true);
+  out.member_unless_empty("certificate-authority-data", to_base64(config.certificate_authority.read()));
+  if (config.proxy) out.member("proxy-url", config.proxy->scheme + "://" + config.proxy->address.text());
+  if (!plugin.cluster_extension.empty()) out.key("config").raw(plugin.cluster_extension);
 }
 
 Command command_for(const ExecPlugin& plugin, const ClusterConfig& config) {
@@ -36,18 +34,26 @@ Command command_for(const ExecPlugin& plugin, const ClusterConfig& config) {
     throw BadInput("its interactiveMode is Always, and standard input is not a terminal");
   }
   command.words.insert(command.words.end(), plugin.args.begin(), plugin.args.end());
-  command.environment.emplace_back(
-      "KUBERNETES_EXEC_INFO",
-      fmt::format(R"({{"kind":"ExecCredential","apiVersion":{},"spec":{{{}"interactive":{}}}}})",
-                  json_string(plugin.api_version),
-                  plugin.provide_cluster_info ? R"("cluster":)" + cluster_info(plugin, config) + "," : "",
-                  command.reads_terminal));
+  command.environment.emplace_back("KUBERNETES_EXEC_INFO", json_object([&](JsonWriter& out) {
+                                     out.member("kind", "ExecCredential");
+                                     out.member("apiVersion", plugin.api_version);
+                                     out.object("spec", [&] {
+                                       if (plugin.provide_cluster_info)
+                                         out.object("cluster", [&] { write_cluster(out, plugin, config); });
+                                       out.member("interactive", command.reads_terminal);
+                                     });
+                                   }));
   return command;
 }
 
+// JSON or YAML.
 ExecCredential read_credential(const ExecPlugin& plugin, std::string_view output) {
-  JsonParser parser;
-  const Field document = parser.parse(output);
+  Document tree;
+  read_first_document(bytes_of(output), "its output", tree);
+  // The text may be a bare token, so it is not quoted.
+  if (tree.empty() || !tree.root() || !tree.root().value()->IsObject())
+    throw BadInput("its output is no ExecCredential");
+  const Field document = tree.root();
   if (document["apiVersion"].text() != plugin.api_version) {
     document["apiVersion"].fail("must be the kubeconfig's, " + plugin.api_version);
   }
@@ -61,11 +67,11 @@ ExecCredential read_credential(const ExecPlugin& plugin, std::string_view output
 
 }  // namespace
 
-ExecCredential run_exec_plugin(const ExecPlugin& plugin, const ClusterConfig& config, const CallBudget& budget) {
+ExecCredential run_exec_plugin(const ExecPlugin& plugin, const ClusterConfig& config, const std::stop_token& stop,
+                               Duration limit) {
   const std::string name = "credential plugin " + printable(plugin.command);
-  const CallBudget shorter{std::min(budget.deadline, std::chrono::steady_clock::now() + longest_run), budget.stop};
   try {
-    const CommandResult result = run_command(command_for(plugin, config), shorter);
+    const CommandResult result = run_command(command_for(plugin, config), limit, stop);
     switch (result.ending) {
       case CommandResult::Ending::succeeded:
         return read_credential(plugin, result.output);

@@ -2,10 +2,10 @@
 
 #include <chrono>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "certs/certificate.h"
-#include "server/kube/call_budget.h"
 #include "server/kube/config.h"
 
 namespace allot {
@@ -16,7 +16,11 @@ struct ExecCredential {
   std::optional<std::chrono::sys_seconds> expiry;
 };
 
-// Runs `plugin` for at most a minute. Throws ApiError.
-ExecCredential run_exec_plugin(const ExecPlugin& plugin, const ClusterConfig& config, const CallBudget& budget);
+// Long enough for a login in a browser.
+inline constexpr std::chrono::minutes longest_plugin_run{15};
+
+// Blocks. Throws ApiError.
+ExecCredential run_exec_plugin(const ExecPlugin& plugin, const ClusterConfig& config, const std::stop_token& stop,
+                               Duration limit = longest_plugin_run);
 
 }  // namespace allot

@@ -6,8 +6,9 @@
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
+#include "admission/json/writer.h"
 #include "certs/base64.h"
-#include "server/kube/client.h"
+#include "server/https/proxy.h"
 #include "server/manifests/manifests.h"
 #include "server/manifests/scalars.h"
 #include "server/system/small_file.h"
@@ -22,7 +23,7 @@ struct File {
   }
 
   std::string path;
-  Tree tree;
+  Document tree;
 };
 
 // A value in a kubeconfig. Unlike Field's, its errors never quote the value, since it may be a secret.
@@ -121,8 +122,12 @@ PemSource read_pem(const Setting& parent, const std::string& key) {
 }
 
 void read_cluster(const Setting& cluster, ClusterConfig& config) {
-  if (!cluster["proxy-url"].text().empty()) {
-    cluster["proxy-url"].fail("is not supported: run `kubectl proxy` and use its address as the server");
+  if (const std::string proxy = cluster["proxy-url"].text(); !proxy.empty()) {
+    try {
+      config.proxy = parse_proxy_url(proxy);
+    } catch (const BadInput& error) {
+      cluster["proxy-url"].fail(error.what());
+    }
   }
   const std::string url = cluster["server"].text();
   if (url.empty()) cluster.fail("has no server");
@@ -180,18 +185,19 @@ NamedValues read_impersonation(const Setting& user) {
 }
 
 void read_user(const Setting& user, const Setting& cluster, ClusterConfig& config) {
-  if (user["auth-provider"]) user["auth-provider"].fail("is not supported: use an exec plugin, such as kubelogin");
   config.token = user["token"].text();
+  if (const Setting provider = user["auth-provider"]; provider && config.token.empty()) {
+    if (provider["name"].text() != "oidc") provider.fail("is not supported unless it is oidc: use an exec plugin");
+    config.token = provider["config"]["id-token"].text();
+    if (config.token.empty()) provider.fail("has no id-token: run kubectl once, which fetches one");
+  }
   config.token_file = user["tokenFile"].path();
   config.client_certificate = read_pem(user, "client-certificate");
   config.client_key = read_pem(user, "client-key");
   if (config.client_certificate.empty()) config.client_key = {};
   if (!config.client_certificate.empty() && config.client_key.empty())
     user.fail("has a client certificate and no client-key");
-  if (!user["username"].text().empty() && config.client_certificate.empty()) {
-    user["username"].fail(
-        "is not supported, as in Kubernetes since 1.19: use a token, a certificate or an exec plugin");
-  }
+  if (!user["username"].text().empty()) config.basic_login = user["username"].text() + ":" + user["password"].text();
   if (user["exec"]) config.exec = read_exec(user["exec"], cluster);
   config.impersonation = read_impersonation(user);
 }

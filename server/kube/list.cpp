@@ -12,18 +12,20 @@ constexpr std::chrono::seconds page_timeout{65};  // The API server gives up aft
 
 }  // namespace
 
-std::string list_all(Client& client, const std::string& path, bool metadata_only,
-                     const std::function<void(const Field& item)>& on_item) {
+Task<std::string> list_all(Client& client, const std::string& path, bool metadata_only,
+                           const std::function<void(const Field& item)>& on_item,
+                           const std::function<void()>& on_page) {
   const char separator = path.find('?') == std::string::npos ? '?' : '&';
   JsonParser parser = parser_for_stored();
   std::string next_page;
   for (int limit = full_page;;) {
     const ApiRequest request{.path = fmt::format("{}{}limit={}{}", path, separator, limit, next_page),
                              .accept = metadata_only ? accept_metadata_list : "application/json",
-                             .timeout = page_timeout};
+                             .timeout = page_timeout,
+                             .gzip = true};
     std::optional<Field> page;
     try {
-      const ApiResponse response = client.call(request);
+      const ApiResponse response = co_await client.call(request);
       response.require_ok("cannot list " + path);
       page = parser.parse(response.body);
     } catch (const ResponseTooLarge&) {
@@ -38,8 +40,9 @@ std::string list_all(Client& client, const std::string& path, bool metadata_only
     }
 
     for (const Field& item : (*page)["items"].items()) on_item(item);
+    if (on_page) on_page();
     const Field metadata = (*page)["metadata"];
-    if (metadata["continue"].text().empty()) return metadata["resourceVersion"].string();
+    if (metadata["continue"].text().empty()) co_return metadata["resourceVersion"].string();
     next_page = "&continue=" + url_escape(metadata["continue"].text());
   }
 }

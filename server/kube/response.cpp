@@ -2,7 +2,6 @@
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
-#include "server/https/message_reader.h"
 #include "server/kube/client.h"
 
 namespace allot {

@@ -6,6 +6,7 @@
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
+#include "admission/json/writer.h"
 #include "admission/objects/kinds.h"
 #include "server/manifests/json_events.h"
 #include "server/manifests/yaml_events.h"
@@ -43,7 +44,7 @@ void naming_file(std::string_view file, Read read) {
 }
 
 template <class Read>
-void naming_line(const Tree& tree, const Field& root, Read read) {
+void naming_line(const Document& tree, const Field& root, Read read) {
   try {
     read();
   } catch (const BadLine&) {
@@ -102,7 +103,7 @@ class Splitter {
     document_.clear();
   }
 
-  void deliver(const Tree& tree, const Field& value, ItemType type) {
+  void deliver(const Document& tree, const Field& value, ItemType type) {
     if (!value) return;
     const Field object(*value.value());
     naming_line(tree, object, [&] {
@@ -126,8 +127,8 @@ class Splitter {
 
   std::string_view file_;
   const ManifestVisitor& visit_;
-  Tree document_;
-  Tree item_;
+  Document document_;
+  Document item_;
   std::deque<Waiting> waiting_;
   bool after_items_key_ = false;
   bool in_items_ = false;
@@ -143,7 +144,7 @@ void read_manifests(ByteSource bytes, std::string_view file, const ManifestVisit
 }
 
 void read_document(ByteSource bytes, std::string_view file, const std::function<void(const Field&)>& read) {
-  Tree tree;
+  Document tree;
   const auto second = read_first_document(std::move(bytes), file, tree);
   naming_file(file, [&] {
     if (second) throw BadLine(*second, "expected one document, found a second");
@@ -152,7 +153,7 @@ void read_document(ByteSource bytes, std::string_view file, const std::function<
   });
 }
 
-std::optional<std::size_t> read_first_document(ByteSource bytes, std::string_view file, Tree& tree) {
+std::optional<std::size_t> read_first_document(ByteSource bytes, std::string_view file, Document& tree) {
   bool whole = false;
   std::optional<std::size_t> second;
   naming_file(file, [&] {

@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "admission/json/field.h"
+#include "server/manifests/document.h"
 #include "server/manifests/text_input.h"
-#include "server/manifests/tree.h"
 
 namespace allot {
 
@@ -35,7 +35,7 @@ void read_manifests(ByteSource bytes, std::string_view file, const ManifestVisit
 void read_document(ByteSource bytes, std::string_view file, const std::function<void(const Field&)>& read);
 
 // Builds only the first document, if there is one, and returns the line on which a second starts.
-std::optional<std::size_t> read_first_document(ByteSource bytes, std::string_view file, Tree& tree);
+std::optional<std::size_t> read_first_document(ByteSource bytes, std::string_view file, Document& tree);
 
 // "file:line", fit to print.
 std::string place(std::string_view file, std::size_t line);

@@ -4,6 +4,7 @@
 #include <rapidjson/encodings.h>
 #include <rapidjson/stringbuffer.h>
 
+#include <rapidjson/encodedstream.h>
 #include <algorithm>
 #include <utility>
 
@@ -17,7 +18,70 @@ constexpr std::size_t read_bytes = std::size_t{64} << 10;
 
 bool is_odd_control(char byte) { return static_cast<unsigned char>(byte) < 0x20 && byte != '\n' && byte != '\t'; }
 
+// NOLINTBEGIN(readability-identifier-naming): RapidJSON names these.
+class ByteStream {
+ public:
+  using Ch = char;
+
+  explicit ByteStream(ByteSource source) : source_(std::move(source)) { refill(); }
+
+  bool ended() const { return rest_.empty(); }
+  bool overrun() const { return overrun_; }
+  std::string_view rest() const { return rest_; }
+  void refill() { rest_ = {buffer_.data(), source_(buffer_)}; }
+
+  // Zeros follow a short file, which may be no more than a mark.
+  const char* Peek4() const { return rest_.size() >= 2 ? rest_.data() : nullptr; }
+  char Take() {
+    overrun_ = ended();
+    if (overrun_) return '\0';
+    const char byte = rest_.front();
+    rest_.remove_prefix(1);
+    if (rest_.empty()) refill();
+    return byte;
+  }
+
+ private:
+  ByteSource source_;
+  std::string buffer_ = std::string(read_bytes, '\0');
+  std::string_view rest_;
+  bool overrun_ = false;
+};
+// NOLINTEND(readability-identifier-naming)
+
 }  // namespace
+
+// RapidJSON tells the encoding and drops the byte order mark. It reads one code unit ahead.
+class TextInput::Decoder {
+ public:
+  explicit Decoder(ByteSource source) : bytes_(std::move(source)) {}
+
+  bool ended() const { return bytes_.overrun(); }
+
+  // Appends the next part. False if it is malformed. UTF-8 passes unchecked, as it does for kubectl.
+  bool read(std::string& utf8) {
+    if (units_.GetType() == rapidjson::kUTF8) {
+      if (ended()) return true;
+      utf8.assign(1, static_cast<char>(units_.Peek())).append(bytes_.rest());
+      bytes_.refill();
+      units_.Take();
+      return true;
+    }
+    rapidjson::StringBuffer out;
+    bool valid = true;
+    while (valid && !ended() && out.GetSize() < read_bytes)
+      valid = rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(units_, out);
+    utf8.assign(out.GetString(), out.GetSize());
+    return valid && (!ended() || units_.Peek() == 0);
+  }
+
+ private:
+  ByteStream bytes_;
+  rapidjson::AutoUTFInputStream<unsigned, ByteStream> units_{bytes_};
+};
+
+TextInput::TextInput(ByteSource source) : decoder_(std::make_unique<Decoder>(std::move(source))) {}
+TextInput::~TextInput() = default;
 
 ByteSource bytes_of(std::string_view bytes) {
   return [bytes](std::span<char> buffer) mutable {
@@ -41,44 +105,13 @@ void TextInput::refill() {
   if (bytes_ - bytes_at_progress_ > max_value_bytes)
     throw BadLine(line_at_progress_, fmt::format("a value is longer than the limit of {} MiB", max_value_bytes >> 20));
 
-  raw_.resize(read_bytes);
-  std::string_view bytes(raw_.data(), source_(raw_));
-  ended_ = bytes.size() < read_bytes;
-  const bool first = bytes_ == 0;
-  bytes_ += bytes.size();
+  std::string utf8;
+  const bool valid = decoder_->read(utf8);
+  ended_ = decoder_->ended();
+  bytes_ += utf8.size();
   if (bytes_ > max_file_bytes) fail_at_end(fmt::format("is larger than the limit of {} GiB", max_file_bytes >> 30));
-  if (first) bytes = drop_byte_order_mark(bytes);
-  if (encoding_ == Encoding::utf8) return append(bytes);
-  append(from_utf16(bytes));
-}
-
-std::string_view TextInput::drop_byte_order_mark(std::string_view bytes) {
-  if (bytes.starts_with(utf8_byte_order_mark)) return bytes.substr(utf8_byte_order_mark.size());
-  if (bytes.starts_with("\xFF\xFE")) encoding_ = Encoding::utf16_little;
-  if (bytes.starts_with("\xFE\xFF")) encoding_ = Encoding::utf16_big;
-  return encoding_ == Encoding::utf8 ? bytes : bytes.substr(2);
-}
-
-std::string TextInput::from_utf16(std::string_view bytes) {
-  const std::size_t high = encoding_ == Encoding::utf16_big ? 0 : 1;
-  const auto byte = [&](std::size_t index) { return static_cast<unsigned char>(bytes[index]); };
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2)
-    units_.push_back(static_cast<char16_t>(byte(at + high) << 8 | byte(at + 1 - high)));
-  const bool split_pair = !ended_ && !units_.empty() && (units_.back() & 0xFC00) == 0xD800;
-  const std::size_t whole = units_.size() - (split_pair ? 1 : 0);
-
-  using Utf16 = rapidjson::UTF16<char16_t>;
-  rapidjson::GenericStringStream<Utf16> from(units_.c_str());
-  rapidjson::StringBuffer to;
-  bool valid = bytes.size() % 2 == 0;
-  while (valid && from.Tell() < whole) valid = rapidjson::Transcoder<Utf16, rapidjson::UTF8<>>::Transcode(from, to);
-  std::string text(to.GetString(), to.GetSize());
-  if (!valid) {
-    append(text);
-    fail_at_end("starts as UTF-16 but does not go on so: save it as UTF-8");
-  }
-  units_.erase(0, whole);
-  return text;
+  append(utf8);
+  if (!valid) fail_at_end("starts as UTF-16 but does not go on so: save it as UTF-8");
 }
 
 void TextInput::append(std::string_view utf8) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,7 +20,8 @@ ByteSource bytes_of(std::string_view bytes);
 // A window on a file as UTF-8 with "\n" for each line end, however it was saved. Throws BadLine.
 class TextInput {
  public:
-  explicit TextInput(ByteSource source) : source_(std::move(source)) {}
+  explicit TextInput(ByteSource source);
+  ~TextInput();
 
   // What comes next: at least `wanted` bytes, unless the text ends first.
   std::string_view peek(std::size_t wanted = 1) {
@@ -38,18 +40,13 @@ class TextInput {
   }
 
  private:
-  enum class Encoding { utf8, utf16_little, utf16_big };
+  class Decoder;
 
   void refill();
-  std::string_view drop_byte_order_mark(std::string_view bytes);
-  std::string from_utf16(std::string_view bytes);
   void append(std::string_view utf8);
   [[noreturn]] void fail_at_end(const std::string& cause);
 
-  ByteSource source_;
-  Encoding encoding_ = Encoding::utf8;
-  std::string raw_;
-  std::u16string units_;  // Between two reads, half of a surrogate pair.
+  std::unique_ptr<Decoder> decoder_;
   std::string text_;
   std::size_t at_ = 0;
   std::size_t counted_ = 0;  // `line_` is the line of this offset.

@@ -1,50 +1,26 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
-#include <functional>
-#include <mutex>
-#include <optional>
-#include <thread>
-#include <vector>
-
 #include "server/kube/client.h"
 #include "server/replica/live.h"
 
 namespace allot {
 
-// The two things that a review may have to ask the API server. Each callback runs once, on another thread, in little
-// more than a second. Call these without the lock.
+// What a review may need to ask the API server, for the coroutines of one thread. No answer is nothing, and is logged.
 class Questions {
  public:
-  using Answer = std::function<void(std::optional<bool>)>;  // Nothing if the API server did not say.
+  Questions(Live& live, ApiServer& server) : live_(live), client_(server) {}
 
-  Questions(Live& live, ApiServer& server);
-
-  // Puts a Namespace that the watch has not shown yet into the state. Answers whether it exists.
-  void fetch_namespace(std::string name, Answer answer);
-
-  // `user_info` is a review's, as JSON.
-  void may_edit_cluster_quotas(std::string user_info, Answer answer);
-
-  // No callback runs after this.
-  void stop() { threads_.clear(); }
+  // Whether the Namespace exists. If so, it is in the cache afterwards.
+  Task<std::optional<bool>> fetch_namespace(const std::string& name);
+  // Whether the user may update the QuotaShares of `ns`, or if that is empty, ClusterQuotas.
+  Task<std::optional<bool>> may_edit(const std::string& user_info, const std::string& ns);
 
  private:
-  struct Question {
-    std::function<bool(Client&, std::chrono::milliseconds timeout)> ask;
-    Answer answer;
-    Instant deadline;
-  };
-
-  void enqueue(decltype(Question::ask) ask, Answer answer);
-  void work(ApiServer& server, const std::stop_token& stop);
+  Task<std::optional<ApiResponse>> ask(const ApiRequest& request, std::string_view purpose);
 
   Live& live_;
-  std::mutex mutex_;
-  std::condition_variable_any queued_;
-  std::deque<Question> queue_;  // No longer than the number of connections.
-  std::vector<std::jthread> threads_;
+  Client client_;
+  int open_ = 0;
 };
 
 }  // namespace allot

@@ -1,78 +1,96 @@
 #include "server/replica/settler.h"
 
-#include <algorithm>
-#include <exception>
-
 #include "admission/json/parser.h"
-#include "admission/objects/kinds.h"
-#include "server/system/clock.h"
-#include "server/system/log.h"
+#include "server/kube/list.h"
+#include "server/system/chore.h"
 
 namespace allot {
-namespace {
 
 using namespace std::chrono_literals;
 
-std::optional<Object> look_up(Client& client, const ServedResource& served, const Object& object) {
-  if (!can_be_name(object.ns) || !can_be_name(object.name)) return std::nullopt;
-  const ApiResponse response = client.call(
-      {.path = served.path_in(object.ns) + "/" + url_escape(object.name), .accept = accept_metadata, .timeout = 5s});
-  if (response.status == 404 || response.status == 400) return std::nullopt;
-  response.require_ok("get " + object.resource);
-  return read_bare_object(object.resource, parser_for_stored().parse(response.body), {});
+void Settler::start(const Executor& executor) {
+  start_chore(executor, {.purpose = "look up an overdue reservation", .step = [this] { return settle_overdue(); }});
+  start_chore(executor, {.purpose = "read a large object again",
+                         .step = [this] { return restore_shed(); },
+                         .backoff = Backoff(1s, 1min)});
 }
 
-}  // namespace
+// Trouble with one resource must not hold up the others.
+Task<std::optional<Duration>> Settler::settle_overdue() {
+  const Instant before =
+      live_.with([](Replica& replica, Instant now) { return now - replica.leadership().commit_window(); });
+  Cache::Scan scan;
+  while (live_.with([&](Replica& replica, Instant now) { return replica.cache().scan_overdue(before, now, scan); }))
+    co_await let_others_in();
 
-Duration Settler::operator()(Client& client) {
-  std::unique_lock lock(live_.mutex);
-  const std::vector<Reservation> overdue = live_.judge.ledger.made_before(boot_now() - commit_window_);
-  lock.unlock();
-  // Trouble with one resource must not hold up the others.
   std::exception_ptr failure;
-  std::string failed_resource;
-  for (const Reservation& reservation : overdue) {
-    const std::string& resource = reservation.object->resource;
+  std::set<std::string> failed;
+  for (const Cache::Lookup& lookup : scan.lookups) {
+    const std::string& resource = lookup.overdue.front().object->resource;
+    const std::optional<ServedResource> served = informers_.served(resource);
     try {
-      if (resource != failed_resource && boot_now() >= excused_until_[resource]) settle(client, reservation);
+      if (served && !failed.contains(resource)) co_await look_up(*served, lookup);
     } catch (const ApiError& error) {
       if (error.status() == 0 || error.status() == 429) throw;
       failure = std::current_exception();
-      failed_resource = resource;
+      failed.insert(resource);
     }
   }
   if (failure) std::rethrow_exception(failure);
-  return 250ms;
+  co_return 250ms;
 }
 
-void Settler::settle(Client& client, const Reservation& overdue) {
-  const Object& object = *overdue.object;
-  Ledger& ledger = live_.judge.ledger;
-  const auto is_open = [&] {
-    const auto held = ledger.reservations().of(object);
-    return std::any_of(held.begin(), held.end(), [&](const Reservation& one) { return one.id == overdue.id; });
-  };
-  std::unique_lock lock(live_.mutex);
-  if (!is_open()) return;
-  const Watch* watch = find_in(live_.watches, object.resource);
-  std::optional<Object> found;
-  // A kind that is not being watched will be listed before it counts again, and that list has the write if any has.
-  if (watch != nullptr && watch->trouble != Watch::Trouble::not_served && watch->served) {
-    const ServedResource served = *watch->served;
-    lock.unlock();
-    found = look_up(client, served, object);
-    lock.lock();
+Task<> Settler::look_up(const ServedResource& served, const Cache::Lookup& lookup) {
+  const Object& first = *lookup.overdue.front().object;
+  std::map<std::string, ObjectPtr> listed;  // The newest is also under no name.
+  if (lookup.by_list && can_be_name(first.ns)) {
+    const std::function<void(const Field&)> on_item = [&](const Field& item) {
+      const auto object = std::make_shared<const Object>(read_bare_object(first.resource, item, {}));
+      listed[object->name] = object;
+      if (ObjectPtr& newest = listed[""]; !newest || newest->resource_version < object->resource_version)
+        newest = object;
+    };
+    const std::string path = served.path_in(first.ns);
+    const std::function<void()> on_page;
+    co_await list_all(client_, path, true, on_item, on_page);
   }
-  if (ledger.settle(overdue, found ? &*found : nullptr) || !is_open()) return;
+  std::size_t settled = 0;
+  for (const Reservation& overdue : lookup.overdue) {
+    const Object& object = *overdue.object;
+    if (!lookup.by_list && !listed.contains(object.name)) listed[object.name] = co_await get(served, object);
+    live_.with([&](Replica& replica, Instant) { replica.cache().settle(overdue, listed[object.name].get()); });
+    if (++settled % 200 == 0) co_await let_others_in();
+  }
+}
 
-  excused_until_[object.resource] = boot_now() + std::max<Duration>(commit_window_, 5s);
-  watch = find_in(live_.watches, object.resource);
-  // One that is failing or listing is doing what it can.
-  if (watch == nullptr || watch->trouble != Watch::Trouble::none || watch->listing) return;
-  watch->interrupt();
-  lock.unlock();
-  log::warn("the watch of {} is silent about {}/{}, which was stored over {}s ago; listing again", object.resource,
-            object.ns, object.name, in_seconds(commit_window_));
+// Null if there is none. A 404 from anything but the API server names no object.
+Task<ObjectPtr> Settler::get(const ServedResource& served, const Object& object) {
+  if (!can_be_name(object.ns) || !can_be_name(object.name)) co_return nullptr;
+  const ApiRequest request{
+      .path = served.path_in(object.ns) + "/" + url_escape(object.name), .accept = accept_metadata, .timeout = 5s};
+  const ApiResponse response = co_await client_.call(request);
+  if (response.status == 400 || (response.status == 404 && response.body.find("\"NotFound\"") != std::string::npos))
+    co_return nullptr;
+  response.require_ok("get " + object.resource);
+  JsonParser parser = parser_for_stored();
+  co_return std::make_shared<const Object>(read_bare_object(object.resource, parser.parse(response.body), {}));
+}
+
+// A list with one name, since allot's role may not get every kind that it watches.
+Task<std::optional<Duration>> Settler::restore_shed() {
+  const ObjectPtr shed = live_.with(
+      [&](Replica& replica, Instant) { return replica.judge().state.allowance().next_to_restore(last_shed_); });
+  const std::optional<ServedResource> served = shed ? informers_.served(shed->resource) : std::nullopt;
+  if (!served) co_return last_shed_ ? 20ms : 1s;
+  const std::string path =
+      fmt::format("{}?fieldSelector={}", served->path_in(shed->ns), url_escape("metadata.name=" + shed->name));
+  const std::function<void(const Field&)> on_item = [&](const Field& item) {
+    const ObjectPtr whole = read_stored(shed->resource, item, wall_now()).object;
+    live_.with([&](Replica& replica, Instant) { replica.cache().restore(whole); });
+  };
+  const std::function<void()> on_page;
+  co_await list_all(client_, path, false, on_item, on_page);
+  co_return 200ms;
 }
 
 }  // namespace allot

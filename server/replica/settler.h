@@ -1,28 +1,28 @@
 #pragma once
 
-#include <map>
-#include <string>
-
-#include "server/kube/client.h"
-#include "server/replica/live.h"
+#include "server/replica/informers.h"
 
 namespace allot {
 
-// Ends the reservations whose writes never happened. Nobody reports a failed write and a watch may lag without
-// bound, so once the commit window is over each is looked up in the API server.
+// Asks the API server about what the watches cannot show: writes that were allowed and never stored, and the whole of
+// an object that was shed and has room again. It runs on the informers' thread.
 class Settler {
  public:
-  Settler(Live& live, Duration commit_window) : live_(live), commit_window_(commit_window) {}
+  Settler(Live& live, ApiServer& server, const Informers& informers)
+      : live_(live), client_(server), informers_(informers) {}
 
-  // A chore's step.
-  Duration operator()(Client& client);
+  void start(const Executor& executor);
 
  private:
-  void settle(Client& client, const Reservation& overdue);
+  Task<std::optional<Duration>> settle_overdue();
+  Task<> look_up(const ServedResource& served, const Cache::Lookup& lookup);
+  Task<ObjectPtr> get(const ServedResource& served, const Object& object);
+  Task<std::optional<Duration>> restore_shed();
 
   Live& live_;
-  Duration commit_window_;
-  std::map<std::string, Instant> excused_until_;  // Resources whose watch is known to lag.
+  Client client_;
+  const Informers& informers_;
+  ObjectPtr last_shed_;
 };
 
 }  // namespace allot

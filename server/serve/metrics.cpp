@@ -7,71 +7,47 @@
 
 #include <array>
 
-#include "admission/base/text.h"
-#include "server/system/clock.h"
+#include "admission/objects/kinds.h"
+#include "server/serve/gauges.h"
+#include "server/serve/usage_survey.h"
+#include "server/system/log.h"
 
 namespace allot {
 namespace {
 
-using prometheus::MetricFamily;
+constexpr std::array<const char*, 8> outcome_names{"allowed", "denied",    "throttled", "warned",
+                                                   "audited", "forwarded", "malformed", "sent_elsewhere"};
 
-constexpr std::array<const char*, 7> outcome_names{"allowed", "denied",    "throttled", "warned",
-                                                   "audited", "forwarded", "malformed"};
+void add_replica(Replica& replica, Instant now, Gauges& gauges) {
+  const Role role = replica.role(now);
+  const Judge& judge = replica.judge();
+  gauges.set("allot_open_reservations", "Allowed writes that the watch has not shown yet.",
+             judge.ledger.reservations().size());
+  gauges.set("allot_ledger_owner", "1 while this replica reserves.", role == Role::leader || role == Role::alone);
+  gauges.set("allot_objects_not_kept_whole", "Objects that are not forecast, since their namespace's are too large.",
+             judge.state.allowance().shed_count());
+  if (!replica.in_cluster()) return;
 
-MetricFamily gauge(std::string name, std::string help) {
-  return {std::move(name), std::move(help), prometheus::MetricType::Gauge, {}};
-}
-
-void add(MetricFamily& family, double value, std::vector<prometheus::ClientMetric::Label> labels = {}) {
-  prometheus::ClientMetric& metric = family.metric.emplace_back();
-  metric.label = std::move(labels);
-  metric.gauge.value = value;
-}
-
-MetricFamily gauge(std::string name, std::string help, double value) {
-  MetricFamily family = gauge(std::move(name), std::move(help));
-  add(family, value);
-  return family;
-}
-
-// Just what must be copied under the lock.
-struct QuotaKey {
-  std::shared_ptr<const Quota> quota;
-  std::size_t index;
-  std::optional<double> used;  // Nothing where allot does not count.
-};
-
-std::vector<QuotaKey> quota_keys(const Judge& judge, std::size_t& left_out) {
-  std::vector<QuotaKey> keys;
-  for (const auto& [name, account] : judge.ledger.totals().all()) {
-    if (keys.size() + account.meters.size() > Metrics::max_quota_keys) {
-      ++left_out;
-      continue;
-    }
-    for (std::size_t index = 0; index < account.meters.size(); ++index) {
-      const Meter& meter = account.meters[index];
-      const bool counted = meter.what != Meter::What::nothing && judge.state.is_complete(meter.resource);
-      keys.push_back(
-          {account.quota, index, counted ? std::optional(account.total.stored[index].to_double()) : std::nullopt});
-    }
+  for (const auto& [resource, watch] : replica.trust().watches())
+    if (watch.is_listed())
+      gauges.set("allot_cache_age_seconds", "Time since the API server last showed that a watch lives.",
+                 in_seconds(now - watch.heard()), {{"resource", resource}});
+  const Leadership& leadership = replica.leadership();
+  gauges.set("allot_has_standby", "1 while this replica leads and a standby could take over at once.",
+             leadership.has_standby());
+  gauges.set("allot_is_standby", "1 while this replica is the leader's standby.", leadership.is_standby());
+  gauges.set("allot_waiting_after_crash", "1 while this replica leads and waits out the commit window.",
+             leadership.waits_after_crash());
+  gauges.set("allot_admitting_after_crash", "1 while a quota can be passed, by --after-crash=admit.",
+             leadership.is_guessing(now));
+  gauges.set("allot_webhook_edited", "1 if an edit of the webhook's selectors lets a tenant escape by a label.",
+             !replica.surroundings().registration.edit.empty());
+  constexpr std::array ways{"first_start", "handover", "standby", "slow", "admit"};
+  for (std::size_t way = 0; way < ways.size(); ++way) {
+    const auto* count = find_in(leadership.takeovers(), static_cast<Leadership::Takeover>(way));
+    gauges.set("allot_takeovers_total", "Times that this replica took the Lease, by the way.",
+               count != nullptr ? *count : 0, {{"way", ways.at(way)}});
   }
-  return keys;
-}
-
-void add_quotas(const std::vector<QuotaKey>& keys, std::vector<MetricFamily>& families) {
-  MetricFamily hard = gauge("allot_quota_hard", "The limit of one key of a quota, in cores, bytes or objects.");
-  MetricFamily used = gauge("allot_quota_used", "What stored objects use of one key of a quota.");
-  for (const QuotaKey& key : keys) {
-    const auto& entry = key.quota->hard[key.index];
-    const std::vector<prometheus::ClientMetric::Label> labels{{"kind", std::string(key.quota->kind())},
-                                                              {"name", printable(key.quota->name, 512)},
-                                                              {"namespace", printable(key.quota->ns, 512)},
-                                                              {"resource", printable(entry.name, 512)}};
-    add(hard, entry.amount.to_double(), labels);
-    if (key.used) add(used, *key.used, labels);
-  }
-  families.push_back(std::move(hard));
-  families.push_back(std::move(used));
 }
 
 }  // namespace
@@ -80,15 +56,18 @@ struct Metrics::Series {
   prometheus::Registry registry;
   prometheus::Histogram* duration = nullptr;
   std::vector<std::pair<std::string_view, std::array<prometheus::Counter*, outcome_names.size()>>> reviews;
+
+  std::mutex mutex;
+  std::map<std::tuple<QuotaRef, std::string, Mode>, std::uint64_t> refusals;
 };
 
-Metrics::Metrics(const std::vector<Handler>& handlers) : series_(std::make_unique<Series>()) {
+Metrics::Metrics(const std::vector<std::string_view>& handlers) : series_(std::make_unique<Series>()) {
   auto& reviews = prometheus::BuildCounter()
                       .Name("allot_reviews_total")
                       .Help("Reviews answered, by the first handler that objected.")
                       .Register(series_->registry);
-  std::vector<std::string_view> names{"", "input"};
-  for (const Handler& handler : handlers) names.push_back(handler.name);
+  std::vector<std::string_view> names{""};
+  names.insert(names.end(), handlers.begin(), handlers.end());
   for (const std::string_view name : names) {
     auto& counters =
         series_->reviews.emplace_back(name, std::array<prometheus::Counter*, outcome_names.size()>()).second;
@@ -112,33 +91,54 @@ void Metrics::count(std::string_view handler, Outcome outcome, Duration took) {
     if (name == handler) return counters.at(static_cast<std::size_t>(outcome))->Increment();
 }
 
-std::string Metrics::render(Live& live, WallTime certificate_expiry, bool with_quotas) const {
-  std::vector<MetricFamily> families = series_->registry.Collect();
-  MetricFamily cache_age =
-      gauge("allot_cache_age_seconds", "Time since the API server last showed that a watch lives.");
-  std::size_t left_out = 0;
+void Metrics::count(const Review& review, const Verdict& verdict, Duration took) {
+  Outcome outcome = verdict.code == 429 ? Outcome::throttled : Outcome::denied;
+  if (verdict.allowed())
+    outcome = !verdict.audited().empty() ? Outcome::audited
+              : verdict.told().empty()   ? Outcome::allowed
+                                         : Outcome::warned;
+  count(verdict.handler, outcome, took);
+  if (review.dry_run || verdict.code == 429) return;
+  for (const Findings* findings : {&verdict.denials, &verdict.let_pass})
+    if (!findings->empty() && !findings->front().quota.name.empty()) count_refusal(review.ns, findings->front());
+}
 
-  std::unique_lock lock(live.mutex);
-  const Instant now = boot_now();
-  for (const auto& [resource, watch] : live.watches)
-    if (watch.listed) add(cache_age, in_seconds(now - watch.heard), {{"resource", printable(resource, 512)}});
-  const Role role = live.role(now);
-  const std::size_t reservations = live.judge.ledger.reservations().size();
-  const std::vector<QuotaKey> keys = with_quotas ? quota_keys(live.judge, left_out) : std::vector<QuotaKey>();
-  lock.unlock();
+void Metrics::count_refusal(const std::string& ns, const Finding& finding) {
+  const std::scoped_lock lock(series_->mutex);
+  auto& refusals = series_->refusals;
+  std::tuple key(finding.quota, ns, finding.mode);
+  if (refusals.size() >= max_refusal_series && !refusals.contains(key))
+    key = {{finding.quota.resource, "", std::string(Refusals::others)}, std::string(Refusals::others), finding.mode};
+  ++refusals[key];
+}
 
-  add_quotas(keys, families);
-  families.push_back(std::move(cache_age));
-  families.push_back(gauge("allot_quotas_not_reported", "Quotas left out of this scrape, to bound its size.",
-                           static_cast<double>(left_out)));
-  families.push_back(gauge("allot_open_reservations", "Allowed writes that the watch has not shown yet.",
-                           static_cast<double>(reservations)));
-  families.push_back(gauge("allot_ledger_owner", "1 while this replica reserves.",
-                           role == Role::owner || role == Role::alone ? 1 : 0));
-  families.push_back(gauge("allot_certificate_expiry_timestamp_seconds", "When the serving certificate expires.",
-                           static_cast<double>(certificate_expiry.time_since_epoch().count())));
-  std::erase_if(families, [](const MetricFamily& family) { return family.metric.empty(); });
-  return prometheus::TextSerializer().Serialize(families);
+Task<std::string> Metrics::render(Live& live, WallTime certificate_expiry, bool with_usage) const {
+  Gauges gauges;
+  live.with([&](Replica& replica, Instant now) { add_replica(replica, now, gauges); });
+  gauges.set("allot_certificate_expiry_timestamp_seconds", "When the serving certificate expires.",
+             certificate_expiry.time_since_epoch().count());
+  gauges.set("allot_log_lines_dropped_total", "Log lines that were dropped, since their reader was too slow.",
+             log::dropped_lines());
+  UsageSurvey usage;
+  while (with_usage && live.with([&](Replica& replica, Instant) { return usage.look_on(replica.judge()); }))
+    co_await let_others_in();
+  usage.add_to(gauges);
+  if (with_usage) {
+    std::unique_lock lock(series_->mutex);
+    const auto refusals = series_->refusals;
+    lock.unlock();
+    for (const auto& [key, count] : refusals) {
+      const auto& [quota, ns, mode] = key;
+      gauges.set(
+          "allot_refusals_total", "Writes that a quota refused, or outside enforce mode would have.", count,
+          {{"kind", std::string(find_kind(quota.resource)->name)},
+           {"mode", std::string(mode_name(mode))},
+           {"name", quota.resource == Quota::share_resource_name ? qualified_name(quota.ns, quota.name) : quota.name},
+           {"namespace", ns}});
+    }
+  }
+  co_return prometheus::TextSerializer().Serialize(series_->registry.Collect()) +
+      prometheus::TextSerializer().Serialize(std::move(gauges).take());
 }
 
 }  // namespace allot

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,21 +11,24 @@ namespace allot {
 // Thread-safe. Every label set is bounded.
 class Metrics {
  public:
-  enum class Outcome { allowed, denied, throttled, warned, audited, forwarded, malformed };
+  enum class Outcome { allowed, denied, throttled, warned, audited, forwarded, malformed, sent_elsewhere };
 
-  // The most keys of quotas that one scrape reports. ClusterQuotas come first.
-  static constexpr std::size_t max_quota_keys = 10'000;
+  // Past this many series of refusals, further namespaces count as one.
+  static constexpr std::size_t max_refusal_series = 2'000;
 
-  explicit Metrics(const std::vector<Handler>& handlers);
+  explicit Metrics(const std::vector<std::string_view>& handlers);
   ~Metrics();
 
   // `handler` is empty if none objected.
   void count(std::string_view handler, Outcome outcome, Duration took);
+  void count(const Review& review, const Verdict& verdict, Duration took);
 
-  // In Prometheus' text format. Takes the lock of `live`.
-  std::string render(Live& live, WallTime certificate_expiry, bool with_quotas) const;
+  // In Prometheus' text format. It takes the lock of `live` for a slice at a time.
+  Task<std::string> render(Live& live, WallTime certificate_expiry, bool with_usage) const;
 
  private:
+  void count_refusal(const std::string& ns, const Finding& finding);
+
   struct Series;
   std::unique_ptr<Series> series_;
 };

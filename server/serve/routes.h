@@ -1,34 +1,41 @@
 #pragma once
 
 #include <atomic>
+#include <list>
 
+#include "server/certificates/certificates.h"
 #include "server/serve/webhook.h"
-#include "server/tls/identity.h"
 
 namespace allot {
 
-// What each path answers. Thread-safe.
+// What each path answers. Thread-safe. Shut the loops down before destroying it.
 class Routes {
  public:
-  // With `verify_clients`, only a client with a trusted certificate may have a review judged or read usage.
-  Routes(Live& live, Questions* questions, const TlsIdentity& identity, bool verify_clients)
-      : live_(live),
-        identity_(identity),
-        verify_clients_(verify_clients),
-        metrics_(live.judge.handlers()),
-        webhook_(live, questions, metrics_) {}
+  struct Options {
+    ApiServer* cluster = nullptr;
+    // Only a client with a trusted certificate may have a review judged or read usage.
+    bool verify_clients = false;
+    std::vector<Executor> serving;
+    Executor background;
+  };
 
-  void answer(Exchange& exchange);
+  Routes(Live& live, Certificates& certificates, const Options& options);
+
+  Task<Answer> answer(const Request& request);
   void go_unready() { stopping_ = true; }
 
  private:
-  void answer_readiness(Exchange& exchange);
+  Task<Answer> answer_standby(const Request& request);
+  Task<Answer> answer_metrics(bool with_usage);
+  Answer answer_readiness();
 
   Live& live_;
-  const TlsIdentity& identity_;
-  const bool verify_clients_;
+  Certificates& certificates_;
+  const Options options_;
+  Worker worker_{options_.background};
   Metrics metrics_;
-  Webhook webhook_;
+  std::list<std::pair<Executor, Webhook>> webhooks_;
+  std::atomic<int> scrapes_ = 0;
   std::atomic<bool> stopping_ = false;
 };
 

@@ -3,14 +3,17 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/signal_set.hpp>
 #include <csignal>
+#include <random>
 
+#include "admission/objects/kinds.h"
 #include "server/https/server.h"
-#include "server/replica/replica.h"
+#include "server/replica/chores.h"
 #include "server/serve/advertise.h"
 #include "server/serve/routes.h"
 #include "server/state_source/load.h"
-#include "server/system/clock.h"
 #include "server/system/log.h"
 
 namespace allot {
@@ -18,31 +21,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Every thread that starts later inherits the block, so the signals come only to `wait`.
-class StopSignals {
- public:
-  StopSignals() {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, SIGTERM);
-    sigaddset(&signals_, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-  }
-
-  int wait() const {
-    int signal = 0;
-    sigwait(&signals_, &signal);
-    return signal;
-  }
-
-  // A second signal cuts it short.
-  void wait_at_most(Duration delay) const {
-    const timespec timeout{.tv_sec = delay / 1s, .tv_nsec = (delay % 1s).count()};
-    sigtimedwait(&signals_, nullptr, &timeout);
-  }
-
- private:
-  sigset_t signals_{};
-};
+constexpr Duration patience_for_handover = 5s;
 
 JudgeSettings judge_settings(const ServeOptions& options) {
   JudgeSettings settings = options.judge;
@@ -51,28 +30,18 @@ JudgeSettings judge_settings(const ServeOptions& options) {
   return settings;
 }
 
-ElectionOptions election_options(const ServeOptions& options, const HostPort& listening, const ApiServer& cluster) {
-  if (options.commit_window < 34s)
+Replica::Options replica_options(const ServeOptions& options, const HostPort& address) {
+  if (options.leadership.commit_window < 34s)
     log::warn(
         "--commit-window is under 34s, the time that the API server gives a write: a slow write can pass a quota");
-  const HostPort address = options.advertise.empty() ? reachable_address(listening, cluster.config().server.address)
-                                                     : parse_host_port(options.advertise);
-  return {.ns = options.tls.namespace_name,
-          .address = address.text(),
-          .lease_duration = std::chrono::ceil<std::chrono::seconds>(options.lease_duration),
-          .commit_window = options.commit_window};
-}
-
-// Until the first sync, counting at once holds up no one, and readiness then means that every quota binds.
-void count_in_background(Live& live, const std::stop_token& stop) {
-  constexpr std::size_t slice = 200;
-  for (bool busy = false; sleep_for(stop, busy ? 200us : 50ms);) {
-    const std::scoped_lock lock(live.mutex);
-    Ledger& ledger = live.judge.ledger;
-    if (live.synced()) ledger.count_in_slices(slice);
-    ledger.count_on();
-    busy = ledger.totals().is_counting();
-  }
+  std::random_device random;
+  Replica::Options made{.leadership = options.leadership,
+                        .home = options.tls.namespace_name,
+                        .probes_plugin = options.resource_quota == ServeOptions::ResourceQuota::automatic,
+                        .seed = random()};
+  made.leadership.identity = fmt::format("{}_{:08x}{:08x}", address.text(), random(), random());
+  for (const Kind& kind : always_watched_kinds()) made.resources.emplace(kind.resource);
+  return made;
 }
 
 void announce(HostPort listening, const std::string& ca_file) {
@@ -83,6 +52,106 @@ void announce(HostPort listening, const std::string& ca_file) {
             listening.text());
 }
 
+// The threads of `allot serve` and all that runs on them. The main thread is `control_`.
+class Service {
+ public:
+  explicit Service(ServeOptions options) : options_(std::move(options)) {
+    if (options_.source.state.empty())
+      cluster_.emplace(load_cluster_config(options_.source.kubeconfig, options_.source.context));
+    if (options_.listen.empty()) options_.listen = cluster_ ? "0.0.0.0:8443" : "127.0.0.1:8443";
+    if (cluster_) options_.tls.namespace_name = options_.ns.empty() ? cluster_->config().namespace_name : options_.ns;
+    serving_.resize(options_.threads != 0 ? options_.threads : std::clamp(std::thread::hardware_concurrency(), 2U, 4U));
+  }
+  Service(const Service&) = delete;
+  Service& operator=(const Service&) = delete;
+
+  // A coroutine on one loop may await another's, so all stand still before any is destroyed.
+  ~Service() {
+    for (Loop* loop : loops()) loop->halt();
+    for (Loop* loop : loops()) loop->shut_down();
+  }
+
+  void run() { control_.run_task(serve()); }
+
+ private:
+  std::vector<Loop*> loops() {
+    std::vector<Loop*> all{&control_, &cache_, &background_};
+    for (Loop& loop : serving_) all.push_back(&loop);
+    return all;
+  }
+
+  Task<> serve() {
+    co_await start();
+    asio::basic_signal_set<Executor> signals(control_.executor(), SIGTERM, SIGINT);
+    open();
+    const bool from_terminal = co_await signals.async_wait(use_task) == SIGINT;
+
+    log::info("shutting down");
+    routes_->go_unready();
+    server_->drain();
+    Timer delay(control_.executor(), from_terminal ? 0s : options_.shutdown_delay.value_or(cluster_ ? 3s : 1s));
+    // A second signal cuts it short.
+    signals.async_wait([&delay](boost::system::error_code cancelled, int) {
+      if (!cancelled) delay.expires_after(0s);
+    });
+    if (chores_) co_await chores_->hand_over(patience_for_handover);
+    // The API server goes on calling until it has heard that this replica is unready.
+    boost::system::error_code cut_short;
+    co_await delay.async_wait(asio::redirect_error(use_task, cut_short));
+    signals.cancel();
+    co_await server_->stop();
+  }
+
+  Task<> start() {
+    JudgeSettings settings = judge_settings(options_);
+    listening_ = parse_host_port(options_.listen);
+    if (!cluster_) {
+      live_.emplace(settings, std::nullopt);
+      live_->with([&](Replica& replica, Instant) { load_state(options_.source.state, replica.judge(), wall_now()); });
+    }
+    certificates_.emplace(options_.tls, cluster_ ? &*cluster_ : nullptr, control_.executor());
+    std::vector<Executor> executors;
+    for (Loop& loop : serving_) executors.push_back(loop.executor());
+    server_.emplace(executors, certificates_->identity(),
+                    [this](const Request& request) { return routes_->answer(request); });
+    listening_.port = co_await server_->listen(listening_);
+
+    if (cluster_) {
+      HostPort address = options_.advertise.empty() ? listening_ : parse_host_port(options_.advertise);
+      if (options_.advertise.empty())
+        address = co_await reachable_address(listening_, cluster_->config().server.address);
+      const Replica::Options replica = replica_options(options_, address);
+      live_.emplace(std::move(settings), replica);
+      chores_.emplace(*live_, *cluster_, certificates_->identity(), replica, options_.tls.webhook_configuration,
+                      Chores::Executors{control_.executor(), cache_.executor(), background_.executor()});
+    }
+    routes_.emplace(*live_, *certificates_,
+                    Routes::Options{cluster_ ? &*cluster_ : nullptr, !options_.tls.client_ca_file.empty(), executors,
+                                    background_.executor()});
+  }
+
+  // Until its thread starts, a connection only waits.
+  void open() {
+    for (Loop& loop : serving_) loop.start("allot-serve");
+    if (cluster_) cache_.start("allot-cache");
+    background_.start("allot-work", 5);
+    announce(listening_, certificates_->curl_ca_file());
+  }
+
+  ServeOptions options_;
+  HostPort listening_;
+  Loop control_;
+  Loop cache_;
+  Loop background_;
+  std::list<Loop> serving_;
+  std::optional<ApiServer> cluster_;
+  std::optional<Live> live_;
+  std::optional<Certificates> certificates_;
+  std::optional<Routes> routes_;
+  std::optional<HttpsServer> server_;
+  std::optional<Chores> chores_;
+};
+
 }  // namespace
 
 int run_serve(ServeOptions options) {
@@ -91,46 +160,8 @@ int run_serve(ServeOptions options) {
   mallopt(M_MMAP_THRESHOLD, 256 << 10);
   // Any other arena grows by one system call a page, and keeps to itself what its thread has freed.
   mallopt(M_ARENA_MAX, 1);
-
-  std::optional<ApiServer> cluster;
-  if (options.source.state.empty())
-    cluster.emplace(load_cluster_config(options.source.kubeconfig, options.source.context));
-  if (options.listen.empty()) options.listen = cluster ? "0.0.0.0:8443" : "127.0.0.1:8443";
-  if (cluster) options.tls.namespace_name = options.ns.empty() ? cluster->config().namespace_name : options.ns;
-  HostPort listening = parse_host_port(options.listen);
-
-  // A quota is promised to hold one window after it is made, so a cache may not be stale for longer.
-  const Duration patience = std::clamp<Duration>(options.commit_window, 5s, 30s);
-  Live live(judge_settings(options), cluster ? std::optional(patience) : std::nullopt);
-  if (!cluster) load_state(options.source.state, live.judge.state, wall_now());
-
-  const StopSignals signals;
-  const std::jthread counting([&](const std::stop_token& stop) { count_in_background(live, stop); });
-  Certificates certificates(options.tls, cluster ? &*cluster : nullptr);
-  std::optional<Questions> questions;
-  if (cluster) questions.emplace(live, *cluster);
-  Routes routes(live, questions ? &*questions : nullptr, certificates.identity(), !options.tls.client_ca_file.empty());
-  const unsigned threads =
-      options.threads != 0 ? options.threads : std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
-  HttpsServer server({.host = listening.host, .port = listening.port, .threads = threads}, certificates.identity(),
-                     [&](Exchange& exchange) { routes.answer(exchange); });
-  listening.port = server.port();
-  std::optional<Replica> replica;
-  if (cluster)
-    replica.emplace(live, *cluster, election_options(options, listening, *cluster),
-                    options.resource_quota == ServeOptions::ResourceQuota::automatic);
-  announce(listening, certificates.curl_ca_file());
-
-  const bool from_terminal = signals.wait() == SIGINT;
-  log::info("shutting down");
-  routes.go_unready();
-  server.drain();
-  if (replica) replica->stand_down();
-  // The API server goes on calling until it has heard that this replica is unready.
-  if (!from_terminal) signals.wait_at_most(options.shutdown_delay.value_or(cluster ? 3s : 1s));
-  if (replica) replica->hand_over();
-  server.stop();
-  if (questions) questions->stop();
+  log::write_in_background();
+  Service(std::move(options)).run();
   return 0;
 }
 

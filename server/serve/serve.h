@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "server/certificates/certificates.h"
-#include "server/judge/judge.h"
+#include "server/judge/settings.h"
+#include "server/replica/rules/leadership.h"
 #include "server/state_source/source.h"
 
 namespace allot {
@@ -22,8 +23,7 @@ struct ServeOptions {
   JudgeSettings judge;
   std::string quota_config;
   ResourceQuota resource_quota = ResourceQuota::automatic;
-  Duration commit_window = std::chrono::seconds(40);
-  Duration lease_duration = std::chrono::seconds(10);
+  LeadershipOptions leadership;  // But for its identity.
   std::optional<Duration> shutdown_delay;
 };
 

@@ -2,22 +2,23 @@
 
 #include <algorithm>
 
-#include "admission/base/text.h"
 #include "admission/json/parser.h"
-#include "admission/objects/cluster_objects.h"
 #include "admission/response.h"
-#include "server/system/clock.h"
+#include "server/serve/review_log.h"
 #include "server/system/log.h"
 
 namespace allot {
 namespace {
 
 using namespace std::chrono_literals;
+using Next = Ruling::Next;
 using Outcome = Metrics::Outcome;
 
-constexpr Duration longest_wait = 1s;
-constexpr Duration longest_forward = 2400ms;
-constexpr std::string_view json_type = "application/json";
+// Work past these sizes would hold up the other connections of a serving thread.
+constexpr std::size_t quick_body_bytes = 128 << 10;
+constexpr std::size_t quick_advice_steps = 20'000;
+constexpr Duration patience_for_worker = 2s;
+constexpr Duration last_confirmation = 2700ms;
 
 // Files have no authorizer. The groups that a cluster trusts with everything stand in, as does a review with no user.
 bool is_administrator(const Review& review) {
@@ -28,152 +29,145 @@ bool is_administrator(const Review& review) {
          });
 }
 
-Outcome outcome_of(const Verdict& verdict) {
-  if (!verdict.allowed()) return verdict.code == 429 ? Outcome::throttled : Outcome::denied;
-  if (!verdict.audited.empty()) return Outcome::audited;
-  return verdict.warnings.empty() ? Outcome::allowed : Outcome::warned;
-}
+Answer say(int status, std::string_view line) { return {.status = status, .body = printable(line, 1024) + "\n"}; }
 
-void log_verdict(const Review& review, const Verdict& verdict) {
-  const bool objected = !verdict.allowed() || verdict.softened || !verdict.audited.empty();
-  const log::Level level = objected ? log::Level::info : log::Level::debug;
-  if (!log::enabled(level)) return;
-  const std::string cause =
-      verdict.denial().value_or(join(verdict.audited.empty() ? verdict.warnings : verdict.audited, "; "));
-  log::write(level,
-             !verdict.allowed() ? "denied"
-             : objected         ? "would deny"
-                                : "allowed",
-             {{"handler", verdict.handler},
-              {"code", verdict.allowed() ? "" : std::to_string(verdict.code)},
-              {"operation", operation_name(review.operation)},
-              {"resource", review.resource},
-              {"subresource", review.subresource},
-              {"namespace", review.ns},
-              {"name", review.name},
-              {"user", review.user},
-              {"dryRun", review.dry_run ? "true" : ""},
-              {"uid", review.uid},
-              {"cause", cause}});
+// The API server sends it again at once, and on a new connection, which the Service gives to a ready replica.
+Answer send_elsewhere(std::string_view why) {
+  Answer answer = say(503, why);
+  answer.retry_after = 0;
+  answer.close = true;
+  return answer;
 }
 
 }  // namespace
 
-struct Webhook::Case {
-  Exchange& exchange;
-  Instant started;
-  Review review;
-  std::optional<bool> may_edit_cluster_quotas;
-  bool namespace_asked = false;
-  bool namespace_unknown = false;
-  Duration pause = 2ms;
-};
+Webhook::Webhook(Live& live, ApiServer* cluster, const TlsIdentity& identity, Worker& worker, Metrics& metrics)
+    : live_(live), peers_(identity), worker_(worker), metrics_(metrics) {
+  if (cluster != nullptr) questions_.emplace(live, *cluster);
+}
 
-void Webhook::validate(Exchange& exchange) {
+void Webhook::read(std::string_view body, Case& open) const {
   thread_local JsonParser parser;
-  const Instant started = boot_now();
-  CasePtr open;
   try {
-    open = std::make_shared<Case>(exchange, started, read_review(parser, exchange.body(), wall_now()));
+    open.review = read_review(parser, body, wall_now());
     parser.trim();
-    if (questions_ == nullptr && !open->review.user_info.empty())
-      open->may_edit_cluster_quotas = is_administrator(open->review);
-  } catch (const BadInput& error) {
+  } catch (const BadInput&) {
     parser.trim();
-    metrics_.count("input", Outcome::malformed, boot_now() - started);
-    log::debug("not an AdmissionReview: {}", error.what());
-    return exchange.respond(400, plain_text, "not an AdmissionReview: " + printable(error.what(), 1024) + "\n");
+    throw;
   }
-  decide(open);
+  if (!questions_ && !open.review.user_info.empty())
+    open.rights.may_edit_cluster_quotas = is_administrator(open.review);
 }
 
-void Webhook::decide(const CasePtr& open) {
-  const Review& review = open->review;
-  Judge& judge = live_.judge;
-  std::unique_lock lock(live_.mutex);
-  if (questions_ != nullptr && live_.synced() && !open->namespace_asked && review.is_write() && !review.ns.empty() &&
-      judge.state.find(Namespace::resource_name, "", review.ns) == nullptr) {
-    lock.unlock();
-    return fetch_namespace(open);
-  }
-  // The clock is read under the lock, and anew after each wait, so ownership cannot lapse unnoticed in between.
-  const Instant now = boot_now();
-  const Role role = live_.role(now);
-  const bool labels_matter = open->namespace_unknown && !judge.state.in(Quota::cluster_resource_name, "").empty();
-  if (role == Role::alone) judge.state.advance_to(wall_now());
-  const Verdict verdict = judge.judge(review, {.now = now,
-                                               .role = role,
-                                               .synced = live_.synced() && !labels_matter,
-                                               .may_edit_cluster_quotas = open->may_edit_cluster_quotas});
-  if (verdict.allowed() && role == Role::alone) judge.store(review);
-  if (verdict.action == Verdict::Action::wait) live_.notice_resource(review.resource, now);
-  const std::string owner = verdict.action == Verdict::Action::forward ? live_.tenure.owner_address : "";
-  lock.unlock();
-
-  switch (verdict.action) {
-    case Verdict::Action::wait:
-      return wait(open, verdict);
-    case Verdict::Action::forward:
-      return forward(open, owner, verdict);
-    case Verdict::Action::authorize:
-      return authorize(open, verdict);
-    default:
-      return answer(*open, verdict);
-  }
-}
-
-void Webhook::fetch_namespace(const CasePtr& open) {
-  open->namespace_asked = true;
-  questions_->fetch_namespace(open->review.ns, [this, open](std::optional<bool> exists) {
-    open->exchange.post([this, open, exists] {
-      open->namespace_unknown = !exists;
-      decide(open);
-    });
-  });
-}
-
-void Webhook::authorize(const CasePtr& open, const Verdict& otherwise) {
-  questions_->may_edit_cluster_quotas(open->review.user_info, [this, open, otherwise](std::optional<bool> may) {
-    open->exchange.post([this, open, otherwise, may] {
-      // Outside enforce mode nothing is refused, so no answer is as good as a no.
-      if (!may && live_.judge.settings.mode == Mode::enforce) return answer(*open, otherwise);
-      open->may_edit_cluster_quotas = may.value_or(false);
-      decide(open);
-    });
-  });
-}
-
-void Webhook::wait(const CasePtr& open, const Verdict& otherwise) {
-  const Duration left = open->started + longest_wait - boot_now();
-  if (left <= 0s) return answer(*open, otherwise);
-  open->pause = std::min<Duration>(open->pause * 2, 100ms);
-  open->exchange.after(std::min(open->pause, left), [this, open] { decide(open); });
-}
-
-void Webhook::forward(const CasePtr& open, const std::string& owner, const Verdict& otherwise) {
-  // One hop only. The sender tries again when it has heard who the owner is.
-  if (open->exchange.forwarded())
-    return open->exchange.respond(503, plain_text, "this replica does not own the ledger\n");
-  const Duration left = open->started + longest_forward - boot_now();
-  if (left <= 0s) return answer(*open, otherwise);
-  open->exchange.forward(owner, left, [this, open, owner, otherwise](const ForwardResult& result) {
-    if (result.status == 200) {
-      metrics_.count(otherwise.handler, Outcome::forwarded, boot_now() - open->started);
-      return open->exchange.respond(200, json_type, result.body);
+Task<Answer> Webhook::validate(const Request& request) {
+  Case open{
+      .weight = request.body().size(), .started = boot_now(), .forwarded = !request.header(forwarded_header).empty()};
+  try {
+    if (open.weight <= quick_body_bytes) {
+      read(request.body(), open);
+    } else if (const std::function<void()> job = [&] { read(request.body(), open); };
+               !co_await worker_.run(open.weight, patience_for_worker, job)) {
+      metrics_.count("input", Outcome::throttled, boot_now() - open.started);
+      co_return say(429, "allot is too busy for so large a review");
     }
-    Verdict failed = otherwise;
-    failed.denials.front() +=
-        fmt::format(" ({}: {})", owner, result.status == 0 ? result.error : fmt::format("HTTP {}", result.status));
-    wait(open, failed);
-  });
+  } catch (const BadInput& error) {
+    metrics_.count("input", Outcome::malformed, boot_now() - open.started);
+    log::debug("not an AdmissionReview: {}", error.what());
+    co_return say(400, std::string("not an AdmissionReview: ") + error.what());
+  }
+
+  for (Duration pause = 2ms;;) {
+    const std::uint64_t seen = live_.signals().role.count();
+    Ruling ruling = live_.with([&](Replica& replica, Instant now) { return replica.rule(open, now, wall_now()); });
+    if (ruling.next == Next::answer) co_return answer(open, ruling.verdict);
+    if (ruling.next == Next::wait) {
+      co_await live_.signals().role.wait(seen, std::min(pause = std::min<Duration>(2 * pause, 50ms), ruling.limit));
+    } else if (std::optional<Answer> given = co_await carry_out(open, ruling, request)) {
+      co_return std::move(*given);
+    }
+  }
 }
 
-void Webhook::answer(const Case& open, const Verdict& verdict) {
-  thread_local std::string body;
-  write_response(open.review.uid, verdict, body);
+Task<std::optional<Answer>> Webhook::carry_out(Case& open, Ruling& ruling, const Request& request) {
+  if (ruling.next == Next::confirm) co_return co_await confirm(open, ruling);
+  if (ruling.next == Next::forward) co_return co_await forward(open, ruling, request.body());
+  if (ruling.next == Next::advise) co_return co_await advise(open, ruling);
+  if (ruling.next == Next::authorize) co_return co_await authorize(open, ruling);
+  if (ruling.next == Next::fetch_namespace) {
+    open.namespace_asked = true;
+    open.namespace_unknown = !(co_await questions_->fetch_namespace(open.review.ns)).has_value();
+    co_return std::nullopt;
+  }
+  metrics_.count("quota", Outcome::sent_elsewhere, boot_now() - open.started);
+  co_return send_elsewhere(*ruling.verdict.denial());
+}
+
+Task<std::optional<Answer>> Webhook::advise(Case& open, Ruling& ruling) {
+  const std::function<void()> job = [&] { open.advice = std::exchange(ruling.excerpt, nullptr)->judge(open.review); };
+  const std::size_t size = ruling.excerpt->work() + open.weight;
+  if (size <= quick_advice_steps)
+    job();
+  else if (!co_await worker_.run(size, open.started + patience_for_worker - boot_now(), job))
+    open.advice = ruling.verdict;
+  if (ruling.excerpt && !ruling.verdict.allowed()) co_return answer(open, ruling.verdict);
+  co_return std::nullopt;
+}
+
+// If the term ends first, the next leader may not know of the reservation, so the write is judged anew.
+Task<std::optional<Answer>> Webhook::confirm(const Case& open, const Ruling& ruling) {
+  Signal& confirmations = live_.signals().confirmations;
+  for (;;) {
+    const std::uint64_t seen = confirmations.count();
+    const auto [confirmation, has_moved] = live_.with([&](Replica& replica, Instant now) {
+      return std::pair(replica.leadership().confirmation(ruling.ticket), replica.role(now) != Role::leader);
+    });
+    if (confirmation == Leadership::Confirmation::confirmed) co_return answer(open, ruling.verdict);
+    if (confirmation == Leadership::Confirmation::lapsed || has_moved) co_return std::nullopt;
+    if (boot_now() >= open.started + last_confirmation) co_return send_elsewhere("the standby does not answer");
+    co_await confirmations.wait(seen, 100ms);
+  }
+}
+
+Task<std::optional<Answer>> Webhook::authorize(Case& open, const Ruling& ruling) {
+  const std::string& ns = ruling.verdict.question;
+  std::optional<bool> may = false;
+  if (questions_) may = co_await questions_->may_edit(open.review.user_info, ns);
+  // Outside enforce mode nothing is refused, so no answer is as good as a no.
+  if (!may && live_.with([](Replica& replica, Instant) { return replica.judge().settings.mode; }) == Mode::enforce)
+    co_return answer(open, ruling.verdict);
+  if (ns.empty())
+    open.rights.may_edit_cluster_quotas = may.value_or(false);
+  else
+    open.rights.may_edit_shares[ns] = may.value_or(false);
+  co_return std::nullopt;
+}
+
+Task<std::optional<Answer>> Webhook::forward(Case& open, const Ruling& ruling, std::string_view body) {
+  std::string cause;
+  bool timed_out = false;
+  try {
+    Reply reply = co_await peers_.post(ruling.leader, review_path, body, ruling.limit);
+    if (reply.status == 200) {
+      metrics_.count(ruling.verdict.handler, Outcome::forwarded, boot_now() - open.started);
+      Answer passed_on{.content_type = json_text, .body = std::move(reply.body)};
+      co_return passed_on;
+    }
+    cause = fmt::format("HTTP {}", reply.status);
+  } catch (const NetworkError& error) {
+    cause = error.what();
+    timed_out = error.cause() == NetworkError::Cause::timed_out;
+  }
+  live_.with(
+      [&](Replica& replica, Instant now) { replica.on_forward_failed(open, ruling.leader, cause, timed_out, now); });
+  co_return std::nullopt;
+}
+
+Answer Webhook::answer(const Case& open, const Verdict& verdict) {
+  Answer answer{.content_type = json_text};
+  write_response(open.review.uid, verdict, answer.body);
   log_verdict(open.review, verdict);
-  metrics_.count(verdict.handler, outcome_of(verdict), boot_now() - open.started);
-  open.exchange.respond(200, json_type, body);
+  metrics_.count(open.review, verdict, boot_now() - open.started);
+  return answer;
 }
 
 }  // namespace allot

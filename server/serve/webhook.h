@@ -1,36 +1,37 @@
 #pragma once
 
-#include <memory>
-
-#include "server/https/exchange.h"
-#include "server/replica/live.h"
+#include "server/https/message.h"
+#include "server/replica/peers.h"
 #include "server/replica/questions.h"
 #include "server/serve/metrics.h"
+#include "server/system/worker.h"
 
 namespace allot {
 
-// Takes a review from request to answer, and does what handlers may not: wait, forward and ask the API server.
-// Thread-safe. Every review is answered within the API server's timeout of 3 s.
+// Takes a review from request to answer, by doing what the replica rules: wait, forward, and ask the API server. Each
+// serving thread has one.
 class Webhook {
  public:
-  // `questions` is null if there is no cluster.
-  Webhook(Live& live, Questions* questions, Metrics& metrics) : live_(live), questions_(questions), metrics_(metrics) {}
+  // `cluster` may be null.
+  Webhook(Live& live, ApiServer* cluster, const TlsIdentity& identity, Worker& worker, Metrics& metrics);
 
-  void validate(Exchange& exchange);
+  Task<Answer> validate(const Request& request);
 
  private:
-  struct Case;
-  using CasePtr = std::shared_ptr<Case>;
+  // Each returns an answer if there is one, or else the case is ruled on again.
+  Task<std::optional<Answer>> carry_out(Case& open, Ruling& ruling, const Request& request);
+  Task<std::optional<Answer>> advise(Case& open, Ruling& ruling);
+  Task<std::optional<Answer>> confirm(const Case& open, const Ruling& ruling);
+  Task<std::optional<Answer>> authorize(Case& open, const Ruling& ruling);
+  Task<std::optional<Answer>> forward(Case& open, const Ruling& ruling, std::string_view body);
 
-  void decide(const CasePtr& open);
-  void fetch_namespace(const CasePtr& open);
-  void authorize(const CasePtr& open, const Verdict& otherwise);
-  void wait(const CasePtr& open, const Verdict& otherwise);
-  void forward(const CasePtr& open, const std::string& owner, const Verdict& otherwise);
-  void answer(const Case& open, const Verdict& verdict);
+  void read(std::string_view body, Case& open) const;
+  Answer answer(const Case& open, const Verdict& verdict);
 
   Live& live_;
-  Questions* questions_;
+  std::optional<Questions> questions_;
+  Peers peers_;
+  Worker& worker_;
   Metrics& metrics_;
 };
 

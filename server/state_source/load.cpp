@@ -10,9 +10,9 @@
 
 namespace allot {
 
-void load_state(const std::vector<std::string>& paths, State& state, WallTime now) {
+void load_state(const std::vector<std::string>& paths, Judge& judge, WallTime now) {
   Catalog catalog;
-  load_state(paths, state, now, catalog);
+  judge.load(now, [&] { load_state(paths, judge.state, now, catalog); });
 }
 
 void load_state(const std::vector<std::string>& paths, State& state, WallTime now, Catalog& catalog) {

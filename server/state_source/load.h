@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "admission/state.h"
-#include "quota/limited.h"
+#include "server/judge/judge.h"
 
 namespace allot {
 
@@ -12,7 +11,7 @@ struct Catalog;
 
 // Puts every object of these files and folders into `state`, with the API's defaults. One that names no namespace
 // goes to `default`. Throws BadInput("file:line: cause").
-void load_state(const std::vector<std::string>& paths, State& state, WallTime now);
+void load_state(const std::vector<std::string>& paths, Judge& judge, WallTime now);
 // Also leaves in `catalog` the definitions and classes that it met.
 void load_state(const std::vector<std::string>& paths, State& state, WallTime now, Catalog& catalog);
 

@@ -7,12 +7,13 @@
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
-#include "admission/objects/cluster_objects.h"
 #include "admission/objects/kinds.h"
-#include "admission/objects/policy.h"
+#include "admission/objects/namespace.h"
+#include "admission/objects/quota.h"
 #include "quota/meter.h"
 #include "server/kube/discovery.h"
 #include "server/kube/list.h"
+#include "server/system/loop.h"
 
 namespace allot {
 namespace {
@@ -61,7 +62,7 @@ class Snapshot {
   bool list(const std::string& path, bool metadata_only, const std::function<void(const Field&)>& on_item) {
     for (int tries_left = 2;; --tries_left) {
       try {
-        list_all(client_, path, metadata_only, on_item);
+        loop_.run_task(list_all(client_, path, metadata_only, on_item, {}));
         return true;
       } catch (const ApiError& error) {
         if (error.status() == forbidden || error.status() == not_found) return error.status() == not_found;
@@ -101,7 +102,7 @@ class Snapshot {
 
   // A role in a namespace may let its holder get that Namespace.
   void fetch_namespace(const std::string& ns) {
-    const ApiResponse response = client_.call({.path = "/api/v1/namespaces/" + url_escape(ns)});
+    const ApiResponse response = loop_.run_task(client_.call({.path = "/api/v1/namespaces/" + url_escape(ns)}));
     if (response.status == not_found) return;
     if (response.status == forbidden) {
       unlabelled_.insert(ns);
@@ -183,7 +184,7 @@ class Snapshot {
   void load_counted(const std::string& resource) {
     std::optional<ServedResource> collection;
     try {
-      collection = find_resource(client_, std::string(group_of(resource)), std::string(plural_of(resource)));
+      collection = loop_.run_task(find_resource(client_, resource));
     } catch (const ApiError& error) {
       // One aggregated API that is down says nothing about the rest.
       mark_unavailable(resource, error.what());
@@ -216,6 +217,7 @@ class Snapshot {
           "You may not read every namespace of a ClusterQuota, so more of it may be used than is counted here.");
   }
 
+  Loop loop_;
   ApiServer server_;
   Client client_{server_};
   const SourceScope& scope_;

@@ -5,10 +5,14 @@
 
 namespace allot {
 
-LoadedSource load_source(const Source& source, const SourceScope& scope, State& state, WallTime now) {
-  if (source.state.empty()) return take_snapshot(source, scope, state, now);
+LoadedSource load_source(const Source& source, const SourceScope& scope, Judge& judge, WallTime now) {
   LoadedSource loaded;
-  load_state(source.state, state, now, loaded.catalog);
+  judge.load(now, [&] {
+    if (source.state.empty())
+      loaded = take_snapshot(source, scope, judge.state, now);
+    else
+      load_state(source.state, judge.state, now, loaded.catalog);
+  });
   return loaded;
 }
 

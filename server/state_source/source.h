@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "admission/state.h"
+#include "server/judge/judge.h"
 #include "server/state_source/catalog.h"
 
 namespace allot {
@@ -45,8 +45,8 @@ struct LoadedSource {
   }
 };
 
-// Fills `state`, which is a Judge's. A cluster is only read: the known kinds, and those that its quotas count.
+// Fills the judge's state. A cluster is only read: the known kinds, and those that its quotas count.
 // Throws BadInput, also when the cluster cannot be reached.
-LoadedSource load_source(const Source& source, const SourceScope& scope, State& state, WallTime now);
+LoadedSource load_source(const Source& source, const SourceScope& scope, Judge& judge, WallTime now);
 
 }  // namespace allot

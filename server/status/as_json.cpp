@@ -2,6 +2,7 @@
 #include <rapidjson/stringbuffer.h>
 
 #include "admission/json/parser.h"
+#include "admission/json/writer.h"
 #include "server/status/overview.h"
 
 namespace allot {

@@ -7,7 +7,7 @@
 #include "admission/base/text.h"
 #include "quota/advice/amounts.h"
 #include "server/status/overview.h"
-#include "server/system/table.h"
+#include "server/system/terminal.h"
 
 namespace allot {
 namespace {

@@ -7,9 +7,11 @@
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
-#include "admission/objects/cluster_objects.h"
+#include "admission/objects/claim.h"
 #include "admission/objects/kinds.h"
+#include "admission/objects/namespace.h"
 #include "admission/objects/pod.h"
+#include "admission/objects/quota.h"
 #include "admission/objects/workload.h"
 #include "quota/advice/keys.h"
 
@@ -46,9 +48,9 @@ class Reported {
 };
 
 bool is_whole(const State& state, const LoadedSource& loaded, const Account& account, std::string_view resource) {
-  if (!account.quota->is_shared()) return loaded.has_all(resource, account.quota->ns);
+  if (!account.quota().is_shared()) return loaded.has_all(resource, account.quota().ns);
   return state.is_complete(Namespace::resource_name) &&
-         std::all_of(account.members.begin(), account.members.end(),
+         std::all_of(account.members().begin(), account.members().end(),
                      [&](const auto& member) { return loaded.has_all(resource, member.first); });
 }
 
@@ -65,7 +67,7 @@ std::string title_of(const Object& object) {
 
 // What each workload uses through its pods, and each pod or claim that has none. One Secret is no larger than another.
 Users users_in_namespace(const State& state, const Account& account) {
-  const std::string& ns = account.quota->ns;
+  const std::string& ns = account.quota().ns;
   std::unordered_map<Uid, const Object*> workloads;
   for (const std::string_view resource : Workload::resource_names)
     for (const ObjectPtr& workload : state.in(resource, ns))
@@ -76,9 +78,12 @@ Users users_in_namespace(const State& state, const Account& account) {
   };
   Users users;
   for (const std::string_view resource : {Pod::resource_name, Claim::resource_name}) {
-    if (!account.meters_resource(resource)) continue;
+    if (!account.metering().looks_at(resource)) continue;
     for (const ObjectPtr& object : state.in(resource, ns)) {
-      const Amounts amounts = account.measure(*object);
+      Amounts amounts;
+      for (const Level::Line& line : account.root().lines)
+        amounts.push_back(account.metering().covers(*object) ? account.metering().measure(line.meter, *object, 0)
+                                                             : Quantity());
       Amounts& sum = users[title_of(*owner_of(owner_of(object.get())))];
       sum.resize(amounts.size());
       for (std::size_t index = 0; index < sum.size(); ++index) sum[index] += amounts[index];
@@ -89,7 +94,9 @@ Users users_in_namespace(const State& state, const Account& account) {
 
 Users member_namespaces(const Account& account, const Reported& reported, const std::vector<Overview::Line>& lines) {
   Users users;
-  for (const auto& [ns, usage] : account.members) users[ns] = usage.stored;
+  for (const auto& [ns, usage] : account.members())
+    for (std::size_t index = 0; index < lines.size(); ++index)
+      users[ns].push_back(usage.usage[account.root().lines[index].meter].stored);
   for (const auto& [ns, used] : reported.members) {
     for (std::size_t index = 0; index < lines.size(); ++index) {
       const Quantity* amount = used.find(lines[index].meter.key);
@@ -125,12 +132,12 @@ std::vector<Overview::User> largest(Users users, const std::vector<Overview::Lin
 bool reports_member(const Quota& quota, std::string_view ns) { return Reported(quota).members.contains(ns); }
 
 Overview::QuotaUsage survey_quota(const State& state, const LoadedSource& loaded, const Account& account) {
-  const Quota& quota = *account.quota;
+  const Quota& quota = account.quota();
   const Reported reported(quota);
   Overview::QuotaUsage usage{.kind = quota.kind(), .ns = quota.ns, .name = quota.name};
   for (const Requirement& scope : quota.scopes) usage.scopes.push_back(describe(scope));
-  for (std::size_t index = 0; index < account.meters.size(); ++index) {
-    Overview::Line line{account.meters[index], account.hard(index), account.total.stored[index]};
+  for (std::size_t index = 0; index < quota.hard.size(); ++index) {
+    Overview::Line line{Meter(quota.hard[index].name), account.hard(index), account.used(index).stored};
     const bool misspelled =
         line.meter.what == Meter::What::objects && line.used.is_zero() && key_mistake(state, line.meter.key);
     if (line.meter.what == Meter::What::nothing || misspelled) {

@@ -5,30 +5,38 @@
 #include <algorithm>
 
 #include "admission/base/text.h"
-#include "admission/objects/cluster_objects.h"
+#include "admission/objects/claim.h"
+#include "admission/objects/csi_node.h"
+#include "admission/objects/namespace.h"
+#include "admission/objects/node.h"
+#include "admission/objects/persistent_volume.h"
+#include "admission/objects/quota.h"
+#include "admission/objects/storage_class.h"
+#include "admission/objects/volume_attachment.h"
 #include "quota/advice/keys.h"
 #include "server/judge/judge.h"
 #include "server/status/quota_usage.h"
 #include "server/system/clock.h"
-#include "server/system/table.h"
+#include "server/system/terminal.h"
 
 namespace allot {
 namespace {
 
 bool binds(const State& state, const Account& account, const std::string& ns) {
-  const Quota& quota = *account.quota;
+  const Quota& quota = account.quota();
   if (!quota.is_shared()) return quota.ns == ns;
   if (!quota.namespace_selector) return false;
   if (state.is_complete(Namespace::resource_name) || state.get<Namespace>("", ns) != nullptr)
-    return account.members.contains(ns);
+    return account.members().contains(ns);
   // Its labels are hidden, which is not the same as having none.
   return quota.namespace_selector->requirements.empty() || reports_member(quota, ns);
 }
 
 void add_quotas(const Judge& judge, const LoadedSource& loaded, Overview& overview) {
-  for (const auto& [key, account] : judge.ledger.totals().all()) {
+  for (const auto& [key, held] : judge.ledger.totals().all()) {
+    const Account& account = *held;
     if (!overview.ns.empty() && !binds(judge.state, account, overview.ns)) continue;
-    const Quota& quota = *account.quota;
+    const Quota& quota = account.quota();
     overview.quotas.push_back(survey_quota(judge.state, loaded, account));
     const std::string title = fmt::format("{} {}", quota.kind(), qualified_name(quota.ns, quota.name));
     for (const std::string& fault : quota.faults)
@@ -60,12 +68,9 @@ void add_nodes(const Judge& judge, const LoadedSource& loaded, Overview& overvie
     if (!node.volume_limits.empty()) nodes.insert(node.name);
   });
   for (const std::string& node : nodes) {
-    for (const auto& [driver, handles] : judge.volumes.in_use(node)) {
-      const auto limit = judge.volumes.limit(node, driver);
-      const auto used = std::ssize(handles);
-      if (limit && used > 0 && (used + 1 >= *limit || part_used(Quantity(used), Quantity(*limit)) >= near_limit))
-        overview.nodes.push_back({node, driver, used, *limit});
-    }
+    for (const auto& [driver, used, limit] : judge.volumes.usage(node))
+      if (used > 0 && (used + 1 >= limit || part_used(Quantity(used), Quantity(limit)) >= near_limit))
+        overview.nodes.push_back({node, driver, used, limit});
   }
   std::stable_sort(overview.nodes.begin(), overview.nodes.end(),
                    [](const auto& a, const auto& b) { return a.limit - a.used < b.limit - b.used; });
@@ -111,7 +116,7 @@ Overview survey(const Judge& judge, const LoadedSource& loaded, const std::strin
 int run_status(const StatusOptions& options) {
   Judge judge;
   const LoadedSource loaded = load_source(
-      options.source, {.all_namespaces = options.all_namespaces, .namespaces = {options.ns}}, judge.state, wall_now());
+      options.source, {.all_namespaces = options.all_namespaces, .namespaces = {options.ns}}, judge, wall_now());
   const std::string& ns = options.ns.empty() ? loaded.current_namespace : options.ns;
   const Overview overview = survey(judge, loaded, options.all_namespaces ? "" : ns);
   print_report(options.json ? overview_as_json(overview) : overview_as_text(overview, wants_colour()));

@@ -1,8 +1,6 @@
 #include "server/system/backoff.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 #include <random>
 
 namespace allot {
@@ -13,13 +11,6 @@ std::chrono::milliseconds Backoff::next(std::chrono::seconds retry_after) {
   const std::chrono::milliseconds delay(std::uniform_int_distribution(step_.count() / 2, step_.count())(entropy));
   step_ = std::min(2 * step_, longest_);
   return std::min(retry_after, longest_retry_after) + delay;
-}
-
-bool sleep_for(const std::stop_token& stop, std::chrono::nanoseconds duration) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
-  return !stop.stop_requested();
 }
 
 }  // namespace allot

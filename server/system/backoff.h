@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <stop_token>
 
 namespace allot {
 
@@ -19,8 +18,5 @@ class Backoff {
  private:
   std::chrono::milliseconds first_, longest_, step_;
 };
-
-// False if a stop was requested.
-bool sleep_for(const std::stop_token& stop, std::chrono::nanoseconds duration);
 
 }  // namespace allot

@@ -16,6 +16,13 @@ using Fields = std::initializer_list<std::pair<std::string_view, std::string_vie
 // Call before any other thread starts.
 void configure(Level level, Format format);
 
+// From now on a thread of its own writes the lines, so a reader that is slow or stuck holds up no one. When too many
+// wait, the oldest are dropped, and a line says how many. Call it before any other thread starts.
+void write_in_background();
+std::size_t dropped_lines();
+// Gives the lines that wait up to a second.
+void finish();
+
 bool enabled(Level level);
 void write(Level level, std::string_view message, Fields fields = {});
 

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <stop_token>
 #include <string>
 #include <vector>
 
-#include "server/kube/call_budget.h"
-#include "server/kube/config.h"
+#include "admission/base/text.h"
+#include "admission/base/time.h"
 
 namespace allot {
 
@@ -22,7 +23,7 @@ struct CommandResult {
   std::string output;
 };
 
-// Its standard error is ours. It is killed when the budget ends, or if it prints more than 1 MiB.
-CommandResult run_command(const Command& command, const CallBudget& budget);
+// Blocks. Its standard error is ours. It is killed after `limit`, on a stop request, or if it prints more than 1 MiB.
+CommandResult run_command(const Command& command, Duration limit, const std::stop_token& stop);
 
 }  // namespace allot

@@ -4,7 +4,6 @@
 #include <mutex>
 #include <utility>
 
-#include "server/kube/api_error.h"
 #include "server/system/clock.h"
 
 namespace allot {
@@ -28,10 +27,8 @@ bool log_trouble(log::Level level, std::string_view cause, std::string_view mess
 }
 
 std::string root_cause(const std::exception& error) {
-  if (const auto* call = dynamic_cast<const ApiError*>(&error)) {
-    if (call->status() != 0) return fmt::format("HTTP {}", call->status());
-    if (call->timed_out()) return "timed out";
-  }
+  if (const auto* known = dynamic_cast<const Trouble*>(&error); known != nullptr && !known->origin().empty())
+    return known->origin();
   const std::string_view message = error.what();
   const std::size_t colon = message.rfind(": ");
   return std::string(colon == std::string_view::npos ? message : message.substr(colon + 2));

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <exception>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -12,6 +14,16 @@ namespace allot {
 
 // Thread-safe. Returns whether this was that line.
 bool log_trouble(log::Level level, std::string_view cause, std::string_view message);
+
+// A failure that knows more about itself than its message.
+class Trouble : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+
+  // Empty if its message says it as well.
+  virtual std::string origin() const = 0;
+  virtual std::chrono::seconds retry_after() const = 0;
+};
 
 // What two failures with one origin have in common: the HTTP status, or else how the message ends.
 std::string root_cause(const std::exception& error);

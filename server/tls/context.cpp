@@ -13,6 +13,7 @@ using std::chrono::steady_clock;
 
 constexpr std::chrono::minutes grace{10};  // Kubelets update a mounted Secret within about two minutes.
 constexpr std::size_t max_replaced = 4;
+constexpr std::string_view hint_suffix = ".replica.allot";
 
 int verify(X509_STORE* store, X509* certificate, STACK_OF(X509) * issuers, int purpose = 0) {
   const Openssl<X509_STORE_CTX> verification(X509_STORE_CTX_new());
@@ -35,7 +36,7 @@ std::vector<std::string> distinctive_names(const std::vector<std::string>& names
 }
 
 // Sent as the server name, to say which certificate we use.
-std::string hint_for(const X509* certificate) { return fingerprint(certificate) + ".replica.allot"; }
+std::string hint_for(const X509* certificate) { return fingerprint(certificate) + std::string(hint_suffix); }
 
 }  // namespace
 
@@ -101,24 +102,23 @@ TlsContext::TlsContext(const TlsMaterial& material, const TlsContext* predecesso
   SSL_CTX_set_verify(client_.get(), SSL_VERIFY_PEER, nullptr);
   SSL_CTX_set_cert_verify_callback(client_.get(), verify_server, this);
 
+  // The handshake only proves that the client has its certificate's key. `trusts_client` judges the certificate, so
+  // that probes pass without one and a wrong one gets a readable answer.
+  SSL_CTX_set_cert_verify_callback(
+      server_.get(), [](X509_STORE_CTX* /*offer*/, void* /*self*/) { return 1; }, nullptr);
   if (material.client_authorities.empty()) return;
   client_authorities_.reset(X509_STORE_new());
   trust(client_authorities_.get(), material.client_authorities);
-  // The handshake only proves that the client has its certificate's key. `trusts_client` judges the certificate, so
-  // that probes pass without one and a wrong one gets a readable answer.
   SSL_CTX_set_verify(server_.get(), SSL_VERIFY_PEER, nullptr);
-  SSL_CTX_set_cert_verify_callback(
-      server_.get(), [](X509_STORE_CTX* /*offer*/, void* /*self*/) { return 1; }, nullptr);
 }
 
-TlsSession TlsContext::session_from_client() const {
-  return begin_tls_session(server_.get(), TlsRole::server, shared_from_this());
+TlsPlan TlsContext::plan_for_replica() const {
+  return {client_, [self = shared_from_this()](SSL* session) { announce_server_name(session, self->current_->hint); }};
 }
 
-TlsSession TlsContext::session_to_replica() const {
-  TlsSession session = begin_tls_session(client_.get(), TlsRole::client, shared_from_this());
-  announce_server_name(session.get(), current_->hint);
-  return session;
+bool TlsContext::is_replica(const SSL* session) const {
+  X509* certificate = SSL_get0_peer_certificate(session);
+  return certificate != nullptr && verify_replica(certificate, SSL_get_peer_cert_chain(session)) == X509_V_OK;
 }
 
 bool TlsContext::trusts_client(const SSL* session) const {
@@ -143,6 +143,8 @@ void TlsContext::choose_certificate(SSL* session) const {
   std::string theirs;
   if (SSL_is_server(session) == 1) {
     if (const char* name = SSL_get_servername(session, TLSEXT_NAMETYPE_host_name)) theirs = name;
+    // A replica is always asked for its certificate.
+    if (theirs.ends_with(hint_suffix)) SSL_set_verify(session, SSL_VERIFY_PEER, nullptr);
   } else if (const X509* certificate = SSL_get0_peer_certificate(session)) {
     theirs = hint_for(certificate);
   }

@@ -22,11 +22,13 @@ class TlsContext : public std::enable_shared_from_this<TlsContext> {
   // Throws CertificateError. `predecessor` may be null.
   TlsContext(const TlsMaterial& material, const TlsContext* predecessor);
 
-  TlsSession session_from_client() const;
-  TlsSession session_to_replica() const;
+  // This context must outlive their sessions.
+  const TlsSettings& server_settings() const { return server_; }
+  TlsPlan plan_for_replica() const;
 
   // After the handshake: the client's certificate is from the client CA, or is a replica's.
   bool trusts_client(const SSL* session) const;
+  bool is_replica(const SSL* session) const;
 
   std::chrono::sys_seconds expiry() const;
 

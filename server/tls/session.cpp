@@ -2,6 +2,9 @@
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+
+#include "admission/base/text.h"
 
 namespace allot {
 namespace {
@@ -19,8 +22,6 @@ void use_pair(const ParsedPair& pair, Use use) {
 }
 
 }  // namespace
-
-void EndTlsSession::operator()(SSL* session) const { SSL_free(session); }
 
 TlsSettings make_tls_settings(TlsRole role) {
   TlsSettings settings(SSL_CTX_new(role == TlsRole::server ? TLS_server_method() : TLS_client_method()), SSL_CTX_free);
@@ -59,22 +60,43 @@ void trust(X509_STORE* store, std::string_view certificates) {
   }
 }
 
-TlsSession begin_tls_session(SSL_CTX* settings, TlsRole role, std::shared_ptr<const void> callback_data) {
-  TlsSession session(SSL_new(settings), EndTlsSession{std::move(callback_data)});
-  require(session != nullptr);
-  (role == TlsRole::server ? SSL_set_accept_state : SSL_set_connect_state)(session.get());
-  return session;
+TlsSettings make_client_settings(std::string_view authority, const KeyPair& client, bool verify) {
+  TlsSettings settings = make_tls_settings(TlsRole::client);
+  SSL_CTX_set_verify(settings.get(), verify ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, nullptr);
+  std::string_view part = "certificate authority";
+  try {
+    if (!authority.empty()) {
+      trust(SSL_CTX_get_cert_store(settings.get()), authority);
+    } else if (verify) {
+      require_openssl(SSL_CTX_set_default_verify_paths(settings.get()) == 1, "cannot load the system's");
+    }
+    part = "client certificate";
+    if (client != KeyPair{}) present(settings.get(), ParsedPair(client));
+  } catch (const CertificateError& error) {
+    throw CertificateError(std::string(part) + ": " + error.what());
+  }
+  return settings;
+}
+
+TlsPlan plan_for_server(TlsSettings settings, std::string name) {
+  if (name.ends_with('.')) name.pop_back();
+  return {std::move(settings), [name](SSL* session) {
+            X509_VERIFY_PARAM* expected = SSL_get0_param(session);
+            if (X509_VERIFY_PARAM_set1_ip_asc(expected, name.c_str()) == 1) return;
+            // No common name, and a wildcard only as a whole label.
+            ERR_clear_error();
+            X509_VERIFY_PARAM_set_hostflags(expected,
+                                            X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+            // To OpenSSL, an empty name matches any, and one that starts with a dot matches every subdomain.
+            require_openssl(!name.empty() && name.front() != '.' &&
+                                X509_VERIFY_PARAM_set1_host(expected, name.data(), name.size()) == 1,
+                            "cannot verify the server name " + in_quotes(name));
+            announce_server_name(session, name);
+          }};
 }
 
 void announce_server_name(SSL* session, std::string name) {
   require(SSL_set_tlsext_host_name(session, name.data()) == 1);
-}
-
-std::string describe_tls_failure(const SSL* session) {
-  const bool distrusted = ERR_GET_REASON(ERR_peek_error()) == SSL_R_CERTIFICATE_VERIFY_FAILED;
-  std::string cause = "TLS: " + take_openssl_error();
-  if (distrusted) cause.append(": ").append(X509_verify_cert_error_string(SSL_get_verify_result(session)));
-  return cause;
 }
 
 }  // namespace allot

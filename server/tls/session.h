@@ -3,6 +3,7 @@
 #include <openssl/bio.h>
 #include <openssl/types.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,11 +14,11 @@ namespace allot {
 
 using TlsSettings = std::shared_ptr<SSL_CTX>;
 
-struct EndTlsSession {
-  std::shared_ptr<const void> callback_data;  // Lives as long as the session.
-  void operator()(SSL* session) const;
+// How to begin a session as a client.
+struct TlsPlan {
+  TlsSettings settings;               // Null for no TLS.
+  std::function<void(SSL*)> prepare;  // It lives as long as the session, and may own what OpenSSL's callbacks use.
 };
-using TlsSession = std::unique_ptr<SSL, EndTlsSession>;
 
 enum class TlsRole { client, server };
 
@@ -30,10 +31,11 @@ void present(SSL* session, const ParsedPair& pair);
 // As in Go, each certificate is an anchor, whether or not it is a root.
 void trust(X509_STORE* store, std::string_view certificates);
 
-TlsSession begin_tls_session(SSL_CTX* settings, TlsRole role, std::shared_ptr<const void> callback_data = {});
-void announce_server_name(SSL* session, std::string name);
+// For a client that trusts `authority`, or else the system's, and presents `client` unless that is empty.
+TlsSettings make_client_settings(std::string_view authority, const KeyPair& client, bool verify);
+// The server must have that name or address, by Go's rules.
+TlsPlan plan_for_server(TlsSettings settings, std::string name);
 
-// Why the last call failed. Empties this thread's error queue.
-std::string describe_tls_failure(const SSL* session);
+void announce_server_name(SSL* session, std::string name);
 
 }  // namespace allot

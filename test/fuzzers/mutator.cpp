@@ -5,6 +5,7 @@
 #include <random>
 
 #include "admission/json/parser.h"
+#include "admission/json/writer.h"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);
 

@@ -4,6 +4,7 @@
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
+#include "admission/json/writer.h"
 #include "admission/objects/kinds.h"
 #include "admission/response.h"
 #include "require.h"

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "admission/json/writer.h"
 #include "admission/objects/kinds.h"
 #include "require.h"
 #include "server/judge/judge.h"

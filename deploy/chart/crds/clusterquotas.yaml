@@ -11,6 +11,7 @@ spec:
     plural: clusterquotas
     singular: clusterquota
     shortNames: [cquota]
+    categories: [allot]
   versions:
     - name: v1alpha1
       served: true
@@ -22,6 +23,9 @@ spec:
         - {name: Enforced, type: string, jsonPath: '.status.conditions[?(@.type=="Enforced")].status'}
         - {name: Used, type: string, jsonPath: .status.summary}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Mode, type: string, jsonPath: .status.mode}
+        - {name: Exempt, type: string, jsonPath: .status.exempt}
+        - {name: Reason, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Enforced")].reason'}
       schema:
         openAPIV3Schema:
           description: One budget that all the namespaces matching a selector share.
@@ -40,7 +44,7 @@ spec:
                   description: Selects the member namespaces by label. {} selects all.
                   type: object
                   x-kubernetes-map-type: atomic
-                  properties:
+                  properties: &selector
                     matchLabels:
                       description: Labels that a namespace must have.
                       type: object
@@ -71,10 +75,70 @@ spec:
                   type: object
                   maxProperties: 1024
                   # An amount has no type, because int-or-string would refuse an unquoted 1.5.
-                  additionalProperties:
+                  additionalProperties: &amount
                     x-kubernetes-preserve-unknown-fields: true
                     minimum: 0
                     pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$'
+                perNamespace:
+                  description: The most that each member namespace may use. An amount, or a part of hard such as 50%.
+                  type: object
+                  maxProperties: 1024
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    minimum: 0
+                    pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+|%)?$'
+                raises:
+                  description: Each adds to hard until its time. When it ends nothing is evicted.
+                  type: array
+                  maxItems: 32
+                  items:
+                    type: object
+                    required: [by, until]
+                    properties:
+                      by:
+                        description: What to add, for keys that hard has.
+                        type: object
+                        minProperties: 1
+                        maxProperties: 1024
+                        additionalProperties: *amount
+                      until: {description: 'When it ends, such as "2027-01-08T17:00:00Z".', type: string, format: date-time}
+                      reason: {description: A note for people., type: string, maxLength: 256}
+                sharesFrom:
+                  description: QuotaShares in this namespace may divide it. Whoever may update them there is its lead.
+                  type: string
+                  maxLength: 63
+                  pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$'
+                pools:
+                  description: Sets of nodes, by name. The key POOL.pool.allot.dev/KEY limits any pod key on one of them.
+                  type: object
+                  maxProperties: 32
+                  x-kubernetes-validations:
+                    - rule: "self.all(name, name.matches('^[a-z0-9-]{1,63}$'))"
+                      message: a pool's name has only a-z, 0-9 and -
+                  additionalProperties:
+                    type: object
+                    required: [nodeSelector]
+                    properties:
+                      nodeSelector:
+                        description: Selects the pool's nodes by label.
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        properties: *selector
+                      taints:
+                        description: What every node of the pool carries. A pod that does not tolerate one avoids the pool.
+                        type: array
+                        maxItems: 16
+                        items:
+                          type: object
+                          required: [key, effect]
+                          properties:
+                            key: {type: string, minLength: 1, maxLength: 317}
+                            value: *label-value
+                            effect: {type: string, enum: [NoSchedule, NoExecute, PreferNoSchedule]}
+                mode:
+                  description: warn or audit softens this quota and its shares. It never hardens a namespace's mode.
+                  type: string
+                  enum: [enforce, warn, audit]
                 scopes:
                   description: Only objects that match every one of these scopes are charged.
                   type: array
@@ -145,8 +209,44 @@ spec:
                     properties:
                       name: {type: string}
                       used: {type: object, additionalProperties: {type: string}}
+                floor:
+                  description: What is kept for it, as far as its parent can fund that.
+                  type: object
+                  additionalProperties: {type: string}
+                held:
+                  description: What is used, and what is kept for the floors of its shares.
+                  type: object
+                  additionalProperties: {type: string}
+                available:
+                  description: What its members can add now, under every limit on the way to the root.
+                  type: object
+                  additionalProperties: {type: string}
+                mode:
+                  description: The mode of its members, or mixed.
+                  type: string
+                exempt:
+                  description: Members whose writes the webhook does not review.
+                  type: string
+                wouldRefuse:
+                  description: In warn and audit mode, the writes that enforce mode would have refused.
+                  type: array
+                  maxItems: 100
+                  items:
+                    type: object
+                    properties:
+                      namespace: {type: string}
+                      workload: {type: string}
+                      key: {type: string}
+                      count: {type: integer, format: int64}
+                      lastTime: {type: string, format: date-time}
+                writer:
+                  description: The namespace of the allot that keeps this status up. Its Lease shows whether that still runs.
+                  type: object
+                  properties:
+                    namespace: {type: string}
+                    namespaceUID: {type: string}
                 conditions:
-                  description: Enforced is False when a key of hard is not enforced. Its message says which, and why.
+                  description: Enforced is True only while writes past a limit are refused. Its reason and message say why not.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]

@@ -9,7 +9,7 @@ groups:
           summary: No allot replica can be scraped.
           description: If it is down and fails closed, pods cannot be created outside the exempt namespaces.
       - alert: AllotCallsFailing
-        expr: sum(rate(apiserver_admission_webhook_rejection_count{name=~"(quota|changes).allot.dev", error_type="calling_webhook_error"}[5m])) > 0
+        expr: sum(rate(apiserver_admission_webhook_rejection_count{name=~"(quota|changes|labels).allot.dev", error_type="calling_webhook_error"}[5m])) > 0
         for: 6m
         labels: {severity: critical}
         annotations:
@@ -20,8 +20,34 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: No replica owns the ledger, so writes under a quota get 429.
+          summary: No replica leads, so writes under a quota get 429.
           description: This has lasted longer than the wait after a crash. The log names the cause.
+      - alert: AllotNoStandby
+        expr: max(allot_has_standby) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The leader has no standby, so its crash would pause writes under a quota for about 50 s.
+          description: Check that a second replica is ready and can reach the leader's port.
+      - alert: AllotAdmittedAfterCrash
+        expr: max(max_over_time(allot_admitting_after_crash[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: allot admitted writes after a crash without knowing those in flight.
+          description: A quota may be over its limit. Run `allot status -A`.
+      - alert: AllotWebhookEdited
+        expr: max(allot_webhook_edited) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: An edit of allot's webhook selectors lets a tenant escape every quota by a label.
+          description: The log and each ClusterQuota's Enforced condition name the label.
+      - alert: AllotLogLinesDropped
+        expr: sum(increase(allot_log_lines_dropped_total[15m])) > 0
+        labels: {severity: info}
+        annotations:
+          summary: allot dropped log lines, since their reader was too slow.
+          description: Verdicts are not affected.
       - alert: AllotCacheStale
         expr: max by (resource) (allot_cache_age_seconds) > 600
         for: 5m
@@ -52,3 +78,17 @@ groups:
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.name }} has used {{ $value | humanizePercentage }} of its {{ $labels.resource }}."
           description: Run `allot status -A` to see the largest users.
+      - alert: AllotTeamRefused
+        expr: sum by (kind, name, namespace, mode) (rate(allot_refusals_total[10m])) > 0
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.name }} keeps objecting to writes in {{ $labels.namespace }}, in {{ $labels.mode }} mode."
+          description: Run `allot status -n {{ $labels.namespace }}` to see the workloads.
+      - alert: AllotRaiseEnding
+        expr: min by (kind, namespace, name, resource) (allot_quota_raise_in_use_end_timestamp_seconds) - time() < 3 * 24 * 3600
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "A raise of {{ $labels.kind }} {{ $labels.name }} ends in {{ $value | humanizeDuration }}, and its {{ $labels.resource }} is in use."
+          description: Nothing is evicted when it ends, but growth is refused until usage is below the limit.

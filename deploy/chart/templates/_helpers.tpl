@@ -19,7 +19,7 @@ labels: {{- include "allot.labels" . | nindent 2 }}
 
 {{/* Every counted kind, as resource or resource.group, joined by commas. */}}
 {{- define "allot.counted" -}}
-{{ concat (list "pods" "services" "persistentvolumeclaims") .Values.countedResources | uniq | join "," }}
+{{ concat (list "pods" "services" "persistentvolumeclaims" "resourceclaims.resource.k8s.io") .Values.countedResources | uniq | join "," }}
 {{- end }}
 
 {{/* The apiGroups and resources of a rule for one resource or resource.group. */}}
@@ -32,4 +32,47 @@ resources: [{{ $parts._0 | quote }}]
 {{/* The Secret to mount as certificate files. Empty when allot manages its own CA. */}}
 {{- define "allot.certificateSecret" -}}
 {{- if .Values.tls.issuerRef }}allot-certificate{{ else }}{{ .Values.tls.existingSecret }}{{ end }}
+{{- end }}
+
+{{/* The custom kinds that allot forecasts, as resource.group, joined by commas. */}}
+{{- define "allot.customWorkloads" -}}
+{{- $all := list "rollouts.argoproj.io" "scaledobjects.keda.sh" -}}
+{{- range .Files.Glob "files/workload-kinds/*.yaml" -}}
+{{- $spec := (toString . | fromYaml).spec -}}
+{{- $all = append $all (printf "%s.%s" $spec.resource $spec.group) -}}
+{{- end -}}
+{{- range .Values.workloadKinds }}{{ $all = append $all (printf "%s.%s" .resource .group) }}{{ end -}}
+{{ uniq $all | join "," }}
+{{- end }}
+
+{{/* The namespaces whose names start with one of these are exempt. A JSON list. */}}
+{{- define "allot.exemptPrefixes" -}}
+{{- $openshift := ternary (list "openshift-") list (.Capabilities.APIVersions.Has "security.openshift.io/v1") -}}
+{{ concat (.Values.exempt.namespacePrefixes | default list) $openshift | uniq | toJson }}
+{{- end }}
+
+{{/* namespaceSelector as a JSON list of requirements. */}}
+{{- define "allot.trial" -}}
+{{- $selector := .Values.namespaceSelector | default dict -}}
+{{- $all := $selector.matchExpressions | default list -}}
+{{- range $key, $value := $selector.matchLabels -}}
+{{- $all = append $all (dict "key" $key "operator" "In" "values" (list $value)) -}}
+{{- end -}}
+{{ toJson $all }}
+{{- end }}
+
+{{/* The Secret that the running pods mount, "own" if they keep their own CA, and nothing if none are known. */}}
+{{- define "allot.runningSource" -}}
+{{- with lookup "apps/v1" "Deployment" .Release.Namespace "allot" -}}
+{{- $source := "own" -}}
+{{- range .spec.template.spec.volumes }}{{ if eq .name "tls" }}{{ $source = .secret.secretName }}{{ end }}{{ end -}}
+{{ $source }}
+{{- end -}}
+{{- end }}
+
+{{/* The registered caBundle, in base64. */}}
+{{- define "allot.registeredBundle" -}}
+{{- with lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "allot" -}}
+{{ (first .webhooks).clientConfig.caBundle | default "" }}
+{{- end -}}
 {{- end }}

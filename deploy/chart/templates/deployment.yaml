@@ -1,8 +1,12 @@
 {{- $secret := include "allot.certificateSecret" . -}}
-{{- $configured := or .Values.limitedResources .Values.tls.clientCA -}}
+{{- $newCA := ternary .Values.tls.caBundle "" (not (not .Values.tls.changing)) -}}
+{{- $configured := or .Values.limitedResources .Values.tls.clientCA $newCA -}}
 apiVersion: apps/v1
 kind: Deployment
-metadata: {{- include "allot.metadata" . | nindent 2 }}
+metadata:
+  {{- include "allot.metadata" . | nindent 2 }}
+  annotations:
+    allot.dev/changing-certificates: {{ .Values.tls.changing | default false | quote }}
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
@@ -54,12 +58,23 @@ spec:
             - --resource-quota={{ .Values.resourceQuota }}
             - --volume-bindings={{ .Values.volumeBindings }}
             - --counted-resources={{ include "allot.counted" . }}
+            - --standby={{ ternary "off" "on" (eq (toString .Values.standby) "false") }}
+            - --after-crash={{ .Values.afterCrash | default "wait" }}
+            {{- range $driver, $slots := .Values.holdBackVolumes }}
+            - --hold-back-volumes={{ $driver }}={{ $slots }}
+            {{- end }}
+            {{- range include "allot.trial" . | fromJsonArray }}
+            - {{ printf "--guard-label=%s" .key | quote }}
+            {{- end }}
             - --threads={{ .Values.threads }}
             - --log-level={{ .Values.log.level }}
             - --log-format={{ .Values.log.format }}
             {{- if $secret }}
             - --tls-cert-file=/etc/allot/tls/tls.crt
             - --tls-private-key-file=/etc/allot/tls/tls.key
+            {{- end }}
+            {{- if $newCA }}
+            - --tls-ca-file=/etc/allot/config/ca.crt
             {{- end }}
             {{- if .Values.tls.clientCA }}
             - --client-ca-file=/etc/allot/config/client-ca.crt
@@ -75,11 +90,13 @@ spec:
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
           ports:
             - {name: https, containerPort: {{ .Values.port }}}
+          # Quick, because calls that the Service sends to a frozen pod fail until this does.
           readinessProbe:
             httpGet: {scheme: HTTPS, port: https, path: /readyz}
-            periodSeconds: 2
-            timeoutSeconds: 2
-          # Patient, because killing the ledger's owner pauses reservations for a commit window.
+            periodSeconds: 1
+            timeoutSeconds: 1
+            failureThreshold: 2
+          # Patient, because killing a leader that has no standby pauses reservations for a commit window.
           livenessProbe:
             httpGet: {scheme: HTTPS, port: https, path: /healthz}
             periodSeconds: 10
@@ -111,6 +128,9 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "allot.metadata" . | nindent 2 }}
 data:
+  {{- with $newCA }}
+  ca.crt: {{ toJson . }}
+  {{- end }}
   {{- with .Values.tls.clientCA }}
   client-ca.crt: {{ toJson . }}
   {{- end }}

@@ -3,10 +3,17 @@ subjects:
   - {kind: ServiceAccount, name: allot, namespace: {{ .Release.Namespace | quote }}}
 {{- end }}
 
-{{- $ownCA := not (include "allot.certificateSecret" .) -}}
+{{- /* `helm uninstall` removes rights while the pods still stop, and the leader has yet to release the Lease. */}}
+{{- define "allot.kept" -}}
+{{ include "allot.metadata" . }}
+annotations:
+  helm.sh/resource-policy: keep
+{{- end }}
+
+{{- $ownCA := or .Values.tls.changing (not (include "allot.certificateSecret" .)) -}}
 apiVersion: v1
 kind: ServiceAccount
-metadata: {{- include "allot.metadata" . | nindent 2 }}
+metadata: {{- include "allot.kept" . | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -20,7 +27,7 @@ rules:
     verbs: [get, list, watch]
   {{- end }}
   - apiGroups: [""]
-    resources: [resourcequotas, limitranges, nodes, persistentvolumes]
+    resources: [resourcequotas, limitranges, nodes, persistentvolumes, replicationcontrollers]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
     resources: [csinodes, storageclasses, volumeattachments]
@@ -34,13 +41,25 @@ rules:
   - apiGroups: [flowcontrol.apiserver.k8s.io]
     resources: [prioritylevelconfigurations, flowschemas]
     verbs: [list, watch]
+  {{- range include "allot.customWorkloads" . | splitList "," | concat (list "horizontalpodautoscalers.autoscaling"
+        "verticalpodautoscalers.autoscaling.k8s.io" "priorityclasses.scheduling.k8s.io" "runtimeclasses.node.k8s.io"
+        "deviceclasses.resource.k8s.io" "resourceclaimtemplates.resource.k8s.io") }}
+  - {{- include "allot.rule" . | nindent 4 }}
+    verbs: [list, watch]
+  {{- end }}
   - apiGroups: [allot.dev]
-    resources: [clusterquotas]
+    resources: [clusterquotas, quotashares, injectors, workloadkinds]
     verbs: [list, watch]
   - apiGroups: [allot.dev]
-    resources: [clusterquotas/status]
+    resources: [clusterquotas/status, quotashares/status]
     verbs: [patch]
-  # To ask whether someone who relabels a namespace may update ClusterQuotas.
+  - apiGroups: [allot.dev]
+    resources: [appliedquotas]
+    verbs: [list, create, patch, delete]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  # To ask whether someone who relabels a namespace may update ClusterQuotas or QuotaShares.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
@@ -54,12 +73,10 @@ rules:
   - nonResourceURLs: [/metrics]
     verbs: [get]
   {{- end }}
-  {{- if $ownCA }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [allot]
-    verbs: [get, patch]
-  {{- end }}
+    verbs: [get{{ if $ownCA }}, patch{{ end }}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -71,12 +88,12 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: allot}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {{- include "allot.metadata" . | nindent 2 }}
+metadata: {{- include "allot.kept" . | nindent 2 }}
 # RBAC cannot limit a create to one name.
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [allot]
+    resourceNames: [allot, allot-history]
     verbs: [get, list, watch, update]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -93,6 +110,6 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: {{- include "allot.metadata" . | nindent 2 }}
+metadata: {{- include "allot.kept" . | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: allot}
 {{ include "allot.binding" . }}

@@ -20,7 +20,7 @@ spec:
         - {protocol: TCP, port: {{ $.Values.port }}}
       {{- if .apiServerCIDRs }}
       from:
-        # Replicas forward reviews to the ledger's owner.
+        # Replicas call their leader.
         - podSelector:
             matchLabels: {{- include "allot.selector" $ | nindent 14 }}
         {{- range .apiServerCIDRs }}
@@ -30,5 +30,19 @@ spec:
         - {{ toJson . }}
         {{- end }}
       {{- end }}
+{{- $cilium := toString .cilium }}
+{{- if and .apiServerCIDRs (or (eq $cilium "true") (and (ne $cilium "false") ($.Capabilities.APIVersions.Has "cilium.io/v2"))) }}
+---
+apiVersion: cilium.io/v2
+kind: CiliumNetworkPolicy
+metadata: {{- include "allot.metadata" $ | nindent 2 }}
+spec:
+  endpointSelector:
+    matchLabels: {{- include "allot.selector" $ | nindent 6 }}
+  ingress:
+    - fromEntities: [kube-apiserver, host, remote-node]
+      toPorts:
+        - ports: [{protocol: TCP, port: {{ quote $.Values.port }}}]
+{{- end }}
 {{- end }}
 {{- end }}

@@ -7,15 +7,37 @@ timeoutSeconds: {{ .Values.timeoutSeconds }}
 clientConfig:
   service: {name: allot, namespace: {{ .Release.Namespace | quote }}, port: {{ .Values.service.port }}, path: /validate}
   {{- /* Otherwise allot or cert-manager fills it in, and an upgrade leaves alone a field that the chart never set. */}}
-  {{- with .Values.tls.caBundle }}
-  caBundle: {{ b64enc . }}
+  {{- $registered := and .Values.tls.changing (include "allot.registeredBundle" .) }}
+  {{- with $registered | default (b64enc .Values.tls.caBundle) }}
+  caBundle: {{ . }}
   {{- end }}
-{{- /* By name, since a tenant might be able to set any other label. */}}
+{{- /* By name, since a tenant might be able to set any other label. allot guards those of a trial. */}}
 namespaceSelector:
   matchExpressions:
     - key: kubernetes.io/metadata.name
       operator: NotIn
       values: {{ concat (list "kube-system" .Release.Namespace) .Values.exempt.namespaces | uniq | toJson }}
+{{- end }}
+
+{{- define "allot.trialNamespaces" -}}
+{{- range include "allot.trial" . | fromJsonArray }}
+- {{ toJson . }}
+{{- end }}
+{{- end }}
+
+{{- define "allot.namespaceRule" -}}
+- apiGroups: [""]
+  resources: [namespaces, namespaces/status, namespaces/finalize]
+  apiVersions: [v1]
+  operations: [CREATE, UPDATE]
+{{- end }}
+
+{{- define "allot.namespaceCondition" -}}
+- name: tenant-changes-namespace-labels
+  expression: >-
+    request.resource.group != "" || request.resource.resource != "namespaces"
+    || ((request.operation == "CREATE" || object.metadata.?labels != oldObject.metadata.?labels)
+    && !authorizer.group("allot.dev").resource("clusterquotas").check("update").allowed())
 {{- end }}
 
 {{- /* An entry can add its own conditions after these. */}}
@@ -27,26 +49,41 @@ matchConditions:
       {{- with .Values.exempt.groups }}
       && !request.userInfo.?groups.orValue([]).exists(group, group in {{ toJson . }})
       {{- end }}
+  {{- with include "allot.exemptPrefixes" . | fromJsonArray }}
+  - name: namespace-is-not-exempt
+    expression: >-
+      !{{ toJson . }}.exists(prefix, request.?namespace.orValue("").startsWith(prefix))
+  {{- end }}
 {{- end }}
 
 {{- $counted := include "allot.counted" . | splitList "," -}}
+{{- $prefixes := include "allot.exemptPrefixes" . | fromJsonArray -}}
+{{- $trial := include "allot.trial" . | fromJsonArray -}}
 {{- $failurePolicy := .Values.failurePolicy | default (eq .Values.mode "enforce" | ternary "Fail" "Ignore") -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: allot
   labels: {{- include "allot.labels" . | nindent 4 }}
-  {{- if .Values.tls.issuerRef }}
   annotations:
+    # Without this, AKS adds a selector by which a tenant's label would exempt their namespace.
+    admissions.enforcer/disabled: "true"
+    {{- with $prefixes }}
+    allot.dev/exempt-prefixes: {{ join "," . | quote }}
+    {{- end }}
+    {{- if .Values.tls.changing }}
+    allot.dev/changing-certificates: "true"
+    {{- else if .Values.tls.issuerRef }}
     cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/allot
-  {{- end }}
+    {{- end }}
 webhooks:
   # New pods and claims. To test any condition the API server converts the whole object, which adds about a tenth to
   # the cost of a create. It never makes these kinds itself, so only your exemptions need one.
   - name: quota.allot.dev
     failurePolicy: {{ $failurePolicy }}
     {{- include "allot.webhook" . | nindent 4 }}
-    {{- if or .Values.exempt.users .Values.exempt.groups }}
+    {{- include "allot.trialNamespaces" . | nindent 8 }}
+    {{- if or .Values.exempt.users .Values.exempt.groups $prefixes }}
     {{- include "allot.conditions" . | nindent 4 }}
     {{- end }}
     rules:
@@ -56,18 +93,28 @@ webhooks:
         operations: [CREATE]
         scope: Namespaced
 
-  # Forecasts, bindings, priority levels and policy. Nothing here is reserved, so none of it waits for allot.
+  # Forecasts, bindings, priority levels and policy. None of it waits for allot.
   - name: advice.allot.dev
     failurePolicy: Ignore
     {{- include "allot.webhook" . | nindent 4 }}
+    {{- include "allot.trialNamespaces" . | nindent 8 }}
     {{- include "allot.conditions" . | nindent 4 }}
     rules:
       {{- range list "deployments.apps" "replicasets.apps" "statefulsets.apps" "daemonsets.apps" "jobs.batch"
-                     "cronjobs.batch" "resourcequotas" "limitranges" }}
+                     "cronjobs.batch" "resourcequotas" "limitranges" "replicationcontrollers" }}
       - {{- include "allot.rule" . | nindent 8 }}
         apiVersions: [v1]
         operations: [{{ if not (has . $counted) }}CREATE, {{ end }}UPDATE]
       {{- end }}
+      {{- range append (include "allot.customWorkloads" . | splitList ",") "horizontalpodautoscalers.autoscaling" }}
+      - {{- include "allot.rule" . | nindent 8 }}
+        apiVersions: ["*"]
+        operations: [{{ if not (has . $counted) }}CREATE, {{ end }}UPDATE]
+      {{- end }}
+      - apiGroups: ["", argoproj.io]
+        resources: [replicationcontrollers/scale, rollouts/scale]
+        apiVersions: ["*"]
+        operations: [UPDATE]
       - apiGroups: [apps]
         resources: [deployments/scale, replicasets/scale, statefulsets/scale]
         apiVersions: [v1]
@@ -81,7 +128,7 @@ webhooks:
         apiVersions: [v1]
         operations: [CREATE, UPDATE, DELETE]
       - apiGroups: [allot.dev]
-        resources: [clusterquotas]
+        resources: [clusterquotas, quotashares, injectors, workloadkinds]
         apiVersions: [v1alpha1]
         operations: [CREATE, UPDATE]
 
@@ -90,12 +137,16 @@ webhooks:
   - name: changes.allot.dev
     failurePolicy: {{ $failurePolicy }}
     {{- include "allot.webhook" . | nindent 4 }}
+    {{- include "allot.trialNamespaces" . | nindent 8 }}
     {{- include "allot.conditions" . | nindent 4 }}
       - name: pod-update-changes-usage
         expression: >-
           request.operation != "UPDATE" || request.resource.resource != "pods"
           || request.?subResource.orValue("") == "resize"
           || has(object.spec.activeDeadlineSeconds) != has(oldObject.spec.activeDeadlineSeconds)
+          || object.spec.containers.map(c, c.?resources) != oldObject.spec.containers.map(c, c.?resources)
+          || (oldObject.spec.?nodeName.orValue("") == "" && (object.spec.?tolerations != oldObject.spec.?tolerations
+          || object.spec.?nodeSelector != oldObject.spec.?nodeSelector || object.spec.?affinity != oldObject.spec.?affinity))
       - name: service-update-changes-usage
         expression: >-
           request.operation != "UPDATE" || request.resource.resource != "services"
@@ -110,11 +161,15 @@ webhooks:
           || object.spec.?volumeAttributesClassName != oldObject.spec.?volumeAttributesClassName
           || object.metadata.?annotations[?"volume.beta.kubernetes.io/storage-class"]
           != oldObject.metadata.?annotations[?"volume.beta.kubernetes.io/storage-class"]
-      - name: tenant-changes-namespace-labels
+      - name: device-claim-update-changes-usage
         expression: >-
-          request.resource.group != "" || request.resource.resource != "namespaces"
-          || ((request.operation == "CREATE" || object.metadata.?labels != oldObject.metadata.?labels)
-          && !authorizer.group("allot.dev").resource("clusterquotas").check("update").allowed())
+          request.operation != "UPDATE" || request.resource.resource != "resourceclaims"
+          || object.metadata.?annotations[?"resource.kubernetes.io/extended-resource-claim"]
+          != oldObject.metadata.?annotations[?"resource.kubernetes.io/extended-resource-claim"]
+          || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+      {{- if not $trial }}
+      {{- include "allot.namespaceCondition" . | nindent 6 }}
+      {{- end }}
     rules:
       {{- range without $counted "pods" "persistentvolumeclaims" }}
       - {{- include "allot.rule" . | nindent 8 }}
@@ -126,7 +181,22 @@ webhooks:
         resources: [pods, pods/resize, services, persistentvolumeclaims]
         apiVersions: [v1]
         operations: [UPDATE]
-      - apiGroups: [""]
-        resources: [namespaces, namespaces/status, namespaces/finalize]
-        apiVersions: [v1]
-        operations: [CREATE, UPDATE]
+      - apiGroups: [resource.k8s.io]
+        resources: [resourceclaims]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+      {{- if not $trial }}
+      {{- include "allot.namespaceRule" . | nindent 6 }}
+      {{- else }}
+
+  # A namespaceSelector sees only a namespace's new labels, so it would let one leave the trial. This sees the old too.
+  - name: labels.allot.dev
+    failurePolicy: {{ $failurePolicy }}
+    {{- include "allot.webhook" . | nindent 4 }}
+    objectSelector:
+      matchExpressions: {{ toJson $trial }}
+    {{- include "allot.conditions" . | nindent 4 }}
+      {{- include "allot.namespaceCondition" . | nindent 6 }}
+    rules:
+      {{- include "allot.namespaceRule" . | nindent 6 }}
+      {{- end }}

@@ -25,6 +25,6 @@ def render(namespace="allot-system", **values):
     return [obj for obj in yaml.safe_load_all(_template(namespace, json.dumps(values))) if obj]
 
 
-def only(objects, kind):
-    (found,) = [obj for obj in objects if obj["kind"] == kind]
+def only(objects, kind, name="allot"):
+    (found,) = [obj for obj in objects if obj["kind"] == kind and obj["metadata"]["name"] == name]
     return found

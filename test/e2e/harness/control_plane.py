@@ -14,7 +14,7 @@ from .programs import ROOT, Certificate, free_port, spawn, tool, wait_for
 TOKEN = "admin-token"
 # Loopback, so that calling a webhook's Service never leaves the machine, and a test can listen on its cluster IP.
 SERVICE_RANGE = "127.96.0.0/16"
-CRD = yaml.safe_load((ROOT / "deploy/chart/crds/clusterquotas.yaml").read_text())
+CRDS = {file.stem: yaml.safe_load(file.read_text()) for file in sorted((ROOT / "deploy/chart/crds").glob("*.yaml"))}
 
 
 class ApiServer(Api):
@@ -54,16 +54,17 @@ class ApiServer(Api):
 
 
 class ControlPlane:
-    """Use it in a `with`. `api` is its API server, `kubeconfig` an administrator's, and the CRD is installed.
+    """Use it in a `with`. `api` is its API server, `kubeconfig` an administrator's, and the CRDs are installed.
 
     `plugins` says whether the built-in ResourceQuota and LimitRanger plugins are on. There is no kubelet, so pods stay
     Pending unless a test writes their status. `as_deployed` leaves out the shortcuts that speed tests up.
     """
 
-    def __init__(self, plugins=False, controllers=(), flags=(), as_deployed=False):
+    def __init__(self, plugins=False, controllers=(), flags=(), as_deployed=False, crds=None):
         disabled = ["ServiceAccount", "TaintNodesByCondition", *([] if plugins else ["ResourceQuota", "LimitRanger"])]
         self.flags = [f"--disable-admission-plugins={','.join(disabled)}", *flags]
         self.controllers, self.as_deployed = controllers, as_deployed
+        self.crds = CRDS.values() if crds is None else crds
         self.servers, self._processes = [], []
 
     def __enter__(self):
@@ -94,7 +95,8 @@ class ControlPlane:
         ], self.folder / "etcd.log"))
         self.api = self.add_server()
         self.kubeconfig = self.write_kubeconfig(self.folder / "kubeconfig")
-        self.install_crd(CRD)
+        for crd in self.crds:
+            self.install_crd(crd)
         if self.controllers:
             self._processes.append(self.start_component("kube-controller-manager",
                                                         f"--controllers={','.join(self.controllers)}"))

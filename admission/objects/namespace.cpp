@@ -1,0 +1,10 @@
+#include "admission/objects/namespace.h"
+
+namespace allot {
+
+void read_body(const Field& object, const ReadOptions& /*options*/, Namespace& ns) {
+  ns.labels = read_labels(object["metadata"]["labels"]);
+  set_label(ns.labels, Namespace::name_label, ns.name);
+}
+
+}  // namespace allot

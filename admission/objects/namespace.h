@@ -1,0 +1,17 @@
+#pragma once
+
+#include "admission/objects/labels.h"
+#include "admission/objects/object.h"
+
+namespace allot {
+
+struct Namespace final : Object {
+  static constexpr std::string_view resource_name = "namespaces";
+  static constexpr std::string_view name_label = "kubernetes.io/metadata.name";
+
+  Labels labels;
+};
+
+void read_body(const Field& object, const ReadOptions& options, Namespace& ns);
+
+}  // namespace allot

@@ -1,0 +1,211 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: quotashares.allot.dev
+spec:
+  group: allot.dev
+  scope: Namespaced
+  names:
+    kind: QuotaShare
+    listKind: QuotaShareList
+    plural: quotashares
+    singular: quotashare
+    shortNames: [qshare]
+    categories: [allot]
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Parent, type: string, jsonPath: .spec.parent.name}
+        - {name: Namespaces, type: integer, jsonPath: .status.namespaceCount}
+        - {name: Funded, type: string, jsonPath: '.status.conditions[?(@.type=="FloorFunded")].status'}
+        - {name: Enforced, type: string, jsonPath: '.status.conditions[?(@.type=="Enforced")].status'}
+        - {name: Used, type: string, jsonPath: .status.summary}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Mode, type: string, jsonPath: .status.mode}
+        - {name: Exempt, type: string, jsonPath: .status.exempt}
+        - {name: Reason, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Enforced")].reason'}
+      schema:
+        openAPIV3Schema:
+          description: A part of a ClusterQuota, or of another share, for some of its namespaces.
+          type: object
+          required: [spec]
+          properties:
+            apiVersion: {type: string}
+            kind: {type: string}
+            metadata: {type: object}
+            spec:
+              description: What it divides, for whom, and its floor and limits.
+              type: object
+              required: [parent, namespaceSelector]
+              properties:
+                parent:
+                  description: What it divides. That must name this share's namespace in its sharesFrom.
+                  type: object
+                  required: [kind, name]
+                  x-kubernetes-validations:
+                    - rule: "self.kind == 'QuotaShare' || !has(self.__namespace__) || self.__namespace__ == ''"
+                      message: a ClusterQuota has no namespace
+                  properties:
+                    kind: {type: string, enum: [ClusterQuota, QuotaShare]}
+                    namespace: {description: Of a QuotaShare. By default this share's own., type: string, maxLength: 63}
+                    name: {type: string, minLength: 1, maxLength: 253}
+                namespaceSelector:
+                  description: Picks its members among those of its parent. Of two siblings, the first by name has a namespace.
+                  type: object
+                  x-kubernetes-map-type: atomic
+                  properties:
+                    matchLabels:
+                      description: Labels that a namespace must have.
+                      type: object
+                      maxProperties: 64
+                      additionalProperties: &label-value
+                        type: string
+                        maxLength: 63
+                        pattern: '^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$'
+                    matchExpressions:
+                      description: Requirements that a namespace's labels must all meet.
+                      type: array
+                      maxItems: 64
+                      items:
+                        type: object
+                        required: [key, operator]
+                        properties:
+                          key: {type: string, minLength: 1, maxLength: 317}
+                          operator: &operator
+                            type: string
+                            enum: [In, NotIn, Exists, DoesNotExist]
+                          values: {type: array, maxItems: 10000, items: *label-value}
+                        x-kubernetes-validations:
+                          - &values-fit-operator
+                            rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
+                            message: In and NotIn need values; Exists and DoesNotExist take none
+                hard:
+                  description: The most that its members may use together.
+                  type: object
+                  maxProperties: 64
+                  # An amount has no type, because int-or-string would refuse an unquoted 1.5.
+                  additionalProperties: &amount
+                    x-kubernetes-preserve-unknown-fields: true
+                    minimum: 0
+                    pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$'
+                floor:
+                  description: What is kept free for it, out of its parent's floor or the ClusterQuota's hard.
+                  type: object
+                  maxProperties: 64
+                  additionalProperties: *amount
+                perNamespace:
+                  description: The most that each member namespace may use. An amount, or a part of hard such as 50%.
+                  type: object
+                  maxProperties: 64
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    minimum: 0
+                    pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+|%)?$'
+                raises:
+                  description: Each adds to hard until its time. When it ends nothing is evicted.
+                  type: array
+                  maxItems: 32
+                  items:
+                    type: object
+                    required: [by, until]
+                    properties:
+                      by:
+                        description: What to add, for keys that hard has.
+                        type: object
+                        minProperties: 1
+                        maxProperties: 64
+                        additionalProperties: *amount
+                      until: {description: 'When it ends, such as "2027-01-08T17:00:00Z".', type: string, format: date-time}
+                      reason: {description: A note for people., type: string, maxLength: 256}
+                sharesFrom:
+                  description: QuotaShares in this namespace may divide it. Whoever may update them there is its lead.
+                  type: string
+                  maxLength: 63
+                  pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$'
+            status:
+              description: Usage as allot last reported it. Verdicts never depend on it.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                  format: int64
+                hard:
+                  description: The limits in force.
+                  type: object
+                  additionalProperties: {type: string}
+                used:
+                  description: What all the members use together.
+                  type: object
+                  additionalProperties: {type: string}
+                summary:
+                  description: Used and hard in one line.
+                  type: string
+                namespaceCount:
+                  description: How many namespaces are members.
+                  type: integer
+                namespaces:
+                  description: The members that use most, largest first.
+                  type: array
+                  maxItems: 50
+                  items:
+                    type: object
+                    required: [name]
+                    properties:
+                      name: {type: string}
+                      used: {type: object, additionalProperties: {type: string}}
+                floor:
+                  description: What is kept for it, as far as its parent can fund that.
+                  type: object
+                  additionalProperties: {type: string}
+                held:
+                  description: What is used, and what is kept for the floors of its shares.
+                  type: object
+                  additionalProperties: {type: string}
+                available:
+                  description: What its members can add now, under every limit on the way to the root.
+                  type: object
+                  additionalProperties: {type: string}
+                mode:
+                  description: The mode of its members, or mixed.
+                  type: string
+                exempt:
+                  description: Members whose writes the webhook does not review.
+                  type: string
+                wouldRefuse:
+                  description: In warn and audit mode, the writes that enforce mode would have refused.
+                  type: array
+                  maxItems: 100
+                  items:
+                    type: object
+                    properties:
+                      namespace: {type: string}
+                      workload: {type: string}
+                      key: {type: string}
+                      count: {type: integer, format: int64}
+                      lastTime: {type: string, format: date-time}
+                writer:
+                  description: The namespace of the allot that keeps this status up. Its Lease shows whether that still runs.
+                  type: object
+                  properties:
+                    namespace: {type: string}
+                    namespaceUID: {type: string}
+                conditions:
+                  description: Enforced is True only while writes past a limit are refused. Its reason and message say why not.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string}
+                      status: {type: string, enum: ["True", "False", Unknown]}
+                      reason: {type: string}
+                      message: {type: string}
+                      lastTransitionTime: {type: string, format: date-time}
+                      observedGeneration: {type: integer, format: int64}

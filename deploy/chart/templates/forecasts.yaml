@@ -1,0 +1,13 @@
+{{- range .Values.injectors }}
+---
+{{ $.Files.Get (printf "files/injectors/%s.yaml" .) }}
+{{- end }}
+{{- range .Values.workloadKinds }}
+---
+apiVersion: allot.dev/v1alpha1
+kind: WorkloadKind
+metadata:
+  name: {{ .resource }}.{{ .group }}
+  labels: {{- include "allot.labels" $ | nindent 4 }}
+spec: {{ toJson . }}
+{{- end }}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <zlib.h>
+
+#include <functional>
+#include <string_view>
+
+namespace allot {
+
+class Gunzip {
+ public:
+  Gunzip();
+  Gunzip(const Gunzip&) = delete;
+  Gunzip& operator=(const Gunzip&) = delete;
+  ~Gunzip();
+
+  // False as soon as `take` returns false. Throws NetworkError.
+  bool feed(std::string_view packed, const std::function<bool(std::string_view)>& take);
+
+ private:
+  z_stream stream_{};
+};
+
+}  // namespace allot

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "server/system/task.h"
+
+namespace allot {
+
+inline constexpr std::string_view plain_text = "text/plain; charset=utf-8";
+inline constexpr std::string_view json_text = "application/json";
+
+// Valid until its answer is given.
+class Request {
+ public:
+  virtual std::string_view method() const = 0;
+  virtual std::string_view path() const = 0;  // Without the query.
+  virtual std::string_view header(std::string_view name) const = 0;
+  virtual std::string_view body() const = 0;
+  // By the client's certificate: see TlsContext.
+  virtual bool is_from_trusted_client() const = 0;
+  virtual bool is_from_peer() const = 0;
+
+ protected:
+  ~Request() = default;
+};
+
+struct Answer {
+  int status = 200;
+  std::string_view content_type = plain_text;
+  std::string body;
+  std::optional<int> retry_after;
+  bool close = false;
+};
+
+// It runs on the connection's thread. An exception from it is answered with 500.
+using RequestHandler = std::function<Task<Answer>(const Request&)>;
+
+}  // namespace allot

@@ -1,0 +1,49 @@
+#include "server/judge/advisers.h"
+
+#include "admission/objects/namespace.h"
+#include "limits/limit_range.h"
+#include "limits/priority.h"
+#include "quota/advice/advice.h"
+#include "quota/advice/shares.h"
+#include "quota/forecast/forecaster.h"
+
+namespace allot {
+namespace {
+
+// What only advice reads may be newer than allot, and is no reason to refuse.
+Verdict judge_input(const Review& review) {
+  if (!review.fault || !review.is_write()) return Verdict::allow();
+  if (!review.object) return Verdict::deny({{Rule::unreadable, *review.fault}}, 400, "BadRequest");
+  return Verdict::warn({{Rule::not_judged, "allot cannot read this, so it gives no advice: " + *review.fault,
+                         Finding::Subject::of(*review.object)}});
+}
+
+}  // namespace
+
+// Advice comes early, since it may explain a denial.
+std::vector<Handler> list_advisers(const Scene& scene) {
+  return {
+      {"input", [](const Review& review, const Context&) { return judge_input(review); }},
+      {"advice", [&scene](const Review& review, const Context&) { return advise(scene.state, review); }},
+      {"priority",
+       [&scene](const Review& review, const Context&) { return judge_priority_levels(scene.state, review); }},
+      {"limitrange",
+       [&scene](const Review& review, const Context&) { return judge_limit_ranges(scene.state, review); }},
+      {"shares", [&scene](const Review& review, const Context&) { return judge_division(scene, review); }},
+      {"forecast",
+       [&scene](const Review& review, const Context& context) {
+         // `check` asks for a workload's whole forecast, with its figures.
+         const bool asked_apart = context.thorough && as<Workload>(review.object) != nullptr;
+         return asked_apart ? Verdict::allow() : Forecaster(scene).judge(review);
+       }},
+  };
+}
+
+Mode mode_for(const State& state, const JudgeSettings& settings, const Review& review) {
+  // A namespace's label can make the guard on its own labels stricter, never softer.
+  if (review.resource == Namespace::resource_name)
+    return std::min(settings.mode, mode_of(state, review.name, settings.mode));
+  return mode_of(state, review.ns, settings.mode);
+}
+
+}  // namespace allot

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "server/replica/election.h"
+#include "server/replica/probes.h"
+#include "server/replica/publisher.h"
+#include "server/replica/settler.h"
+
+namespace allot {
+
+// All the background work of one replica in a cluster. Shut its loops down before destroying it.
+class Chores {
+ public:
+  // Nothing slow runs on `control`, so no list delays the Lease. The watches have `cache`, and all else `background`.
+  struct Executors {
+    Executor control;
+    Executor cache;
+    Executor background;
+  };
+
+  Chores(Live& live, ApiServer& server, const TlsIdentity& identity, const Replica::Options& options,
+         const std::string& webhook_configuration, const Executors& executors);
+
+  // Await it on `control`.
+  Task<> hand_over(Duration patience) { return election_.hand_over(patience); }
+
+ private:
+  Election election_;
+  Informers informers_;
+  Settler settler_;
+  Probes probes_;
+  Publisher publisher_;
+};
+
+}  // namespace allot

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "server/https/client.h"
+#include "server/tls/identity.h"
+
+namespace allot {
+
+// The paths at which replicas call each other.
+inline constexpr std::string_view review_path = "/validate";
+inline constexpr std::string_view standby_path = "/standby";
+inline constexpr std::string_view forwarded_header = "Allot-Forwarded";
+
+// Calls to other replicas, for the coroutines of one thread.
+class Peers {
+ public:
+  explicit Peers(const TlsIdentity& identity) : identity_(identity) {}
+
+  // Throws NetworkError. A replica may get it twice.
+  Task<Reply> post(const std::string& address, std::string_view path, std::string_view body, Duration timeout);
+
+ private:
+  const TlsIdentity& identity_;
+  HttpClient http_;
+};
+
+}  // namespace allot

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "admission/base/time.h"
+
+namespace allot {
+
+// The Lease `allot`, as far as allot reads and writes it.
+struct Lease {
+  // The API server takes 256 KiB of annotations.
+  static constexpr std::size_t max_handover_bytes = 240 << 10;
+
+  std::string resource_version;  // Empty for one that is yet to be created.
+  std::string uid;               // Without it, the API server would take a write to a deleted Lease as a create.
+  std::string holder;            // ADDRESS_ID. Empty once released.
+  std::chrono::seconds duration{};
+  std::string acquire_time;
+  std::int64_t transitions = 0;
+  Duration commit_window{};  // The holder's, which its successor must wait out.
+  std::string handover;      // Left by a clean release.
+  std::string standby;       // The session whose standby may take over at once.
+};
+
+inline std::string address_in(const std::string& identity) { return identity.substr(0, identity.rfind('_')); }
+
+}  // namespace allot

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "admission/state.h"
+
+namespace allot {
+
+// How the list and watch of one resource are doing, and what to do next. Events and times go in; it does no I/O.
+class WatchHealth {
+ public:
+  // No quota can be judged without an essential kind. Trouble with any other costs only the checks that read it.
+  enum class Need { essential, essential_once_listed, optional };
+  enum class Trouble { none, failing, forbidden, not_served, not_countable };
+  enum class Found { served, absent, not_countable };
+
+  struct Step {
+    enum class Action { discover, list, watch, clear };
+
+    Action action;
+    ResourceVersion from = 0;
+    std::chrono::seconds length{};  // After which the server is to end the watch,
+    Duration limit{};               // and after which, from its first byte, it counts as silent.
+  };
+  struct Failure {
+    int status = 0;
+    bool timed_out = false;
+    std::string message;
+  };
+
+  // A cache is current for `patience` after the API server last proved it so.
+  WatchHealth(std::string resource, Need need, bool has_known_path, Duration patience);
+
+  // `jitter` is from 0 to 1.
+  Step next(Instant now, double jitter);
+
+  void on_discovered(Found found, std::string cause, Instant now);
+  void on_page(Instant now);
+  void on_object(ResourceVersion version) { newest_ = std::max(newest_, version); }
+  void on_listed(ResourceVersion version, Instant now);
+  void on_cleared(Instant now);
+  void on_opened(Instant now);
+  void on_event(ResourceVersion version, Instant now);
+  // False if it ended early, and so proved nothing.
+  bool on_ended(Instant now);
+  void on_failure(const Failure& failure);
+
+  // What a new leader needs of this cache before it reserves.
+  void require_version(ResourceVersion version, Instant now);
+  void require_list(Instant now);
+  // True, once, if the version that is required is too long in coming, and a list is to be made for it.
+  bool gives_up_waiting(Instant now);
+  // The watch has not shown a write that is known to be stored. True if a list is to be made for that.
+  bool on_lag(Instant now);
+
+  const std::string& resource() const { return resource_; }
+  // A rollback takes the right to watch shares from pods that still serve. Those that they know go on binding.
+  bool is_essential() const {
+    return need_ == Need::essential ||
+           (need_ == Need::essential_once_listed && listed_ && trouble_ != Trouble::forbidden);
+  }
+  bool is_tried() const;
+  bool is_listed() const { return listed_.has_value(); }
+  bool is_behind() const { return needs_list() || reached_ < must_reach_; }
+  bool is_failing() const { return trouble_ == Trouble::failing || trouble_ == Trouble::forbidden; }
+  bool is_absent() const { return trouble_ == Trouble::not_served || trouble_ == Trouble::not_countable; }
+  Trouble trouble() const { return trouble_; }
+  const std::string& cause() const { return cause_; }
+  Instant heard() const { return heard_; }
+  Instant current_until() const;
+  ResourceVersion reached() const { return reached_; }
+  Coverage coverage(Instant now) const;
+
+  // What a successor must see. The reservations for these writes are gone.
+  ResourceVersion version_to_hand_over() const;
+
+ private:
+  bool needs_list() const { return !listed_ || *listed_ < must_list_after_; }
+  void prove(Instant now);
+
+  std::string resource_;
+  Need need_;
+  Duration patience_;
+  bool must_discover_;
+  bool must_list_ = true;
+  bool must_clear_ = false;
+  Trouble trouble_ = Trouble::none;
+  std::string cause_;
+
+  std::optional<Instant> listed_;  // When the last whole list began.
+  Instant began_;                  // The step under way.
+  bool listing_ = false;
+  bool pages_count_ = false;
+  std::optional<Instant> opened_;
+  Step watch_{Step::Action::watch};
+  bool progressed_ = false;
+
+  ResourceVersion reached_ = 0;  // The cache has every write up to here.
+  ResourceVersion newest_ = 0;   // The newest write that it has seen.
+  Instant heard_ = Instant::min();
+
+  ResourceVersion must_reach_ = 0;
+  Instant must_reach_since_;
+  Instant must_list_after_ = Instant::min();
+  Instant lag_excused_until_ = Instant::min();
+};
+
+}  // namespace allot
