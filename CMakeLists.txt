@@ -3,7 +3,13 @@ project(allot VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Kubernetes admission webh
 
 option(ALLOT_TESTS "Build the unit tests" ON)
 option(ALLOT_WERROR "Treat compiler warnings in the source as errors" OFF)
+option(ALLOT_SERVE "Build the webhook, and not only the commands that people run" ON)
+set(ALLOT_COMMIT "" CACHE STRING "What --version gives, for a source tree without its history")
 set(ALLOT_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
+
+# A folder compiles as one unit, which reads Boost's headers once and not once a file.
+option(CMAKE_UNITY_BUILD "Compile the files of a folder together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -38,7 +44,6 @@ find_path(RAPIDJSON_INCLUDE_DIR rapidjson/document.h REQUIRED)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_path(LIBYAML_INCLUDE_DIR yaml.h REQUIRED)
 find_library(LIBYAML yaml REQUIRED)
-find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 
 function(allot_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
@@ -85,22 +90,46 @@ allot_library(server/tls admission/base certs OpenSSL::SSL)
 allot_library(server/https server/system server/tls ZLIB::ZLIB)
 allot_library(server/manifests admission/objects ${LIBYAML})
 allot_library(server/kube server/https server/manifests)
-allot_library(server/certificates server/kube)
 allot_library(server/judge quota/status quota/forecast)
 allot_library(server/state_source server/judge server/kube)
-allot_library(server/replica/rules server/judge)
-allot_library(server/replica server/replica/rules server/kube)
-allot_library(server/serve server/replica server/state_source server/certificates ${PROMETHEUS_CORE})
+allot_library(server/cli server/state_source)
 allot_library(server/check server/state_source)
 allot_library(server/status server/state_source)
+allot_library(server/snapshot server/state_source)
+allot_library(server/suggest server/state_source)
+if(ALLOT_SERVE)
+  find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
+  allot_library(server/certificates server/kube)
+  allot_library(server/replica/rules server/judge)
+  allot_library(server/replica server/replica/rules server/kube)
+  allot_library(server/serve server/replica server/certificates server/cli ${PROMETHEUS_CORE})
+endif()
+
+file(GLOB shipped_files CONFIGURE_DEPENDS deploy/chart/files/*/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shipped_files})
+foreach(file ${shipped_files})
+  file(READ ${file} text)
+  string(APPEND shipped "---\n${text}")
+endforeach()
+configure_file(server/state_source/shipped_files.h.in made/shipped_files.h @ONLY)
+target_include_directories(allot_server_state_source PRIVATE ${PROJECT_BINARY_DIR}/made)
 # Asio and Beast are compiled once, in the folder that first uses each.
 target_compile_definitions(allot_server_system PUBLIC BOOST_ASIO_SEPARATE_COMPILATION BOOST_BEAST_SEPARATE_COMPILATION)
 # GCC 12 takes Asio's recycling of coroutine frames for a mismatch.
 target_compile_options(allot_server_system PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)
 
 add_executable(allot server/main.cpp)
-target_link_libraries(allot PRIVATE allot_server_serve allot_server_check allot_server_status)
-target_compile_definitions(allot PRIVATE ALLOT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(allot PRIVATE allot_server_cli allot_server_check allot_server_snapshot allot_server_status
+                      allot_server_suggest)
+if(ALLOT_SERVE)
+  target_link_libraries(allot PRIVATE allot_server_serve)
+  target_compile_definitions(allot PRIVATE ALLOT_SERVE)
+endif()
+add_custom_target(version BYPRODUCTS made/version.h VERBATIM
+                  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION} -DCOMMIT=${ALLOT_COMMIT}
+                          -DOUTPUT=${PROJECT_BINARY_DIR}/made/version.h -P ${PROJECT_SOURCE_DIR}/deploy/version.cmake)
+add_dependencies(allot version)
+target_include_directories(allot PRIVATE ${PROJECT_BINARY_DIR}/made)
 allot_warnings(allot)
 
 include(deploy/package.cmake)

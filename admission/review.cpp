@@ -71,9 +71,8 @@ ObjectPtr read_carried(const Review& review, const Field& object, const ReadOpti
   if (review.subresource == "binding" || review.resource == Binding::resource_name)
     return read_as<Binding>(std::move(metadata), object, options);
   if (review.subresource == "scale") return read_as<Scale>(std::move(metadata), object, options);
-  const Kind* kind = carries_its_object(review.subresource) ? find_kind(review.resource) : nullptr;
-  if (kind == nullptr) return std::make_shared<Object>(std::move(metadata));
-  if (kind->resource != Pod::resource_name) return kind->read(std::move(metadata), object, options);
+  if (!carries_its_object(review.subresource)) return std::make_shared<Object>(std::move(metadata));
+  if (review.resource != Pod::resource_name) return read_rest(std::move(metadata), object, options);
   auto pod = with_only_metadata<Pod>(std::move(metadata));
   pod_spec = read_body(object, options, *pod, resizing);
   return pod;
@@ -187,7 +186,7 @@ bool carries_its_object(std::string_view subresource) {
 
 std::string_view operation_name(Operation operation) { return operation_names.at(static_cast<std::size_t>(operation)); }
 
-Review read_review(const Field& document, WallTime now) {
+Review read_review(const Field& document, WallTime now, const Describe& describe) {
   expect(document["kind"], "AdmissionReview");
   expect(document["apiVersion"], "admission.k8s.io/v1");
   const Field request = document["request"];
@@ -200,7 +199,9 @@ Review read_review(const Field& document, WallTime now) {
                 .dry_run = request["dryRun"].boolean().value_or(false)};
   review.resource = read_resource(request, !review.subresource.empty());
   if (review.resource == Namespace::resource_name) review.user_info = to_json(request["userInfo"]);
-  const ReadOptions options{.now = now, .ns = review.ns, .name = review.name};
+  const auto described_by = describe && find_kind(review.resource) == nullptr ? describe(review.resource) : nullptr;
+  const ReadOptions options{
+      .now = now, .ns = review.ns, .name = review.name, .in_review = true, .described_by = described_by.get()};
   try {
     read_objects(request, options, review);
   } catch (const BadInput& fault) {
@@ -215,14 +216,14 @@ Review read_review(const Field& document, WallTime now) {
   return review;
 }
 
-Review read_review(JsonParser& parser, std::string_view text, WallTime now) {
+Review read_review(JsonParser& parser, std::string_view text, WallTime now, const Describe& describe) {
   // Only a guess, from how the API server starts a review. If it was wrong, the review is read again.
   constexpr std::string_view pods = R"("resource":"pods"})";
   if (memmem(text.data(), std::min<std::size_t>(text.size(), 320), pods.data(), pods.size()) != nullptr) {
     Review review = read_review(parser.parse(text, is_unread_in_pod_review), now);
     if (review.resource == Pod::resource_name) return review;
   }
-  return read_review(parser.parse(text), now);
+  return read_review(parser.parse(text), now, describe);
 }
 
 }  // namespace allot

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -53,11 +54,14 @@ bool carries_its_object(std::string_view subresource);
 
 std::string_view operation_name(Operation operation);
 
+// The WorkloadKind of a custom resource, or null.
+using Describe = std::function<std::shared_ptr<const WorkloadKind>(std::string_view resource)>;
+
 // Throws BadInput if `document` is no AdmissionReview. A fault inside its objects is left in `fault`, to be answered.
-Review read_review(const Field& document, WallTime now);
+Review read_review(const Field& document, WallTime now, const Describe& describe = {});
 
 // The same from text, sparing `parser` the parts of a pod that no decision reads.
 class JsonParser;
-Review read_review(JsonParser& parser, std::string_view text, WallTime now);
+Review read_review(JsonParser& parser, std::string_view text, WallTime now, const Describe& describe = {});
 
 }  // namespace allot

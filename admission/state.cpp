@@ -6,6 +6,7 @@
 #include "admission/objects/namespace.h"
 #include "admission/objects/pod.h"
 #include "admission/objects/storage_class.h"
+#include "admission/objects/workload.h"
 
 namespace allot {
 namespace {
@@ -35,6 +36,19 @@ void State::add_excerpt(const State& whole, std::string_view ns, std::string_vie
   Shelves& ours = namespaces_[*ordered_.emplace(ns).first];
   for (const auto& [name, shelf] : *shelves)
     if (resource.empty() || name == resource) ours.insert_or_assign(name, shelf.snapshot());
+}
+
+void State::for_each_workload(std::string_view ns, const std::function<void(const Workload&)>& visit) const {
+  const Shelves* shelves = find_in(namespaces_, ns);
+  if (shelves == nullptr) return;
+  const auto visit_all = [&](const Shelf& shelf) {
+    for (const ObjectPtr& object : shelf)
+      if (const auto* workload = as<Workload>(object)) visit(*workload);
+  };
+  for (const std::string_view resource : Workload::resource_names) visit_all(in(resource, ns));
+  for (const auto& [resource, shelf] : *shelves)
+    if (const auto* first = shelf.empty() ? nullptr : as<Workload>(*shelf.begin()); first != nullptr && first->custom)
+      visit_all(shelf);
 }
 
 void State::put(ObjectPtr object) {

@@ -18,6 +18,7 @@ namespace allot {
 
 struct Claim;
 struct Namespace;
+struct Workload;
 
 // How far the state can be trusted for one resource.
 struct Coverage {
@@ -75,6 +76,9 @@ class State {
     for (const ObjectPtr& object : in(T::resource_name, ns))
       if (const T* typed = as<T>(object)) visit(*typed);
   }
+
+  // Calls `visit(const Workload&)`: Kubernetes' own kinds first, then by resource and name.
+  void for_each_workload(std::string_view ns, const std::function<void(const Workload&)>& visit) const;
 
   // Those that hold any object, "" included, in order.
   std::vector<std::string> namespaces() const;

@@ -96,17 +96,6 @@ std::vector<std::string> without_repeats(std::vector<std::string> lines) {
   return lines;
 }
 
-// Within one LimitRange, a later item's default wins.
-Resources container_defaults(const LimitRange& range) {
-  Resources defaults;
-  for (const LimitRange::Item& item : range.items) {
-    if (item.type != "Container") continue;
-    defaults.requests.replace_with(item.default_request);
-    defaults.limits.replace_with(item.default_limit);
-  }
-  return defaults;
-}
-
 }  // namespace
 
 std::size_t limit_comparisons(const State& state, std::string_view ns, const PodSpec& spec) {
@@ -137,12 +126,30 @@ std::vector<std::string> limit_violations(const LimitRange& range, const Claim& 
   return without_repeats(std::move(violations));
 }
 
+// Within one LimitRange, a later item's default wins.
+Resources container_defaults(const LimitRange& range) {
+  Resources defaults;
+  for (const LimitRange::Item& item : range.items) {
+    if (item.type != "Container") continue;
+    defaults.requests.replace_with(item.default_request);
+    defaults.limits.replace_with(item.default_limit);
+  }
+  return defaults;
+}
+
 std::vector<std::string> apply_limit_defaults(const State& state, std::string_view ns, PodSpec& spec) {
   std::vector<std::string> conflicts;
+  const auto for_each_container = [&](auto visit) {
+    std::for_each(spec.containers.begin(), spec.containers.end(), visit);
+    std::for_each(spec.init_containers.begin(), spec.init_containers.end(), visit);
+  };
+  Resources largest;
   state.for_each<LimitRange>(ns, [&](const LimitRange& range) {
     const Resources defaults = container_defaults(range);
-    const auto apply = [&](Container& container) {
-      Resources& own = container.resources;
+    largest.limits.raise_to(defaults.limits);
+    largest.requests.raise_to(defaults.requests);
+    for_each_container([&](const Container& container) {
+      const Resources& own = container.resources;
       for (const auto& [name, limit] : defaults.limits) {
         const Quantity* request = own.requests.find(name);
         if (own.limits.find(name) != nullptr || request == nullptr || *request <= limit) continue;
@@ -150,11 +157,11 @@ std::vector<std::string> apply_limit_defaults(const State& state, std::string_vi
             "container {} requests {}={}, above the default limit of {} that LimitRange {} gives it. Set limits.{}.",
             container.name, name, request->to_string(), limit.to_string(), range.name, name));
       }
-      own.limits.fill_from(defaults.limits);
-      own.requests.fill_from(defaults.requests);
-    };
-    std::for_each(spec.containers.begin(), spec.containers.end(), apply);
-    std::for_each(spec.init_containers.begin(), spec.init_containers.end(), apply);
+    });
+  });
+  for_each_container([&](Container& container) {
+    container.resources.limits.fill_from(largest.limits);
+    container.resources.requests.fill_from(largest.requests);
   });
   return conflicts;
 }

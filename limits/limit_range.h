@@ -18,7 +18,11 @@ std::vector<std::string> limit_violations(const LimitRange& range, const Claim& 
 // About how much work it is to check `spec` against the LimitRanges of `ns`, or to give it their defaults.
 std::size_t limit_comparisons(const State& state, std::string_view ns, const PodSpec& spec);
 
-// Gives containers the defaults of the namespace's LimitRanges, as LimitRanger does after the API's own defaults.
+// What `range` gives a container that states nothing.
+Resources container_defaults(const LimitRange& range);
+
+// Gives containers the defaults of the namespace's LimitRanges, as LimitRanger does after the API's own defaults. It
+// takes them in no fixed order, so where they differ this gives the larger.
 // Returns a line for each default limit that is below the container's request, which makes the pod invalid.
 std::vector<std::string> apply_limit_defaults(const State& state, std::string_view ns, PodSpec& spec);
 

@@ -65,7 +65,8 @@ bool looks_custom(std::string_view resource) {
 bool is_built_in(std::string_view resource) {
   const std::string_view group = group_of(resource);
   return std::find(built_in.begin(), built_in.end(), resource) != built_in.end() ||
-         (find_kind(resource) != nullptr && (group.find('.') == group.npos || group.ends_with(".k8s.io")));
+         (find_kind(resource) != nullptr &&
+          (group.find('.') == group.npos || (group.ends_with(".k8s.io") && group != "autoscaling.k8s.io")));
 }
 
 std::set<std::string> further_resources(const Quota& quota) {

@@ -2,7 +2,8 @@ find_package(Catch2 2 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE allot_server_serve allot_server_check allot_server_status Catch2::Catch2)
+target_link_libraries(unit_tests PRIVATE allot_server_serve allot_server_check allot_server_snapshot allot_server_status
+                      allot_server_suggest Catch2::Catch2)
 target_include_directories(unit_tests PRIVATE unit)
 # Test code is slow to optimise and gains nothing from it. The libraries under test stay optimised.
 target_compile_options(unit_tests PRIVATE -O0)

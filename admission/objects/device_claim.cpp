@@ -21,6 +21,12 @@ std::int64_t devices_wanted(const Field& request) {
 
 }  // namespace
 
+void read_body(const Field& object, const ReadOptions& options, DeviceTemplate& claims) {
+  DeviceClaim claim;
+  read_body(object["spec"], options, claim);
+  claims.devices = std::move(claim.devices);
+}
+
 void read_body(const Field& object, const ReadOptions& /*options*/, DeviceClaim& claim) {
   std::map<std::string_view, Quantity> sums;
   for (const Field request : object["spec"]["devices"]["requests"].items()) {

@@ -4,22 +4,26 @@
 #include <array>
 
 #include "admission/base/text.h"
+#include "admission/objects/autoscaler.h"
 #include "admission/objects/claim.h"
 #include "admission/objects/csi_node.h"
 #include "admission/objects/device_claim.h"
 #include "admission/objects/device_class.h"
 #include "admission/objects/flow_schema.h"
+#include "admission/objects/injector.h"
 #include "admission/objects/limit_range.h"
 #include "admission/objects/namespace.h"
 #include "admission/objects/node.h"
 #include "admission/objects/persistent_volume.h"
 #include "admission/objects/pod.h"
+#include "admission/objects/pod_classes.h"
 #include "admission/objects/priority_level.h"
 #include "admission/objects/quota.h"
 #include "admission/objects/service.h"
 #include "admission/objects/storage_class.h"
 #include "admission/objects/volume_attachment.h"
 #include "admission/objects/workload.h"
+#include "admission/objects/workload_kind.h"
 
 namespace allot {
 namespace {
@@ -42,7 +46,17 @@ constexpr auto kinds = std::to_array<Kind>({
     workload("DaemonSet", Workload::Type::daemon_set),
     workload("Job", Workload::Type::job),
     workload("CronJob", Workload::Type::cron_job),
+    workload("ReplicationController", Workload::Type::replication_controller),
+    {"HorizontalPodAutoscaler", Autoscaler::resource_name, "v2", namespaced, read_as<Autoscaler>},
+    {"ResourceClaimTemplate", DeviceTemplate::resource_name, "v1", namespaced, read_as<DeviceTemplate>},
+    {"PriorityClass", PriorityClass::resource_name, "v1", cluster_scoped, read_as<PriorityClass>},
+    {"RuntimeClass", RuntimeClass::resource_name, "v1", cluster_scoped, read_as<RuntimeClass>},
+    {"WorkloadKind", WorkloadKind::resource_name, "v1alpha1", cluster_scoped, read_as<WorkloadKind>},
+    {"Rollout", Workload::resource_of(Workload::Type::rollout), "v1alpha1", namespaced, read_as<Workload>},
+    {"ScaledObject", Autoscaler::keda_resource_name, "v1alpha1", namespaced, read_as<Autoscaler>},
+    {"VerticalPodAutoscaler", Autoscaler::vertical_resource_name, "v1", namespaced, read_as<Autoscaler>},
 
+    {"Injector", Injector::resource_name, "v1alpha1", cluster_scoped, read_as<Injector>},
     {"Namespace", Namespace::resource_name, "v1", cluster_scoped, read_as<Namespace>},
     {"ResourceQuota", Quota::resource_name, "v1", namespaced, read_as<Quota>},
     {"ClusterQuota", Quota::cluster_resource_name, "v1alpha1", cluster_scoped, read_as<Quota>},
@@ -123,13 +137,20 @@ Object read_bare_object(std::string_view resource, const Field& object, const Re
 
 std::shared_ptr<Object> read_object(std::string_view resource, const Field& object, const ReadOptions& options) {
   Object metadata = read_bare_object(resource, object, options);
-  const Kind* kind = find_kind(resource);
-  return kind != nullptr ? kind->read(std::move(metadata), object, options)
-                         : std::make_shared<Object>(std::move(metadata));
+  return read_rest(std::move(metadata), object, options);
 }
 
-StoredObject read_stored(std::string_view resource, const Field& object, WallTime now) {
-  const ReadOptions options{.now = now, .stored = true};
+std::shared_ptr<Object> read_rest(Object metadata, const Field& object, const ReadOptions& options) {
+  if (const Kind* kind = find_kind(metadata.resource)) return kind->read(std::move(metadata), object, options);
+  if (options.described_by == nullptr) return std::make_shared<Object>(std::move(metadata));
+  auto workload = with_only_metadata<Workload>(std::move(metadata));
+  read_described(object, *options.described_by, *workload);
+  return workload;
+}
+
+StoredObject read_stored(std::string_view resource, const Field& object, WallTime now,
+                         const WorkloadKind* described_by) {
+  const ReadOptions options{.now = now, .stored = true, .described_by = described_by};
   object["metadata"]["name"].required_text();
   try {
     StoredObject stored{.object = read_object(resource, object, options)};

@@ -41,6 +41,9 @@ Object read_bare_object(std::string_view resource, const Field& object, const Re
 // The slim object, with the API's defaults. Throws BadInput.
 std::shared_ptr<Object> read_object(std::string_view resource, const Field& object, const ReadOptions& options);
 
+// The same, with its metadata read already.
+std::shared_ptr<Object> read_rest(Object metadata, const Field& object, const ReadOptions& options);
+
 // An object that the API server holds. One that cannot be read keeps its metadata, so that it still counts as one.
 struct StoredObject {
   ObjectPtr object;
@@ -48,7 +51,8 @@ struct StoredObject {
 };
 
 // Throws BadInput only if not even the metadata can be read.
-StoredObject read_stored(std::string_view resource, const Field& object, WallTime now);
+StoredObject read_stored(std::string_view resource, const Field& object, WallTime now,
+                         const WorkloadKind* described_by = nullptr);
 
 template <class T>
 std::shared_ptr<Object> read_as(Object&& metadata, const Field& object, const ReadOptions& options) {

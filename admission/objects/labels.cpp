@@ -25,6 +25,17 @@ Labels read_labels(const Field& field) {
   return labels;
 }
 
+Labels read_short_entries(const Field& field) {
+  constexpr std::size_t most_entries = 64;
+  constexpr std::size_t longest = 384;
+  Labels entries;
+  for (const auto& [key, value] : field.members())
+    if (value && value.value()->IsString() && key.size() + value.text().size() <= longest &&
+        entries.size() < most_entries)
+      set_label(entries, key, value.text());
+  return entries;
+}
+
 std::optional<std::string_view> find_label(const Labels& labels, std::string_view key) {
   const auto found = position(labels, key);
   if (found == labels.end() || found->first != key) return std::nullopt;

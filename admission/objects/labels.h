@@ -15,6 +15,8 @@ class JsonWriter;
 using Labels = std::vector<std::pair<std::string, std::string>>;
 
 Labels read_labels(const Field& field);
+// Only as many short ones as could switch or size an injector.
+Labels read_short_entries(const Field& field);
 std::optional<std::string_view> find_label(const Labels& labels, std::string_view key);
 void set_label(Labels& labels, std::string_view key, std::string_view value);
 
@@ -54,6 +56,8 @@ struct LabelSelector {
   bool operator==(const LabelSelector&) const = default;
 };
 
+// As kubectl's -l takes it, such as `team=ml,tier in (a,b),!old`. Throws BadInput.
+LabelSelector parse_label_selector(std::string_view text);
 LabelSelector read_label_selector(const Field& field);
 void write_json(JsonWriter& out, const LabelSelector& selector);
 

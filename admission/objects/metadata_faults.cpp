@@ -152,6 +152,8 @@ std::vector<std::string> metadata_faults(const Field& metadata, std::string_view
   return faults;
 }
 
+bool is_qualified_name(std::string_view text) { return qualified_name_causes(text).empty(); }
+
 std::optional<std::string> namespace_fault(const Object& object) {
   const std::string& ns = object.resource == Namespace::resource_name ? object.name : object.ns;
   if (ns.empty() || (ns.size() <= max_word_bytes && is_dns_word(ns))) return std::nullopt;

@@ -13,6 +13,9 @@ namespace allot {
 // Each line starts with the field's path.
 std::vector<std::string> metadata_faults(const Field& metadata, std::string_view name);
 
+// Such as cpu or example.com/gpu.
+bool is_qualified_name(std::string_view text);
+
 // A name that no namespace can have is a slip that would put the object under no quota.
 std::optional<std::string> namespace_fault(const Object& object);
 

@@ -10,6 +10,7 @@ struct Namespace final : Object {
   static constexpr std::string_view name_label = "kubernetes.io/metadata.name";
 
   Labels labels;
+  Labels annotations;  // The short ones.
 };
 
 void read_body(const Field& object, const ReadOptions& options, Namespace& ns);

@@ -64,6 +64,8 @@ std::shared_ptr<T> with_only_metadata(Object metadata) {
 // The API server takes no longer name, so nothing is known under one.
 inline constexpr std::size_t max_name_bytes = 253;
 
+struct WorkloadKind;
+
 struct ReadOptions {
   WallTime now;
   // Where the object goes if it names no namespace, and what it is called if it has no name.
@@ -71,6 +73,9 @@ struct ReadOptions {
   std::string_view name;
   // The API server has stored the object, so there is no one to refuse: a quota keeps what can be read of it.
   bool stored = false;
+  // It is only judged, so what forecasts learn from stored pods is left out.
+  bool in_review = false;
+  const WorkloadKind* described_by = nullptr;
 };
 
 // "web/api", or the name alone if there is no namespace.

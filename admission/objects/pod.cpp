@@ -73,6 +73,14 @@ std::optional<PodSpec> as_held_by_node(const PodSpec& spec, const Field& status,
   return held;
 }
 
+void keep_for_forecasts(const Field& object, const PodSpec& spec, Pod& pod) {
+  PodDetails details = *pod.details;
+  if (!pod.owner) details.labels = read_short_entries(object["metadata"]["labels"]);
+  if (pod.owner && (spec.containers.size() + spec.init_containers.size() > 1 || !spec.overhead.empty()))
+    details.makeup = {spec.containers, spec.init_containers, spec.overhead, spec.runtime_class};
+  if (details.makeup || !details.labels.empty()) pod.details = Shared(std::move(details));
+}
+
 WallTime end_of_grace(const Field& metadata) {
   const auto deleted = read_timestamp(metadata["deletionTimestamp"]);
   const auto grace = metadata["deletionGracePeriodSeconds"].integer();
@@ -84,10 +92,21 @@ WallTime end_of_grace(const Field& metadata) {
 
 }  // namespace
 
-std::uint64_t hash_of(const PodDetails& details) { return hash_of(*details.placement); }
+std::uint64_t hash_of(const PodDetails& details) {
+  std::uint64_t hash = hash_of(*details.placement);
+  for (const auto& [key, value] : details.labels) hash = mix_hash(hash, value);
+  if (details.makeup)
+    for (const Container& container : details.makeup->containers)
+      hash = mix_hash(mix_hash(hash, container.name), hash_of(container.resources));
+  return hash;
+}
 
 std::size_t weight_of(const PodDetails& details) {
-  return weight_of(*details.placement) + (details.resized ? weight_of(*details.resized) : 0);
+  const std::optional<Makeup>& makeup = details.makeup;
+  return weight_of(*details.placement) + (details.resized ? weight_of(*details.resized) : 0) +
+         weight_of(details.labels) +
+         (makeup ? weight_of(makeup->containers) + weight_of(makeup->init_containers) + weight_of(makeup->overhead)
+                 : 0);
 }
 
 std::size_t Pod::weight() const {
@@ -122,6 +141,8 @@ PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod, boo
   PodSpec spec = read_pod_spec(object["spec"]);
   apply_api_defaults(spec);
   describe_pod(spec, pod);
+
+  if (!options.in_review) keep_for_forecasts(object, spec, pod);
 
   const Field status = object["status"];
   const auto infeasible = find_infeasible(status);

@@ -3,16 +3,29 @@
 #include <string>
 #include <vector>
 
+#include "admission/objects/labels.h"
 #include "admission/objects/object.h"
 #include "admission/objects/pod_spec.h"
 
 namespace allot {
+
+// What forecasts learn from a controller's pod that may have more than its template: sidecars, and overhead.
+struct Makeup {
+  std::vector<Container> containers;
+  std::vector<Container> init_containers;
+  ResourceList overhead;
+  std::string runtime_class;
+
+  bool operator==(const Makeup&) const = default;
+};
 
 // What only some pods need kept.
 struct PodDetails {
   Shared<Placement> placement;  // While it has no node.
   // Its sums, if a resize is still marked Infeasible that is not the one which its spec now asks for.
   std::optional<Resources> resized;
+  std::optional<Makeup> makeup;
+  Labels labels;  // While it has no controller, and so may be adopted.
 
   bool operator==(const PodDetails&) const = default;
 };

@@ -107,7 +107,15 @@ std::size_t weight_of(const PodSpec& spec) {
   std::size_t bytes = weight_of(spec.containers) + weight_of(spec.init_containers) + weight_of(spec.pod_level) +
                       weight_of(spec.overhead) + weight_of(*spec.placement);
   for (const PodVolume& volume : spec.volumes) bytes += weight_of(volume);
+  for (const std::string& name : spec.device_templates) bytes += sizeof name + name.size();
   return bytes;
+}
+
+const Container* PodSpec::find(std::string_view name) const {
+  for (const auto* list : {&containers, &init_containers})
+    for (const Container& container : *list)
+      if (container.name == name) return &container;
+  return nullptr;
 }
 
 PodSpec read_pod_spec(const Field& spec) {
@@ -120,9 +128,13 @@ PodSpec read_pod_spec(const Field& spec) {
                .placement = Shared(read_placement(spec)),
                .node_name = spec["nodeName"].string(),
                .priority_class = spec["priorityClassName"].string(),
+               .runtime_class = std::string(spec["runtimeClassName"].text().substr(0, max_name_bytes + 1)),
+               .host_network = spec["hostNetwork"].boolean().value_or(false),
                .has_deadline = spec["activeDeadlineSeconds"].integer().value_or(-1) >= 0,
                .cross_namespace_affinity =
                    crosses_namespaces(affinity["podAffinity"]) || crosses_namespaces(affinity["podAntiAffinity"])};
+  for (const Field claim : spec["resourceClaims"].items())
+    if (const Field name = claim["resourceClaimTemplateName"]) read.device_templates.push_back(name.string());
   if (read.containers.empty()) spec["containers"].fail("is required");
   if (has_too_many_names(read))
     spec["containers"].fail(fmt::format("name more than {} different resources", max_resource_names));

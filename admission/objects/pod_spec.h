@@ -42,8 +42,14 @@ struct PodSpec {
   Shared<Placement> placement;
   std::string node_name;
   std::string priority_class;
+  std::string runtime_class;
+  std::vector<std::string> device_templates;  // The ResourceClaimTemplate of each claim that the pod is to get.
+  bool host_network = false;
   bool has_deadline = false;
   bool cross_namespace_affinity = false;
+
+  // A container or an init container. Null if there is none.
+  const Container* find(std::string_view name) const;
 };
 
 // Each new name is sorted into the sum so far, so without a limit the cost would grow with the square.

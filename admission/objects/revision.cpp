@@ -67,6 +67,10 @@ std::uint64_t mix(std::uint64_t path, std::uint64_t value) {
 
 std::uint64_t mix(std::uint64_t path, std::string_view text) { return mix(path, std::hash<std::string_view>{}(text)); }
 
+std::uint64_t mix_text(std::uint64_t path, std::string_view key, std::string_view text) {
+  return may_be_secret(key) ? mix(path, disguise(text)) : mix(path, text);
+}
+
 std::string scalar_text(const Field& field) {
   const rapidjson::Value* value = field.value();
   if (value == nullptr) return {};
@@ -97,10 +101,11 @@ bool is_free_map(std::string_view key) {
          key == "volumeAttributes" || key == "options";
 }
 
-std::uint64_t hash_free_map(const Field& map, std::uint64_t path) {
+std::uint64_t hash_free_map(const Field& map, std::string_view name, std::uint64_t path) {
   std::uint64_t sum = 0;
   for (const auto [key, value] : map.members())
-    if (key != restart_annotation && key != "pod-template-hash") sum += mix(mix(path, key), scalar_text(value));
+    if (key != restart_annotation && key != "pod-template-hash" && key != "rollouts-pod-template-hash")
+      sum += mix_text(mix(path, key), name, scalar_text(value));
   return sum;
 }
 
@@ -124,7 +129,7 @@ std::uint64_t hash_member(const Field& object, std::string_view parent, std::str
   if (parent == "requests" || parent == "limits" || parent == "overhead" || key == "sizeLimit" || key == "divisor")
     return hash_quantity(field, path);
   const std::string text = scalar_text(field);
-  return text.empty() || is_default(object, parent, key, text) ? 0 : mix(path, text);
+  return text.empty() || is_default(object, parent, key, text) ? 0 : mix_text(path, key, text);
 }
 
 std::uint64_t hash_value(const Field& field, std::string_view key, std::uint64_t path) {
@@ -135,8 +140,8 @@ std::uint64_t hash_value(const Field& field, std::string_view key, std::uint64_t
     for (const Field item : field.items()) sum += hash_value(item, key, mix(path, ++index));
     return sum;
   }
-  if (!field.value()->IsObject()) return mix(path, scalar_text(field));
-  if (is_free_map(key)) return hash_free_map(field, path);
+  if (!field.value()->IsObject()) return mix_text(path, key, scalar_text(field));
+  if (is_free_map(key)) return hash_free_map(field, key, path);
   // An empty selector matches everything, and an absent one nothing.
   if (key.ends_with("Selector")) sum = path;
   for (const auto [name, member] : field.members()) sum += hash_member(field, key, name, member, path);
@@ -145,6 +150,18 @@ std::uint64_t hash_value(const Field& field, std::string_view key, std::uint64_t
 // NOLINTEND(misc-no-recursion)
 
 }  // namespace
+
+std::string disguise(std::string_view text) {
+  constexpr std::string_view mark = "allot-hash:";
+  constexpr std::uint64_t bits = (1 << 20) - 1;
+  return text.empty() || text.starts_with(mark) ? std::string(text)
+                                                : std::string(mark) + std::to_string(mix(0, text) & bits);
+}
+
+bool may_be_secret(std::string_view key) {
+  return key == "value" || key == "command" || key == "args" || key == "annotations" || key == "volumeAttributes" ||
+         key == "options";
+}
 
 Revision read_revision(const Field& pod_template) {
   const std::string restarted = scalar_text(pod_template["metadata"]["annotations"][restart_annotation]);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "admission/json/field.h"
 
@@ -13,6 +14,12 @@ struct Revision {
 
   bool operator==(const Revision&) const = default;
 };
+
+// A snapshot holds this in place of text that may be secret. It gives a template the same revision, and has only 20
+// bits of the text's hash.
+std::string disguise(std::string_view text);
+// Whether the text under this key, or in a map or list under it, is disguised.
+bool may_be_secret(std::string_view key);
 
 // All zero if `pod_template` is absent.
 Revision read_revision(const Field& pod_template);

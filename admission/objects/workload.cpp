@@ -1,11 +1,8 @@
 #include "admission/objects/workload.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <charconv>
 
-#include "admission/base/text.h"
+#include "admission/base/string_map.h"
 #include "admission/objects/claim.h"
 #include "admission/objects/kinds.h"
 
@@ -14,53 +11,35 @@ namespace {
 
 using Type = Workload::Type;
 
-std::optional<std::int32_t> read_count(const Field& field) {
-  const auto count = field.integer32();
-  if (count && *count < 0) field.fail("must not be negative");
-  return count;
-}
-
-PodCount read_pod_count(const Field& field, PodCount otherwise) {
-  if (!field || !field.value()->IsString()) {
-    const auto count = read_count(field);
-    return count ? PodCount{*count} : otherwise;
-  }
-  const std::string_view text = field.text();
-  PodCount count{.percent = true};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count.value);
-  if (error != std::errc() || count.value < 0 || text.substr(end - text.data()) != "%")
-    field.fail(in_quotes(text) + " is not a number of pods (write it like 1 or 25%)");
-  return count;
-}
-
-Strategy read_strategy(const Field& spec, Type type, std::vector<std::string>& unknown) {
-  const bool deployment = type == Type::deployment;
-  const Field strategy = spec[deployment ? "strategy" : "updateStrategy"];
-  const std::string_view name = strategy["type"].text();
-  const std::string_view other = deployment ? "Recreate" : "OnDelete";
-  if (name == other) return {.type = deployment ? Strategy::Type::recreate : Strategy::Type::keep};
-  if (!name.empty() && name != "RollingUpdate") {
-    unknown.push_back(
-        fmt::format("the strategy {} is not one that allot knows (RollingUpdate or {}), so no rollout is forecast",
-                    in_quotes(name), other));
-    return {};
-  }
-  constexpr PodCount quarter{25, true};
-  const Field rolling = strategy["rollingUpdate"];
-  return {.type = Strategy::Type::rolling,
-          .max_surge = read_pod_count(rolling["maxSurge"], deployment ? quarter : PodCount{0}),
-          .max_unavailable = read_pod_count(rolling["maxUnavailable"], deployment ? quarter : PodCount{1}),
-          .partition = read_count(rolling["partition"]).value_or(0)};
-}
-
 bool is_controlled(const Field& metadata, Type type) {
-  if (type != Type::replica_set && type != Type::job) return false;
   const auto controller = find_controller(metadata);
-  const Kind* kind = controller
-                         ? find_kind(group_of_version((*controller)["apiVersion"].text()), (*controller)["kind"].text())
-                         : nullptr;
-  return kind != nullptr &&
-         kind->resource == Workload::resource_of(type == Type::job ? Type::cron_job : Type::deployment);
+  if (!controller) return false;
+  const std::string owner =
+      qualified_resource((*controller)["kind"].text(), group_of_version((*controller)["apiVersion"].text()));
+  if (type == Type::replica_set) return owner == "Deployment.apps" || owner == "Rollout.argoproj.io";
+  return owner == (type == Type::job                      ? "CronJob.batch"
+                   : type == Type::replication_controller ? "DeploymentConfig.apps.openshift.io"
+                                                          : "");
+}
+
+std::uint32_t hash_name(std::string_view name) { return static_cast<std::uint32_t>(StringHash()(name)); }
+
+std::vector<std::uint32_t> read_container_names(const Field& spec) {
+  constexpr std::size_t most = 64;
+  std::vector<std::uint32_t> names;
+  if (spec["containers"].items().size() + spec["initContainers"].items().size() > most) return names;
+  for (const std::string_view list : {"containers", "initContainers"})
+    for (const Field container : spec[list].items()) names.push_back(hash_name(container["name"].text()));
+  return names;
+}
+
+std::optional<LabelSelector> read_selector(const Field& spec, Type type, const Labels& labels) {
+  if (type == Type::job || type == Type::cron_job) return std::nullopt;
+  if (type != Type::replication_controller) return read_label_selector(spec["selector"]);
+  LabelSelector selector;
+  for (const auto& [key, value] : spec["selector"] ? read_labels(spec["selector"]) : labels)
+    selector.requirements.push_back({key, Requirement::Operator::in, {value}});
+  return selector;
 }
 
 void read_job(const Field& spec, const Field& status, Workload& job) {
@@ -78,8 +57,8 @@ void read_job(const Field& spec, const Field& status, Workload& job) {
 }
 
 std::shared_ptr<const PodTemplate> read_template(const Field& spec, Type type) {
-  const Field pod_spec = spec["template"]["spec"];
-  auto read = std::make_shared<PodTemplate>(PodTemplate{read_pod_spec(pod_spec)});
+  auto read = std::make_shared<PodTemplate>(read_pod_template(spec["template"]));
+  read->selector = read_selector(spec, type, read->labels);
   if (type != Type::stateful_set) return read;
   for (const Field claim_template : spec["volumeClaimTemplates"].items()) {
     Claim& claim = read->claims.emplace_back();
@@ -92,20 +71,41 @@ std::shared_ptr<const PodTemplate> read_template(const Field& spec, Type type) {
 
 }  // namespace
 
+PodTemplate read_pod_template(const Field& pod_template) {
+  return {.spec = read_pod_spec(pod_template["spec"]),
+          .labels = read_short_entries(pod_template["metadata"]["labels"]),
+          .annotations = read_short_entries(pod_template["metadata"]["annotations"])};
+}
+
 std::size_t Workload::weight() const {
-  if (!pod_template) return 0;
-  std::size_t bytes = weight_of(pod_template->spec);
-  for (const Claim& claim : pod_template->claims) bytes += sizeof claim + claim.name.size() + claim.weight();
+  std::size_t bytes = strategy.steps.size() * sizeof(Strategy::Step);
+  const auto add = [&](const PodTemplate& pods) {
+    bytes += weight_of(pods.spec) + weight_of(pods.labels) + weight_of(pods.annotations) +
+             (pods.selector ? weight_of(pods.selector->requirements) : 0);
+    for (const Claim& claim : pods.claims) bytes += sizeof claim + claim.name.size() + claim.weight();
+  };
+  if (pod_template) add(*pod_template);
+  if (custom)
+    for (const PodGroup& group : custom->more_groups) add(*group.pods);
   return bytes;
 }
 
 std::shared_ptr<Object> Workload::shed() const {
   auto kept = std::make_shared<Workload>(*this);
   kept->pod_template = nullptr;
+  kept->strategy = {};
+  if (custom) kept->custom = std::make_shared<CustomWorkload>(custom->kind);
   return kept;
 }
 
-std::string_view Workload::kind() const { return find_kind(resource_of(type))->name; }
+std::string_view Workload::kind() const { return custom ? std::string_view(custom->kind) : find_kind(resource)->name; }
+
+std::optional<bool> Workload::has_container(std::string_view container) const {
+  if (!pod_template && container_names.empty()) return std::nullopt;
+  if (!pod_template)
+    return std::find(container_names.begin(), container_names.end(), hash_name(container)) != container_names.end();
+  return pod_template->spec.find(container) != nullptr;
+}
 
 Field controller_spec(const Field& object, Workload::Type type) {
   return type == Type::cron_job ? object["spec"]["jobTemplate"]["spec"] : object["spec"];
@@ -119,15 +119,24 @@ void read_body(const Field& object, const ReadOptions& /*options*/, Workload& wo
   if (workload.is_batch()) {
     read_job(spec, object["status"], workload);
     workload.paused = workload.paused || object["spec"]["suspend"].boolean().value_or(false);
+    if (type == Type::cron_job && !spec["ttlSecondsAfterFinished"])
+      workload.history = read_count(object["spec"]["successfulJobsHistoryLimit"]).value_or(3);
   } else {
     workload.replicas = read_count(spec["replicas"]);
-    workload.paused = type == Type::deployment && spec["paused"].boolean().value_or(false);
+    workload.paused = (type == Type::deployment || type == Type::rollout) && spec["paused"].boolean().value_or(false);
     workload.first_ordinal = read_count(spec["ordinals"]["start"]).value_or(0);
-    if (type != Type::replica_set) workload.strategy = read_strategy(spec, type, workload.unknown_values);
+    if (type == Type::rollout)
+      workload.strategy = read_argo_strategy(spec, workload.unknown_values);
+    else if (type != Type::replica_set && type != Type::replication_controller)
+      workload.strategy = read_strategy(spec, type == Type::deployment, workload.unknown_values);
   }
   workload.revision = read_revision(spec["template"]);
   workload.controlled = is_controlled(object["metadata"], type);
-  if (!workload.controlled) workload.pod_template = read_template(spec, type);
+  if (type == Type::rollout) workload.template_from = spec["workloadRef"]["name"].text().substr(0, max_name_bytes + 1);
+  if (workload.controlled)
+    workload.container_names = read_container_names(spec["template"]["spec"]);
+  else if (workload.template_from.empty())
+    workload.pod_template = read_template(spec, type);
 }
 
 }  // namespace allot

@@ -7,10 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "admission/objects/labels.h"
 #include "admission/objects/object.h"
 #include "admission/objects/placement.h"
 #include "admission/objects/pod_spec.h"
 #include "admission/objects/revision.h"
+#include "admission/objects/strategy.h"
 
 namespace allot {
 
@@ -18,35 +20,45 @@ namespace allot {
 struct PodTemplate {
   PodSpec spec;               // As written, without defaults.
   std::vector<Claim> claims;  // A StatefulSet's volumeClaimTemplates.
+  Labels labels;
+  Labels annotations;                     // The short ones.
+  std::optional<LabelSelector> selector;  // By which the workload adopts orphans.
 };
 
-// A number of pods, or a percentage of the replicas.
-struct PodCount {
-  std::int32_t value = 0;
-  bool percent = false;
+// From a `template`, with no claims and no selector.
+PodTemplate read_pod_template(const Field& pod_template);
 
-  bool operator==(const PodCount&) const = default;
+struct PodGroup {
+  std::int32_t count = 0;
+  std::shared_ptr<const PodTemplate> pods;
 };
 
-// What becomes of running pods when the template changes.
-struct Strategy {
-  enum class Type : std::uint8_t { keep, rolling, recreate };
-
-  Type type = Type::keep;
-  PodCount max_surge;
-  PodCount max_unavailable;
-  std::int32_t partition = 0;  // A StatefulSet keeps this many pods, from its first.
-
-  bool operator==(const Strategy&) const = default;
+// What only a kind that a WorkloadKind describes has.
+struct CustomWorkload {
+  std::string kind;
+  std::string pod_name_prefix;
+  std::vector<PodGroup> more_groups;
 };
 
-// A Deployment, ReplicaSet, StatefulSet, DaemonSet, Job or CronJob.
+// An object whose controller makes pods.
 struct Workload final : Object {
-  enum class Type : std::uint8_t { deployment, replica_set, stateful_set, daemon_set, job, cron_job };
+  enum class Type : std::uint8_t {
+    deployment,
+    replica_set,
+    stateful_set,
+    daemon_set,
+    job,
+    cron_job,
+    replication_controller,
+    rollout,
+    custom,
+    lone_pod
+  };
 
-  // In the order of Type.
-  static constexpr std::array<std::string_view, 6> resource_names{
-      "deployments.apps", "replicasets.apps", "statefulsets.apps", "daemonsets.apps", "jobs.batch", "cronjobs.batch"};
+  // In the order of Type. A lone pod stands for a Pod whose claims are forecast.
+  static constexpr std::array<std::string_view, 8> resource_names{
+      "deployments.apps", "replicasets.apps", "statefulsets.apps",      "daemonsets.apps",
+      "jobs.batch",       "cronjobs.batch",   "replicationcontrollers", "rollouts.argoproj.io"};
   static constexpr std::string_view resource_of(Type of) { return resource_names.at(static_cast<std::size_t>(of)); }
 
   Type type = Type::deployment;
@@ -56,10 +68,14 @@ struct Workload final : Object {
   std::optional<std::int32_t> completions;
   std::int32_t succeeded = 0;
   std::int32_t first_ordinal = 0;
+  std::int32_t history = 0;  // How many finished Jobs a CronJob keeps.
   Strategy strategy;
   Revision revision;
   std::shared_ptr<const PodTemplate> pod_template;  // Null if `controlled`, or shed.
-  bool controlled = false;  // A Deployment's ReplicaSet or a CronJob's Job. Its pods are forecast as its controller's.
+  bool controlled = false;  // Such as a Deployment's ReplicaSet. Its pods are forecast as its controller's.
+  std::vector<std::uint32_t> container_names;  // Hashed, and only if there are few.
+  std::string template_from;                   // The Deployment that a Rollout's workloadRef names.
+  std::shared_ptr<const CustomWorkload> custom;
   std::vector<std::string> unknown_values;  // A sentence for each that may just be newer than allot.
 
   std::size_t weight() const override;
@@ -67,6 +83,8 @@ struct Workload final : Object {
 
   bool is_batch() const { return type == Type::job || type == Type::cron_job; }
   std::string_view kind() const;
+  // Nothing if that is not known.
+  std::optional<bool> has_container(std::string_view container) const;
 };
 
 // The spec that holds the pod template: a CronJob's is that of its Jobs.

@@ -106,8 +106,9 @@ void check_labels(const Labels& labels, Mistakes& found) {
 Mistakes mistakes_in(const State& state, const Object* object) {
   Mistakes found;
   if (const auto* claim = as<Claim>(object)) check_claim("claim", claim->name, *claim, found);
-  if (const auto* workload = as<Workload>(object); workload != nullptr && workload->pod_template) {
+  if (const auto* workload = as<Workload>(object); workload != nullptr && !workload->controlled)
     append(found, findings(Rule::unknown_value, workload->unknown_values));
+  if (const auto* workload = as<Workload>(object); workload != nullptr && workload->pod_template) {
     check_spec(workload->pod_template->spec, found);
     for (const Claim& claim : workload->pod_template->claims) check_claim("claim template", claim.name, claim, found);
   }

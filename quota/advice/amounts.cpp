@@ -1,6 +1,8 @@
 #include "quota/advice/amounts.h"
 
 #include <fmt/core.h>
+#include <array>
+#include <cmath>
 
 #include "admission/objects/resource_list.h"
 
@@ -41,6 +43,19 @@ std::string_view measured_resource(const Meter& meter) {
 
 bool is_in_bytes(std::string_view resource) {
   return resource == "memory" || resource == "storage" || resource == "ephemeral-storage" || is_huge_pages(resource);
+}
+
+std::string readable_bytes(const Quantity& amount, const Quantity& like) {
+  constexpr std::array<std::string_view, 7> units{"", "K", "M", "G", "T", "P", "E"};
+  double number = amount.to_double();
+  if (number < 1 || number > 1e21) return amount.to_string();
+  // A size such as 1.2Gi is not a whole number of bytes, and has lost its unit.
+  const bool binary = like.format() == Quantity::Format::binary || like.is_zero() || like.to_string().ends_with('m');
+  const double step = binary ? 1024 : 1000;
+  std::size_t unit = 0;
+  for (; number >= step && unit + 1 < units.size(); ++unit) number /= step;
+  return fmt::format("{:g}{}{}", std::round(number * 100) / 100, !binary && unit == 1 ? "k" : units.at(unit),
+                     binary && unit > 0 ? "i" : "");
 }
 
 std::optional<std::string> amount_mistake(std::string_view resource, const Quantity& amount) {

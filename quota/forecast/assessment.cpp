@@ -4,23 +4,10 @@
 
 #include <algorithm>
 
-#include "admission/objects/claim.h"
 #include "quota/forecast/wording.h"
 
 namespace allot::forecasting {
 namespace {
-
-Forecast::Finding finding(const Plan& plan, Severity severity, Rule rule, std::string message) {
-  return {{rule, std::move(message), Finding::Subject::of(plan.workload)}, severity};
-}
-
-template <class T>
-void add_stand_in(const Workload& workload, T object, std::int64_t copies, Forecast& forecast) {
-  if (copies <= 0) return;
-  object.name = stand_in_prefix(workload) + std::to_string(forecast.made.size());
-  object.copies = static_cast<std::int32_t>(copies);
-  forecast.made.push_back(std::make_shared<T>(std::move(object)));
-}
 
 bool meets_a_quota(const Plan& plan) {
   for (std::size_t line = 0; line < plan.cost.size(); ++line)
@@ -28,80 +15,154 @@ bool meets_a_quota(const Plan& plan) {
   return false;
 }
 
+// The gauges under which `amounts` has anything.
+ResourceList measured(const Plan& plan, const Amounts& amounts) {
+  std::vector<ResourceList::Entry> entries;
+  for (std::size_t line = 0; line < amounts.size(); ++line)
+    if (!plan.budget.lines()[line].quota && amounts[line].is_positive())
+      entries.push_back({plan.budget.lines()[line].key, plan.cost[line].is_zero()
+                                                            ? amounts[line]
+                                                            : amounts[line].in_format(plan.cost[line].format())});
+  return ResourceList(std::move(entries));
+}
+
 }  // namespace
 
 bool only_waits(const Plan& plan) {
   if (!plan.workload.is_batch() || !plan.faults.empty()) return false;
+  // Nothing gives back what an object count holds, or does so only when it is deleted.
+  const Amounts lasting = plus(plus(plan.others, plan.of_jobs, -1), plan.first_cost);
   for (std::size_t line = 0; line < plan.cost.size(); ++line)
-    if (plan.budget.exceeds(line, plan.cost)) return false;
+    if (plan.budget.exceeds(line, plan.cost) ||
+        (plan.first_cost[line].is_positive() && plan.budget.exceeds(line, lasting)))
+      return false;
   return true;
 }
 
-Assessment::Assessment(const Plan& plan)
-    : plan_(plan),
-      leeway_(leeway_of(plan.workload, plan.wanted.pods)),
-      settled_(walk(plan.budget, plan.settling(), 0)),
-      rolled_(plan.rolls ? walk(plan.budget, plan.rolling(), lowest_ceiling(plan.wanted.pods, leeway_.unavailable))
-                         : settled_) {}
+Forecast::Finding stuck_rollout(const Plan& plan, const Progress& progress) {
+  const std::int64_t updated = plan.kept + progress.rolled.made;
+  const std::string how =
+      updated == 0 ? "cannot start" : fmt::format("is stuck at {} of {} replicas", updated, plan.wanted.pods);
+  return finding_of(plan, Severity::error, Rule::rollout_stuck, fmt::format("rollout {}: ", how),
+                    say_why_stuck(plan, progress.course, progress.rolled, progress.demands()));
+}
 
 Forecast Assessment::forecast() const {
-  Forecast forecast{
-      .replicas = plan_.wanted.pods, .fit = plan_.kept + settled_.made, .nodes_unknown = plan_.wanted.nodes_unknown};
-  if (plan_.rolls) forecast.rollout = stuck() ? Forecast::Rollout::stuck : Forecast::Rollout::completes;
-  if (!settled_.complete) {
+  Forecast forecast{.replicas = plan_.wanted.pods,
+                    .fit = plan_.kept + progress_.settled.made,
+                    .demands = progress_.demands(),
+                    .nodes_unknown = plan_.wanted.nodes_unknown};
+  if (plan_.rolls) forecast.rollout = progress_.is_stuck() ? Forecast::Rollout::stuck : Forecast::Rollout::completes;
+  if (!progress_.settled.complete) {
     add_shortfall(forecast);
-  } else if (stuck()) {
-    const std::int64_t updated = plan_.kept + rolled_.made;
-    const std::string how =
-        updated == 0 ? "cannot start" : fmt::format("is stuck at {} of {} replicas", updated, forecast.replicas);
-    forecast.findings.push_back(
-        finding(plan_, Severity::error, Rule::rollout_stuck,
-                fmt::format("rollout {}: {}", how, say_why_stuck(plan_, plan_.rolling(), rolled_))));
+  } else if (progress_.is_stuck()) {
+    forecast.findings.push_back(stuck_rollout(plan_, progress_));
   } else if (forecast.replicas > 0) {
+    add_waits(forecast);
+    add_autoscaler(forecast);
     add_outlook(forecast);
   }
+  if (!forecast.has_error()) add_leftovers(forecast);
   return forecast;
 }
 
 void Assessment::add_shortfall(Forecast& forecast) const {
   std::string head = say_fit(plan_, forecast.fit);
-  if (stuck()) head += plan_.kept + rolled_.made == 0 ? ", and the rollout cannot start" : ", and the rollout is stuck";
-  for (const std::string& reason : say_why_short(plan_, settled_, rolled_.need))
-    forecast.findings.push_back(finding(plan_, only_waits(plan_) ? Severity::warning : Severity::error,
-                                        only_waits(plan_) ? Rule::pods_wait : Rule::pods_do_not_fit,
-                                        fmt::format("{}: {}", head, reason)));
+  if (progress_.is_stuck())
+    head += plan_.kept + progress_.rolled.made == 0 ? ", and the rollout cannot start" : ", and the rollout is stuck";
+  const bool waits = only_waits(plan_);
+  forecast.gets_a_turn = plan_.kept + Progress(plan_, plus(plan_.budget.nothing(), plan_.of_jobs, -1)).settled.made > 0;
+  const Rule rule = waits                                         ? Rule::pods_wait
+                    : plan_.wanted.raised && plan_.faults.empty() ? Rule::autoscaler_minimum
+                                                                  : Rule::pods_do_not_fit;
+  std::size_t index = 0;
+  for (Forecast::Finding& reason : say_why_short(plan_, progress_.settled, progress_.no_first, forecast.demands))
+    forecast.findings.push_back(finding_of(plan_, waits ? Severity::warning : Severity::error,
+                                           index++ < plan_.model.missing_classes ? Rule::missing_class : rule,
+                                           head + ": ", std::move(reason)));
+}
+
+void Assessment::add_leftovers(Forecast& forecast) const {
+  Amounts need = plus(plus(plan_.others, plan_.of_jobs, -1), plan_.leftovers);
+  for (std::size_t line = 0; line < need.size(); ++line)
+    if (!plan_.leftovers[line].is_positive()) need[line] = {};
+  for (std::size_t line = 0; line < need.size(); ++line) {
+    if (!plan_.budget.exceeds(line, need)) continue;
+    forecast.findings = {
+        finding_of(plan_, Severity::error, Rule::pods_do_not_fit,
+                   plan_.workload.type == Workload::Type::job ? "it cannot finish: " : "it will stop running: ",
+                   say_why_it_stops(plan_, line, demands_for(plan_, need)))};
+    return;
+  }
+}
+
+// It gets there, once others have given back what they hold only for a while.
+void Assessment::add_waits(Forecast& forecast) const {
+  if (plan_.workload.is_batch()) return;
+  const Progress now(plan_, plus(plan_.of_jobs, plan_.passing));
+  const Walk& held_up = now.settled.complete ? now.rolled : now.settled;
+  if (now.is_complete() || !held_up.refusal) return;
+  const std::size_t index = held_up.refusal->line;
+  const Budget::Line& line = plan_.budget.lines()[index];
+  const bool for_jobs = !Progress(plan_, plan_.of_jobs).is_complete();
+  Forecast::Finding reason{{.quota = line.quota->ref(), .key = line.key, .mode = line.metering->root().division.mode}};
+  reason.message = fmt::format(
+      "{} hold {}={} of {}, and will give it back.", for_jobs ? "Jobs" : "terminating pods and other rollouts",
+      line.key, (for_jobs ? plan_.of_jobs : plan_.passing)[index].to_string(), line.quota->short_title());
+  forecast.findings.push_back(
+      finding_of(plan_, Severity::warning, for_jobs ? Rule::pods_wait : Rule::rollout_slow,
+                 plan_.rolls ? "its rollout will be slow: " : "some pods will wait: ", std::move(reason)));
+}
+
+void Assessment::add_autoscaler(Forecast& forecast) const {
+  const Wanted& wanted = plan_.wanted;
+  if (wanted.most == 0) return;
+  Course course = plan_.settling();
+  Batch more{wanted.most - wanted.pods, plan_.cost, plan_.model.faults.empty()};
+  for (const ModelPod::LastingClaim& lasting : plan_.model.lasting_claims)
+    add_times(more.cost, plan_.budget.cost(lasting.claim), 1);
+  course.arriving.push_back(std::move(more));
+  const Walk outcome = walk(plan_.budget, course, 0);
+  if (!outcome.refusal) return;
+  forecast.findings.push_back(
+      finding_of(plan_, Severity::warning, Rule::autoscaler_maximum,
+                 fmt::format("{} of the {} replicas that {} may ask for fit: ", plan_.kept + outcome.made, wanted.most,
+                             wanted.autoscaler),
+                 say_why_short(plan_, outcome, std::nullopt, demands_for(plan_, outcome.need)).back()));
 }
 
 // All is well today. These are about the next change.
 void Assessment::add_outlook(Forecast& forecast) const {
-  const auto warn = [&](Rule rule, std::string message) {
-    forecast.findings.push_back(finding(plan_, Severity::warning, rule, std::move(message)));
+  const auto warn = [&](Rule rule, const std::string& head, Forecast::Finding reason) {
+    forecast.findings.push_back(finding_of(plan_, Severity::warning, rule, head, std::move(reason)));
   };
   if (forecast.nodes_unknown && meets_a_quota(plan_))
-    warn(Rule::assumption, "no Nodes are known, so one pod is assumed. Each node that it runs on adds another.");
+    warn(Rule::assumption, "no Nodes are known, so one pod is assumed. Each node that it runs on adds another.", {});
   if (plan_.workload.is_batch()) return;
 
   if (const Walk afresh = walk(plan_.budget, plan_.recreating(), 0); !afresh.complete) {
-    for (const std::string& reason : say_why_short(plan_, afresh, afresh.need))
-      warn(Rule::cannot_recreate,
-           fmt::format("its pods could not be recreated: {}: {}", say_fit(plan_, afresh.made), reason));
+    for (Forecast::Finding& reason : say_why_short(plan_, afresh, std::nullopt, demands_for(plan_, afresh.need)))
+      warn(Rule::cannot_recreate, fmt::format("its pods could not be recreated: {}: ", say_fit(plan_, afresh.made)),
+           std::move(reason));
     return;
   }
-  if (leeway_.unavailable > 0) return;
+  if (plan_.workload.strategy.type == Strategy::Type::keep || !plan_.more_models.empty()) return;
   const Course again = plan_.rolling_again();
-  if (const Walk next = walk(plan_.budget, again, lowest_ceiling(forecast.replicas, 0)); !next.complete)
-    warn(Rule::next_rollout, "its next rollout cannot start: " + say_why_stuck(plan_, again, next));
+  if (const Walk next = roll(plan_, again); !next.complete)
+    warn(Rule::next_rollout, next.made == 0 ? "its next rollout cannot start: " : "its next rollout cannot finish: ",
+         say_why_stuck(plan_, again, next, demands_for(plan_, next.need)));
 }
 
 bool Assessment::deserves_denial() const {
-  if (settled_.complete || only_waits(plan_)) return false;
+  // A class may be further down in the same apply.
+  if (progress_.settled.complete || only_waits(plan_) || plan_.model.missing_classes > 0) return false;
   const Batch& earlier = plan_.earlier;
   const bool more_pods = plan_.wanted.pods > earlier.count;
   if (!plan_.model.faults.empty() && earlier.admissible && plan_.template_changed) return true;
   if (!plan_.faults.empty() && more_pods) return true;
 
   const bool one_at_a_time = plan_.workload.is_batch();
-  Amounts alone = one_at_a_time ? plan_.cost : settled_.need;
+  Amounts alone = one_at_a_time ? plan_.cost : progress_.settled.need;
   if (!one_at_a_time) add_times(alone, plan_.others, -1);
   for (std::size_t line = 0; line < alone.size(); ++line) {
     // Only a StatefulSet's claims cost something here and nothing in `cost`.
@@ -114,50 +175,25 @@ bool Assessment::deserves_denial() const {
 }
 
 void Assessment::add_usage(Forecast& forecast) const {
-  const std::int64_t replicas = plan_.wanted.pods;
-  Amounts steady = plan_.own_claims;
-  add_times(steady, plan_.kept_cost, 1);
-  for (const Batch& batch : plan_.settling().arriving) add_times(steady, batch.cost, batch.count);
+  const Wanted& wanted = plan_.wanted;
+  const Amounts steady = plan_.usage_with(wanted.pods);
+  // What a rollout to pods of the same size takes beyond those pods.
+  const auto beyond = [&](const Amounts& need) { return plus(plus(need, plan_.others, -1), plan_.cost, -wanted.pods); };
+  const bool can_roll = plan_.workload.strategy.type != Strategy::Type::keep;
+  Amounts peak = plan_.rolls ? plus(peak_of(plan_, progress_.course), plan_.others, -1)
+                 : can_roll  ? plus(steady, beyond(peak_of(plan_, plan_.rolling_again())))
+                             : steady;
+  for (std::size_t line = 0; line < peak.size(); ++line) peak[line] = std::max(peak[line], steady[line]);
 
-  Amounts peak = steady;
-  if (plan_.rolls) {
-    const bool recreates = plan_.workload.strategy.type == Strategy::Type::recreate;
-    peak = walk(plan_.budget, plan_.rolling(), recreates ? 0 : replicas + leeway_.surge).need;
-    add_times(peak, plan_.others, -1);
-  } else {
-    add_times(peak, plan_.cost, leeway_.surge);
-  }
-
-  std::vector<ResourceList::Entry> steady_entries;
-  std::vector<ResourceList::Entry> peak_entries;
-  for (std::size_t index = 0; index < steady.size(); ++index) {
-    const Budget::Line& line = plan_.budget.lines()[index];
-    if (line.quota != nullptr || !steady[index].is_positive()) continue;
-    steady_entries.push_back({line.key, steady[index]});
-    peak_entries.push_back({line.key, std::max(steady[index], peak[index].in_format(steady[index].format()))});
-  }
-  forecast.steady = ResourceList(std::move(steady_entries));
-  forecast.peak = ResourceList(std::move(peak_entries));
-}
-
-void Assessment::add_changes(const State& state, Forecast& forecast) const {
-  // A CronJob makes nothing when it is applied, and a rollout that is stuck is taken as not begun.
-  if (plan_.workload.type == Workload::Type::cron_job || (stuck() && !plan_.replaced.empty())) return;
-  for (const auto* objects : {&plan_.dropped, &plan_.replaced})
-    for (const Object* object : *objects)
-      forecast.removed.push_back(state.share(object->resource, object->ns, object->name));
-
-  const Workload& workload = plan_.workload;
-  const ModelPod& model = plan_.model;
-  if (plan_.replica_set && !plan_.no_replica_set) add_stand_in(workload, *plan_.replica_set, 1, forecast);
-  add_stand_in(workload, model.pod, settled_.made, forecast);
-  for (const Claim& claim : model.ephemeral_claims) add_stand_in(workload, claim, settled_.made, forecast);
-  const std::int64_t filled = settled_.made - plan_.replacements.count;
-  for (std::size_t index = 0; index < plan_.claimed.size(); ++index) {
-    const std::vector<std::int64_t>& places = plan_.claimed[index];
-    const auto had = std::lower_bound(places.begin(), places.end(), filled) - places.begin();
-    add_stand_in(workload, model.lasting_claims[index].claim, filled - had, forecast);
-  }
+  Amounts each = plan_.cost;
+  for (const ModelPod::LastingClaim& lasting : plan_.model.lasting_claims)
+    add_times(each, plan_.budget.cost(lasting.claim), 1);
+  forecast.steady = measured(plan_, steady);
+  forecast.holds = measured(plan_, plan_.holds);
+  forecast.peak = measured(plan_, peak);
+  if (can_roll) forecast.rollout_room = measured(plan_, beyond(roll(plan_, plan_.rolling_again()).need));
+  forecast.autoscaler_room =
+      measured(plan_, plus(plan_.budget.nothing(), each, std::max<std::int64_t>(wanted.most - wanted.pods, 0)));
 }
 
 }  // namespace allot::forecasting

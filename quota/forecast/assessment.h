@@ -1,14 +1,15 @@
 #pragma once
 
-#include "quota/forecast/forecast.h"
-#include "quota/forecast/plan.h"
+#include "quota/forecast/progress.h"
 
 namespace allot::forecasting {
 
-// Where a plan leads.
+// Where a plan leads, and what to say of that.
 class Assessment {
  public:
-  explicit Assessment(const Plan& plan);
+  explicit Assessment(const Plan& plan) : plan_(plan), progress_(plan) {}
+
+  const Progress& progress() const { return progress_; }
 
   // With its counts and findings. `rollout` is set for any rollout, also one that is under way already.
   Forecast forecast() const;
@@ -16,24 +17,24 @@ class Assessment {
   // Whether it could not run even with the quotas to itself, and the change is to blame.
   bool deserves_denial() const;
 
-  // Adds `steady` and `peak`. The plan must have gauges.
+  // Adds `steady`, `peak` and the rooms. The plan must have gauges.
   void add_usage(Forecast& forecast) const;
 
-  // Adds `made` and `removed`.
-  void add_changes(const State& state, Forecast& forecast) const;
-
  private:
-  bool stuck() const { return plan_.rolls && !rolled_.complete; }
   void add_shortfall(Forecast& forecast) const;
+  void add_leftovers(Forecast& forecast) const;
+  void add_waits(Forecast& forecast) const;
+  void add_autoscaler(Forecast& forecast) const;
   void add_outlook(Forecast& forecast) const;
 
   const Plan& plan_;
-  Leeway leeway_;
-  Walk settled_;
-  Walk rolled_;  // The same, if the plan does not roll.
+  const Progress progress_;
 };
 
 // Whether a Job's pods, which do not all fit now, can at least run one by one when the quotas are free.
 bool only_waits(const Plan& plan);
+
+// The finding for a rollout that `progress` shows to be stuck, with room for its end state.
+Forecast::Finding stuck_rollout(const Plan& plan, const Progress& progress);
 
 }  // namespace allot::forecasting

@@ -1,6 +1,10 @@
 #include "quota/forecast/budget.h"
 
+#include <algorithm>
+#include <array>
+
 #include "admission/objects/claim.h"
+#include "admission/objects/device_claim.h"
 #include "admission/objects/pod.h"
 
 namespace allot::forecasting {
@@ -10,17 +14,36 @@ Policy stored_policy(const Scene& scene, std::string_view ns) {
 }
 
 // Reservations are left out: those of the workload's own pods would count twice.
-Budget::Budget(const Scene& scene, const Policy& policy) : state_(scene.state), standings_(policy.standings) {
+Budget::Budget(const Scene& scene, const Policy& policy, std::string_view ns, bool all_keys)
+    : state_(scene.state), standings_(policy.standings) {
+  constexpr std::array made_by_controllers{Pod::resource_name,
+                                           Claim::resource_name,
+                                           DeviceClaim::resource_name,
+                                           revisions_resource,
+                                           Workload::resource_of(Workload::Type::replica_set),
+                                           Workload::resource_of(Workload::Type::job)};
+  const auto hash = [](const Quota& quota) {
+    return mix_hash(mix_hash(mix_hash(1, quota.resource), quota.ns), quota.name);
+  };
   for (const Standing& standing : *standings_)
     for (const Standing::Limit& limit : standing.limits(true)) {
       const Meter& meter = standing.metering->meters()[limit.line->meter];
-      const bool made_by_controllers = meter.resource == Pod::resource_name || meter.resource == Claim::resource_name ||
-                                       meter.resource == Workload::resource_of(Workload::Type::replica_set);
-      if (!made_by_controllers || !counting_of(scene.state, scene.settings, meter).counted()) continue;
-      lines_.push_back({std::string(limit.line->key), limit.level->quota.get(), limit.hard, limit.kept,
-                        limit.per_namespace, standing.metering.get(), limit.line->meter});
+      if (!all_keys && std::find(made_by_controllers.begin(), made_by_controllers.end(), meter.resource) ==
+                           made_by_controllers.end())
+        continue;
+      if (!counting_of(scene.state, scene.settings, meter).counted()) continue;
+      const std::uint64_t id =
+          mix_hash(mix_hash(hash(*limit.level->quota), limit.line->key), limit.per_namespace ? ns : "");
+      lines_.push_back({std::string(limit.line->key), limit.level->quota, limit.hard, limit.kept, limit.per_namespace,
+                        standing.metering.get(), limit.line->meter, id,
+                        mix_hash(id, hash(*standing.path.front().quota))});
       used_.push_back(limit.used + limit.kept);
     }
+}
+
+Demand Budget::demand(std::size_t line, Quantity need) const {
+  const Line& limit = lines_[line];
+  return {limit.id, limit.quota, limit.key, limit.per_namespace, limit.hard, std::move(need)};
 }
 
 void Budget::add_gauge(std::string_view key) {

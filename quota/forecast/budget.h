@@ -3,14 +3,19 @@
 #include <string>
 #include <vector>
 
-#include "quota/forecast/forecaster.h"
+#include "admission/objects/autoscaler.h"
+#include "quota/forecast/forecast.h"
+#include "quota/scene.h"
 
 namespace allot::forecasting {
+
+inline constexpr std::string_view revisions_resource = "controllerrevisions.apps";
 
 // The policy to forecast under: the stored one, or one that is about to be.
 struct Policy {
   const State& limit_ranges;
   std::shared_ptr<const std::vector<Standing>> standings;
+  const Autoscaler* autoscaler = nullptr;  // In place of the stored one of its name.
 };
 
 Policy stored_policy(const Scene& scene, std::string_view ns);
@@ -20,15 +25,19 @@ class Budget {
  public:
   struct Line {
     std::string key;
-    const Quota* quota = nullptr;  // Null for a line that only measures.
+    std::shared_ptr<const Quota> quota;  // Null for a line that only measures.
     Quantity hard;
     Quantity kept;  // For other shares. It counts as used.
     bool per_namespace = false;
     const Metering* metering = nullptr;
     std::size_t meter = 0;  // Of the metering, or else among the gauges.
+    std::uint64_t id = 0;   // The same in every namespace under this limit.
+    // The same among those that gain the room which one of them gives back. Another share's floor would keep it.
+    std::uint64_t pool_id = 0;
   };
 
-  Budget(const Scene& scene, const Policy& policy);
+  // With `all_keys` it has those too that no controller uses.
+  Budget(const Scene& scene, const Policy& policy, std::string_view ns, bool all_keys = false);
 
   void add_gauge(std::string_view key);
 
@@ -41,6 +50,7 @@ class Budget {
   bool exceeds(std::size_t line, const Amounts& amounts) const {
     return lines_[line].quota != nullptr && amounts[line] > lines_[line].hard;
   }
+  Demand demand(std::size_t line, Quantity need) const;
 
  private:
   const State& state_;
@@ -51,5 +61,8 @@ class Budget {
 };
 
 void add_times(Amounts& sum, const Amounts& each, std::int64_t times);
+inline Amounts plus(Amounts sum, const Amounts& each, std::int64_t times = 1) {
+  return add_times(sum, each, times), sum;
+}
 
 }  // namespace allot::forecasting

@@ -12,8 +12,27 @@
 
 namespace allot {
 
+namespace forecasting {
+struct Plan;
+}
+
+// Said of a Job that is short of room.
+inline constexpr std::string_view will_wait = "Pods will wait their turn. ";
+
 // As `check` reports a finding.
 enum class Severity { error, warning };
+
+// What a workload needs of one limit.
+struct Demand {
+  std::uint64_t line = 0;  // The same for every workload under that limit.
+  std::shared_ptr<const Quota> quota;
+  std::string key;
+  bool per_namespace = false;
+  Quantity hard;
+  Quantity need;      // The `hard` that would do, if nothing else were blocked.
+  Quantity unmet;     // What it wants for good, and does not get.
+  Quantity headroom;  // What it needs beyond that for a while.
+};
 
 // What a workload's controller will achieve.
 struct Forecast {
@@ -22,6 +41,10 @@ struct Forecast {
   // Its message has the container, the policy, the numbers and the fix.
   struct Finding : allot::Finding {
     Severity severity = Severity::error;
+    // If it advises a raise, the message is that between these two. The limit that binds comes first.
+    std::string before_raise;
+    std::vector<Demand> raise;
+    std::string after_raise;
   };
 
   std::int64_t replicas = 0;  // How many pods it wants at once.
@@ -29,13 +52,19 @@ struct Forecast {
   Rollout rollout = Rollout::none;
   // What all replicas use, by quota key: pods, requests.cpu, limits.memory, requests.storage and so on.
   ResourceList steady;
-  ResourceList peak;  // The same with the full surge of this rollout, or else of the next.
+  ResourceList peak;             // The same with the full surge of this rollout, or else of the next.
+  ResourceList holds;            // What its stored pods and claims use now.
+  ResourceList rollout_room;     // The least beyond `steady` with which the next rollout finishes.
+  ResourceList autoscaler_room;  // What its autoscaler's maximum adds to `steady`.
   std::vector<Finding> findings;
+  std::vector<Demand> demands;
+  bool gets_a_turn = true;     // A Job has room for one pod once other Jobs have ended.
   bool nodes_unknown = false;  // A DaemonSet was taken as one pod.
 
-  // How the controller changes the state: see Forecaster::assume.
-  std::vector<ObjectPtr> made;
-  std::vector<ObjectPtr> removed;
+  std::shared_ptr<forecasting::Plan> plan;  // Null if it is not forecast.
+
+  bool has(Rule rule) const;
+  bool has_error() const;
 };
 
 // "none", "completes" or "stuck".
@@ -43,11 +72,5 @@ constexpr std::string_view rollout_name(Forecast::Rollout rollout) {
   if (rollout == Forecast::Rollout::none) return "none";
   return rollout == Forecast::Rollout::completes ? "completes" : "stuck";
 }
-
-// A stored workload whose pods cannot all be made. The findings say why.
-struct BlockedWorkload {
-  std::shared_ptr<const Workload> workload;
-  Forecast forecast;
-};
 
 }  // namespace allot

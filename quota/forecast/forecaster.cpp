@@ -1,15 +1,9 @@
 #include "quota/forecast/forecaster.h"
 
 #include <algorithm>
-#include <tuple>
 
-#include "admission/objects/limit_range.h"
-#include "admission/objects/scale.h"
-#include "limits/limit_range.h"
 #include "quota/forecast/assessment.h"
-#include "quota/forecast/tightening.h"
-#include "quota/forecast/wording.h"
-#include "quota/label_guard.h"
+#include "quota/forecast/stand_ins.h"
 
 namespace allot {
 namespace {
@@ -18,72 +12,6 @@ using namespace forecasting;
 
 const Workload* stored_version(const State& state, const Object& object) {
   return as<Workload>(state.find(object.resource, object.ns, object.name));
-}
-
-// `kubectl apply` leaves alone what a manifest does not mention, such as the replicas that an autoscaler set.
-Workload as_applied(Workload manifest, const Workload* stored) {
-  if (stored == nullptr) return manifest;
-  manifest.uid = stored->uid;
-  if (!manifest.replicas) manifest.replicas = stored->replicas;
-  if (manifest.revision.restart == 0) manifest.revision.restart = stored->revision.restart;
-  manifest.succeeded = stored->succeeded;
-  manifest.finished = stored->finished;
-  return manifest;
-}
-
-// A scale-down, or an edit of labels or finalizers, is not worth a word.
-bool asks_for_pods(const Workload& now, const Workload& old) {
-  const auto shape = [](const Workload& one) { return std::tie(one.revision, one.strategy, one.first_ordinal); };
-  return shape(now) != shape(old) || now.replicas.value_or(1) > old.replicas.value_or(1) ||
-         now.completions > old.completions || (old.paused && !now.paused);
-}
-
-// Each container gets every default, and each claim and stored pod is measured under every key.
-bool is_affordable(const Scene& scene, const Policy& policy, const Workload& workload) {
-  constexpr std::size_t most_work = 200'000;
-  const PodTemplate& pods = *workload.pod_template;
-  std::size_t keys = scene.state.in(LimitRange::resource_name, workload.ns).size();
-  for (const Standing& standing : *policy.standings) keys += standing.own.size();
-  const std::size_t objects =
-      1 + pods.claims.size() + pods.spec.volumes.size() + scene.state.in(Pod::resource_name, workload.ns).size() / 8;
-  return limit_comparisons(scene.state, workload.ns, pods.spec) + keys * objects <= most_work;
-}
-
-Verdict judge_workload(const Scene& scene, const Workload& now, const Workload* old, bool may_deny) {
-  if (now.shed_kib != 0 && (old == nullptr || asks_for_pods(now, *old)))
-    return Verdict::warn(
-        {{Rule::not_judged, "this is not forecast: the objects of its namespace are too large for allot to keep",
-          Finding::Subject::of(now)}});
-  if (!can_forecast(scene.state, now) || (old != nullptr && !asks_for_pods(now, *old))) return Verdict::allow();
-  const Policy policy = stored_policy(scene, now.ns);
-  for (const Workload* version : {&now, old})
-    if (version != nullptr && version->pod_template && !is_affordable(scene, policy, *version))
-      return Verdict::warn(
-          {{Rule::not_judged, "this is not forecast: its template and its namespace's policy are too large",
-            Finding::Subject::of(now)}});
-  const Plan plan(scene, policy, now, old);
-  const Assessment assessment(plan);
-  Findings lines;
-  for (const Finding& finding : assessment.forecast().findings)
-    if (finding.rule != Rule::assumption) lines.push_back(finding);
-  if (!may_deny || !assessment.deserves_denial()) return Verdict::warn(std::move(lines));
-  // The API server shows one denial.
-  Verdict verdict = Verdict::deny(std::move(lines));
-  if (verdict.denials.size() > 1) {
-    verdict.warnings.assign(verdict.denials.begin() + 1, verdict.denials.end());
-    verdict.denials.resize(1);
-  }
-  return verdict;
-}
-
-Verdict judge_scale(const Scene& scene, const Scale& scale, const Scale* old_scale) {
-  const Workload* stored = stored_version(scene.state, scale);
-  if (stored == nullptr || (scale.uid && stored->uid && scale.uid != stored->uid)) return Verdict::allow();
-  Workload old = *stored;
-  if (old_scale != nullptr) old.replicas = old_scale->replicas;
-  Workload now = *stored;
-  now.replicas = scale.replicas;
-  return judge_workload(scene, now, &old, false);
 }
 
 // Between its runs, a CronJob waits for nothing.
@@ -95,62 +23,120 @@ bool is_idle(const Owners& owners, const Workload& workload) {
          });
 }
 
-}  // namespace
-
-Forecast Forecaster::forecast(const Workload& workload) const {
-  if (!can_forecast(scene_.state, workload)) return {};
-  const Workload* stored = stored_version(scene_.state, workload);
-  const Workload applied = as_applied(workload, stored);
-  const Plan plan(scene_, stored_policy(scene_, applied.ns), applied, stored, true);
-  const Assessment assessment(plan);
+Forecast assess(std::shared_ptr<Plan> plan) {
+  const Assessment assessment(*plan);
   Forecast forecast = assessment.forecast();
-  if (!plan.template_changed) forecast.rollout = Forecast::Rollout::none;
   assessment.add_usage(forecast);
-  assessment.add_changes(scene_.state, forecast);
+  forecast.plan = std::move(plan);
   return forecast;
 }
 
-void Forecaster::assume(State& state, const Workload& workload, const Forecast& forecast) {
-  state.put(std::make_shared<Workload>(as_applied(workload, stored_version(state, workload))));
-  for (const ObjectPtr& object : forecast.removed) state.erase(object->resource, object->ns, object->name);
-  for (const ObjectPtr& object : forecast.made) state.put(object);
+// A Rollout's template changes with the Deployment that it names, so only its pods can tell.
+void keep_new_rollout(Forecast& forecast) {
+  if (!forecast.plan->template_changed && forecast.plan->workload.template_from.empty())
+    forecast.rollout = Forecast::Rollout::none;
 }
 
-std::vector<BlockedWorkload> Forecaster::blocked(std::string_view ns) const {
+}  // namespace
+
+Workload as_applied(Workload manifest, const Workload* stored) {
+  if (stored == nullptr) return manifest;
+  manifest.uid = stored->uid;
+  if (!manifest.replicas) manifest.replicas = stored->replicas;
+  if (manifest.revision.restart == 0) manifest.revision.restart = stored->revision.restart;
+  manifest.succeeded = stored->succeeded;
+  manifest.finished = stored->finished;
+  return manifest;
+}
+
+std::optional<Workload> as_workload(const Review& review) {
+  if (!review.pod_spec || review.operation != Operation::create || review.object->owner) return std::nullopt;
+  const PodSpec& spec = *review.pod_spec;
+  if (spec.device_templates.empty() &&
+      std::none_of(spec.volumes.begin(), spec.volumes.end(), [](auto& one) { return one.claim_template; }))
+    return std::nullopt;
+  Workload workload;
+  static_cast<Object&>(workload) = *review.object;
+  workload.type = Workload::Type::lone_pod;
+  workload.pod_template = std::make_shared<const PodTemplate>(spec);
+  return workload;
+}
+
+Forecaster::Forecaster(const Scene& scene) : scene_(scene), traffic_(scene) {
+  for (const std::string& ns : scene.state.namespaces())
+    if (!ns.empty()) traffic_.add_namespace(ns, stored_policy(scene, ns), nullptr);
+}
+
+Forecast Forecaster::forecast(const Workload& workload) const {
+  const Workload* stored = stored_version(scene_.state, workload);
+  const Workload applied = with_template(scene_.state, as_applied(workload, stored));
+  if (!can_forecast(scene_.state, applied)) return {};
+  auto plan = std::make_shared<Plan>(scene_, stored_policy(scene_, applied.ns), applied, stored, true);
+  traffic_.settle(*plan);
+  Forecast forecast = assess(std::move(plan));
+  keep_new_rollout(forecast);
+  return forecast;
+}
+
+void Forecaster::assume(State& state, const Workload& workload, Forecast& forecast) {
+  if (workload.type != Workload::Type::lone_pod)
+    state.put(std::make_shared<Workload>(as_applied(workload, stored_version(state, workload))));
+  if (!forecast.plan) return;
+  Plan& plan = *forecast.plan;
+  const Progress progress(plan);
+  bring_to_rest(state, plan, progress);
+  traffic_.forget(workload);
+  plan.assumed = progress.achieved();
+}
+
+void Forecaster::look_again(Forecast& forecast) const {
+  if (!forecast.plan || forecast.plan->assumed.empty()) return;
+  Plan& plan = *forecast.plan;
+  const Budget now(scene_, stored_policy(scene_, plan.workload.ns), plan.workload.ns);
+  for (std::size_t line = 0; line < now.lines().size(); ++line)
+    plan.others[line] = now.used()[line] - plan.assumed[line];
+  traffic_.settle(plan);
+  forecast = assess(std::move(forecast.plan));
+  keep_new_rollout(forecast);
+}
+
+std::vector<StoredForecast> Forecaster::survey(const std::string& ns) const {
   const Policy policy = stored_policy(scene_, ns);
-  std::vector<BlockedWorkload> found;
-  for (const std::string_view resource : Workload::resource_names)
-    for (const ObjectPtr& object : scene_.state.in(resource, ns)) {
-      const auto* workload = as<Workload>(object);
-      if (workload == nullptr || !can_forecast(scene_.state, *workload)) continue;
-      Forecast forecast = Assessment(Plan(scene_, policy, *workload, workload)).forecast();
-      const bool idle = is_idle(scene_.owners, *workload);
-      std::erase_if(forecast.findings, [&](const Forecast::Finding& finding) {
-        return finding.severity == Severity::warning && (idle || finding.rule != Rule::pods_wait);
-      });
-      if (!forecast.findings.empty()) found.push_back({{object, workload}, std::move(forecast)});
-    }
+  std::vector<StoredForecast> found;
+  scene_.state.for_each_workload(ns, [&](const Workload& stored) {
+    if (stored.controlled) return;
+    const Workload workload = with_template(scene_.state, stored);
+    if (!can_forecast(scene_.state, workload) ||
+        (workload.custom && Family(scene_, workload, false).has_own_workloads()))
+      return;
+    auto plan = std::make_shared<Plan>(scene_, policy, workload, &workload, true);
+    traffic_.settle(*plan);
+    Forecast forecast = assess(std::move(plan));
+    const bool idle = is_idle(scene_.owners, workload);
+    std::erase_if(forecast.findings, [&](const Forecast::Finding& finding) {
+      return finding.rule == Rule::assumption || finding.rule == Rule::rollout_slow ||
+             (idle && finding.rule == Rule::pods_wait && forecast.fit > 0);
+    });
+    // Its next run would wait.
+    for (Forecast::Finding& finding : forecast.findings)
+      if (idle && finding.rule == Rule::pods_wait) finding.rule = Rule::cannot_recreate;
+    found.push_back({{scene_.state.share(stored.resource, ns, stored.name), &stored}, std::move(forecast)});
+  });
   return found;
 }
 
-bool Forecaster::is_concerned(const Review& review) {
-  if (!review.object || review.object->deleting) return false;
-  if (const auto* scale = as<Scale>(review.object))
-    return as<Scale>(review.old_object) == nullptr || scale->replicas > as<Scale>(review.old_object)->replicas;
-  if (!review.subresource.empty()) return false;
-  const auto* workload = as<Workload>(review.object);
-  if (workload == nullptr) return as<Quota>(review.object) != nullptr || as<LimitRange>(review.object) != nullptr;
-  const auto* old = as<Workload>(review.old_object);
-  return !workload->controlled && (old == nullptr || asks_for_pods(*workload, *old));
-}
-
-Verdict Forecaster::judge(const Review& review) const {
-  if (!is_concerned(review)) return Verdict::allow();
-  if (const auto* scale = as<Scale>(review.object)) return judge_scale(scene_, *scale, as<Scale>(review.old_object));
-  const auto* workload = as<Workload>(review.object);
-  if (workload == nullptr) return Verdict::warn(tightening_warnings(scene_, review));
-  const bool strict = find_label(scene_.state.namespace_labels(review.ns), workloads_label) == "strict";
-  return judge_workload(scene_, *workload, as<Workload>(review.old_object), strict);
+std::vector<Demand> Forecaster::demands_of(const Object& refused) const {
+  const Budget budget(scene_, stored_policy(scene_, refused.ns), refused.ns, true);
+  Amounts cost = budget.cost(refused);
+  if (const Object* stored = scene_.state.find(refused.resource, refused.ns, refused.name))
+    add_times(cost, budget.cost(*stored), -1);
+  std::vector<Demand> demands;
+  for (std::size_t line = 0; line < cost.size(); ++line) {
+    if (!cost[line].is_positive()) continue;
+    demands.push_back(budget.demand(line, budget.used()[line] + cost[line]));
+    demands.back().unmet = cost[line];
+  }
+  return demands;
 }
 
 }  // namespace allot

@@ -4,37 +4,53 @@
 #include <vector>
 
 #include "admission/review.h"
-#include "admission/verdict.h"
-#include "quota/forecast/forecast.h"
-#include "quota/scene.h"
+#include "quota/forecast/traffic.h"
 
 namespace allot {
 
+// A stored workload, and where it is heading.
+struct StoredForecast {
+  std::shared_ptr<const Workload> workload;
+  Forecast forecast;
+
+  // It is short of pods or stuck in a rollout. The findings of any other are about what could go wrong.
+  bool is_blocked() const { return forecast.has_error() || forecast.has(Rule::pods_wait); }
+};
+
 // Says what controllers will achieve under the LimitRanges, quotas and volume limits. It reserves nothing, and its
-// cost does not grow with `replicas`.
+// cost does not grow with `replicas`. Make a new one when the policy changes.
 class Forecaster {
  public:
-  explicit Forecaster(const Scene& scene) : scene_(scene) {}
+  // It takes note of what is under way in all of the state.
+  explicit Forecaster(const Scene& scene);
 
   // What would follow `kubectl apply` of `workload`, over the stored one of that name if there is one. Ask before
   // storing it. The forecast is empty for a workload that is `controlled`.
   Forecast forecast(const Workload& workload) const;
 
   // Takes the place of Judge::store for a workload: stores it, and makes the pods and claims that fit count against
-  // later objects, in place of the pods that they replace. One stand-in object counts for all replicas.
-  static void assume(State& state, const Workload& workload, const Forecast& forecast);
+  // later objects.
+  void assume(State& state, const Workload& workload, Forecast& forecast);
 
-  // The stored workloads of `ns` that are short of pods or stuck in a rollout, by kind and name.
-  std::vector<BlockedWorkload> blocked(std::string_view ns) const;
+  // Says it anew, by what all that was assumed since leaves.
+  void look_again(Forecast& forecast) const;
 
-  // Whether `judge` has anything to work out.
-  static bool is_concerned(const Review& review);
+  // Each stored workload of `ns` that makes its own pods, by kind and name.
+  std::vector<StoredForecast> survey(const std::string& ns) const;
 
-  // The handler: for workloads, their `scale`, and quotas and LimitRanges that become tighter.
-  Verdict judge(const Review& review) const;
+  // What stored workloads that were not assumed lack, and what an object lacks that a quota has refused.
+  std::vector<Demand> stored_demands() const { return traffic_.demands(); }
+  std::vector<Demand> demands_of(const Object& refused) const;
 
  private:
   const Scene& scene_;
+  forecasting::Traffic traffic_;
 };
+
+// A Pod with claims of its own, as a workload. Nothing for any other.
+std::optional<Workload> as_workload(const Review& review);
+
+// `kubectl apply` leaves alone what a manifest does not mention, such as the replicas that an autoscaler set.
+Workload as_applied(Workload manifest, const Workload* stored);
 
 }  // namespace allot

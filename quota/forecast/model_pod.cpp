@@ -14,6 +14,8 @@
 #include "admission/objects/quota.h"
 #include "admission/objects/storage_class.h"
 #include "limits/limit_range.h"
+#include "limits/pod_rules.h"
+#include "quota/forecast/sizing.h"
 #include "quota/handler.h"
 
 namespace allot::forecasting {
@@ -124,28 +126,88 @@ std::int64_t job_pods(const Workload& job) {
   return std::clamp<std::int64_t>(*job.completions - job.succeeded, 0, parallelism);
 }
 
+std::string say_injection(const Sizing& sizing, const PodSpec& whole, const Resources& sums) {
+  std::string text;
+  if (const std::vector<std::string>& names = sizing.injection.containers; !names.empty()) {
+    PodSpec own = whole;
+    for (auto* list : {&own.containers, &own.init_containers})
+      std::erase_if(
+          *list, [&](const Container& one) { return std::find(names.begin(), names.end(), one.name) != names.end(); });
+    Pod without;
+    describe_pod(own, without);
+    std::vector<std::string> amounts;
+    for (const auto& [side, prefix] :
+         {std::pair(&Resources::requests, "requests."), std::pair(&Resources::limits, "limits.")})
+      for (const auto& [name, amount] : sums.*side)
+        if (const Quantity* base = ((*without.footprint).*side).find(name); base == nullptr || *base < amount)
+          amounts.push_back(prefix + name + "=" + (base != nullptr ? amount - *base : amount).to_string());
+    text = fmt::format(" Each pod gets {} injected, {}{}.", join_some(names, 4), sizing.injection.source,
+                       amounts.empty() ? "" : ", which adds " + join_some(amounts, 6));
+  }
+  if (!sizing.resized_by.empty())
+    text += fmt::format(" The sizes are those of its stored pods, since {} sets them.", sizing.resized_by);
+  return text;
+}
+
+void add_device_claims(const State& state, const PodSpec& spec, ModelPod& model) {
+  for (const std::string& name : spec.device_templates)
+    if (const auto* claims = state.get<DeviceTemplate>(model.pod.ns, name)) {
+      DeviceClaim& claim = model.device_claims.emplace_back();
+      claim.resource = DeviceClaim::resource_name;
+      claim.ns = model.pod.ns;
+      claim.devices = claims->devices;
+    }
+}
+
+Wanted with_autoscaler(std::int64_t replicas, const Autoscaler* autoscaler) {
+  if (autoscaler == nullptr || replicas == 0) return {replicas};
+  const std::int64_t pods =
+      std::max<std::int64_t>(std::min<std::int64_t>(replicas, autoscaler->most.value_or(replicas)), autoscaler->least);
+  return {.pods = pods,
+          .autoscaler = autoscaler->title(),
+          .raised = pods > replicas,
+          .most = autoscaler->most > pods ? *autoscaler->most : 0};
+}
+
 }  // namespace
 
-Amounts ModelPod::cost(const Budget& budget) const {
-  Amounts sum = budget.cost(pod);
+Amounts ModelPod::cost_when_finished(const Budget& budget) const {
+  Pod finished = pod;
+  finished.finished = true;
+  Amounts sum = budget.cost(finished);
   for (const Claim& claim : ephemeral_claims) add_times(sum, budget.cost(claim), 1);
   return sum;
 }
 
-ModelPod make_model_pod(const Scene& scene, const Policy& policy, const Workload& workload) {
+Amounts ModelPod::cost(const Budget& budget) const {
+  Amounts sum = budget.cost(pod);
+  for (const Claim& claim : ephemeral_claims) add_times(sum, budget.cost(claim), 1);
+  for (const DeviceClaim& claim : device_claims) add_times(sum, budget.cost(claim), 1);
+  return sum;
+}
+
+ModelPod make_model_pod(const Scene& scene, const Policy& policy, const Workload& workload, const PodTemplate& pods,
+                        const Workload* before, const Family& family) {
   ModelPod model;
   Pod& pod = model.pod;
   std::vector<std::string>& faults = model.faults;
-  PodSpec spec = workload.pod_template->spec;
+  const Sizing sizing(scene, workload, pods, before, family);
+  PodSpec spec = sizing.spec;
   apply_api_defaults(spec);
   faults = apply_limit_defaults(policy.limit_ranges, workload.ns, spec);
+  if (faults.empty())
+    for (const std::string& fault : resource_faults(spec)) faults.push_back(fault + ".");
+  faults.insert(faults.begin(), sizing.missing_classes.begin(), sizing.missing_classes.end());
+  model.missing_classes = sizing.missing_classes.size();
   pod.resource = Pod::resource_name;
   pod.ns = workload.ns;
   pod.name = workload.name + "/";  // No stored claim can pass for one of its own.
   describe_pod(spec, pod);
+  model.remarks = say_injection(sizing, spec, *pod.footprint);
+  add_device_claims(scene.state, spec, model);
 
   policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) { check_limits(range, spec, faults); });
-  const auto unstated = find_unstated(spec);
+  const auto& unstated = model.unstated = find_unstated(spec);
   for (const Standing& standing : *policy.standings) {
     if (faults.size() >= max_faults || !standing.metering->covers(pod)) continue;
     for (const Level& level : standing.path)
@@ -157,27 +219,37 @@ ModelPod make_model_pod(const Scene& scene, const Policy& policy, const Workload
   }
   check_limited_resources(scene, policy, pod, faults);
 
+  // The pod itself is judged as it is written.
+  if (workload.type == Type::lone_pod) {
+    faults.clear();
+    model.missing_classes = 0;
+    pod.copies = 0;
+  }
+
   for (const PodVolume& volume : spec.volumes)
     if (volume.claim_template)
       model.ephemeral_claims.push_back(make_claim(scene, policy, pod, volume.name, *volume.claim_template, faults));
   std::set<std::string_view> names;
-  for (const Claim& claim : workload.pod_template->claims) {
+  for (const Claim& claim : pods.claims) {
     if (!names.insert(claim.name).second) continue;
     auto& lasting = model.lasting_claims.emplace_back();
     lasting.claim = make_claim(scene, policy, pod, claim.name, claim, lasting.faults);
-    pod.volumes.push_back({.name = claim.name, .claim_template = {workload.pod_template, &claim}});
+    pod.volumes.push_back({.name = claim.name, .claim_template = std::make_shared<const Claim>(claim)});
   }
-  if (auto fault = volume_fault(scene, workload, pod)) faults.push_back(std::move(*fault));
+  if (auto fault = workload.type != Type::lone_pod ? volume_fault(scene, workload, pod) : std::nullopt)
+    faults.push_back(std::move(*fault));
   if (faults.size() > max_faults) faults.resize(max_faults);
   return model;
 }
 
-Wanted pods_wanted(const Scene& scene, const Workload& workload) {
+Wanted pods_wanted(const Scene& scene, const Policy& policy, const Workload& workload) {
   if (workload.deleting) return {};
   if (workload.is_batch()) return {job_pods(workload)};
   // A paused Deployment makes no first ReplicaSet.
-  if (workload.paused && scene.owners.children(workload).empty()) return {};
-  if (workload.type != Type::daemon_set) return {workload.replicas.value_or(1)};
+  if (workload.type == Type::deployment && workload.paused && scene.owners.children(workload).empty()) return {};
+  if (workload.type != Type::daemon_set)
+    return with_autoscaler(workload.replicas.value_or(1),
+                           autoscalers_of(scene, workload, policy.autoscaler).horizontal);
   const Placement& placement = *workload.pod_template->spec.placement;
   const Shelf& nodes = known_nodes(scene.state, placement);
   if (nodes.empty()) return {.pods = 1, .nodes_unknown = true};
@@ -190,7 +262,8 @@ Wanted pods_wanted(const Scene& scene, const Workload& workload) {
 bool can_forecast(const State& state, const Workload& workload) {
   if (!workload.pod_template || !state.is_complete(Pod::resource_name) || !state.is_complete(LimitRange::resource_name))
     return false;
-  if (workload.type == Type::deployment) return state.is_complete(Workload::resource_of(Type::replica_set));
+  if (workload.type == Type::deployment || workload.type == Type::rollout)
+    return state.is_complete(Workload::resource_of(Type::replica_set));
   if (workload.type == Type::cron_job) return state.is_complete(Workload::resource_of(Type::job));
   return workload.pod_template->claims.empty() || state.is_complete(Claim::resource_name);
 }

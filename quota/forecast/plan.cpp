@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <charconv>
-#include <limits>
 #include <map>
 
 #include "admission/objects/claim.h"
+#include "admission/objects/device_claim.h"
 
 namespace allot::forecasting {
 namespace {
@@ -22,51 +22,65 @@ void for_each_prefixed(const Shelf& objects, std::string_view prefix, Visit visi
 }
 
 void add_gauges(const ModelPod& model, Budget& budget) {
-  budget.add_gauge("pods");
-  for (const auto& entry : model.pod.footprint->requests) budget.add_gauge("requests." + entry.name);
-  for (const auto& entry : model.pod.footprint->limits) budget.add_gauge("limits." + entry.name);
+  const auto add = [&](const std::string& key) {
+    const auto is_there = [&](const Budget::Line& line) { return !line.quota && line.key == key; };
+    if (std::none_of(budget.lines().begin(), budget.lines().end(), is_there)) budget.add_gauge(key);
+  };
+  add("pods");
+  for (const auto& entry : model.pod.footprint->requests) add("requests." + entry.name);
+  for (const auto& entry : model.pod.footprint->limits) add("limits." + entry.name);
+  for (const DeviceClaim& claim : model.device_claims)
+    for (const auto& entry : claim.devices) add(entry.name + std::string(devices_suffix));
   if (model.ephemeral_claims.empty() && model.lasting_claims.empty()) return;
-  budget.add_gauge(Claim::resource_name);
-  budget.add_gauge("requests.storage");
+  add(std::string(Claim::resource_name));
+  add("requests.storage");
 }
 
 // Fills in a Plan from the state.
 class Planner {
  public:
-  Planner(const Scene& scene, Plan& plan)
-      : scene_(scene), plan_(plan), workload_(plan.workload), wanted_(plan.wanted.pods) {
+  Planner(const Scene& scene, const Family& family, Plan& plan)
+      : scene_(scene), family_(family), plan_(plan), workload_(plan.workload), wanted_(plan.wanted.pods) {
     replaces_pods_ = workload_.strategy.type != Strategy::Type::keep && !workload_.paused;
   }
 
-  void run() {
-    drop_stand_ins();
-    const bool has_replica_set = take_pods();
-    if (workload_.type == Type::deployment && !workload_.paused && !has_replica_set) need_replica_set();
+  void run(bool is_new) {
+    const bool had_stand_ins = drop_stand_ins();
+    take_pods();
+    need_first(is_new || had_stand_ins);
     // The order in which old pods go is not known, and the small ones first is the worst case.
     for (const auto& [cost, count] : old_by_cost_) plan_.old.push_back({count, cost});
     plan_.rolls = replaces_pods_ && wanted_ > 0 && (plan_.template_changed || !plan_.old.empty());
 
     plan_.faults = plan_.model.faults;
-    const bool admissible = plan_.faults.empty() && !plan_.no_replica_set;
+    const bool admissible = plan_.faults.empty();
     plan_.replacements = {std::min(old_pods_, wanted_ - plan_.kept), plan_.cost, admissible};
     const Batch missing{wanted_ - plan_.kept - plan_.replacements.count, plan_.cost, admissible};
-    if (plan_.model.lasting_claims.empty()) {
+    if (workload_.custom)
+      add_groups(missing);
+    else if (plan_.model.lasting_claims.empty())
       plan_.missing = {missing};
-    } else {
+    else
       add_lasting_claims(missing);
-    }
-    if (plan_.rolls && plan_.template_changed && workload_.type != Type::stateful_set) top_up_old_pods();
+    if (plan_.rolls && plan_.template_changed && workload_.type != Type::stateful_set && !workload_.custom)
+      top_up_old_pods();
+    if (workload_.is_batch()) add_leftovers();
   }
 
  private:
   const Shelf& stored(std::string_view resource) const { return scene_.state.in(resource, workload_.ns); }
+  ObjectPtr share(const Object& object) const { return scene_.state.share(object.resource, object.ns, object.name); }
 
-  void drop_stand_ins() {
-    for (const auto resource : {Pod::resource_name, Claim::resource_name, replica_sets})
+  bool drop_stand_ins() {
+    bool had_first = false;
+    for (const auto resource :
+         {Pod::resource_name, Claim::resource_name, DeviceClaim::resource_name, replica_sets, revisions_resource})
       for_each_prefixed(stored(resource), stand_in_prefix(workload_), [&](const Object& stand_in) {
-        add_times(plan_.others, plan_.budget.cost(stand_in), -1);
-        plan_.dropped.push_back(&stand_in);
+        add_times(plan_.holds, plan_.budget.cost(stand_in), 1);
+        plan_.dropped.push_back(share(stand_in));
+        had_first = had_first || resource == revisions_resource;
       });
+    return had_first;
   }
 
   // The index among a StatefulSet's wanted ordinals that `name` ends in.
@@ -80,43 +94,33 @@ class Planner {
     return ordinal - workload_.first_ordinal;
   }
 
-  // Returns whether it has a ReplicaSet or Job of its template.
-  bool take_pods() {
-    std::vector<std::pair<const Pod*, bool>> pods;
-    const auto add = [&](const Object* object, bool current) {
-      if (const auto* pod = as<Pod>(object); pod != nullptr && pod->ns == workload_.ns) pods.emplace_back(pod, current);
-    };
-    bool has_current = false;
-    for (const Object* child : scene_.owners.children(workload_)) {
-      add(child, !plan_.template_changed);
-      const auto* middle = as<Workload>(child);
-      if (middle == nullptr || middle->ns != workload_.ns) continue;
-      const bool current =
-          middle->revision == Revision() ? !plan_.template_changed : middle->revision == workload_.revision;
-      has_current = has_current || current;
-      for (const Object* grandchild : scene_.owners.children(*middle)) add(grandchild, current);
-    }
+  void take_pods() {
+    std::vector<Family::Member> pods = family_.pods;
     // If some must go, the same ones go in every run.
     if (std::ssize(pods) > wanted_)
-      std::sort(pods.begin(), pods.end(), [](const auto& a, const auto& b) { return a.first->name < b.first->name; });
-    for (const auto& [pod, current] : pods) take(*pod, current);
-    return has_current;
+      std::sort(pods.begin(), pods.end(), [](const auto& a, const auto& b) { return a.pod->name < b.pod->name; });
+    for (const Family::Member& member : pods) take(*member.pod, member.is_current);
   }
 
   void take(const Pod& pod, bool current) {
     std::vector<const Object*> parts{&pod};
-    Amounts cost = plan_.budget.cost(pod);
-    for (const PodVolume& volume : pod.volumes) {
-      if (!volume.claim_template) continue;
-      const auto* claim = scene_.state.get<Claim>(pod.ns, volume.claim_name(pod.name));
-      if (claim == nullptr) continue;
-      parts.push_back(claim);
-      add_times(cost, plan_.budget.cost(*claim), 1);
-    }
-    add_times(plan_.others, cost, -1);
+    for (const PodVolume& volume : pod.volumes)
+      if (const auto* claim =
+              volume.claim_template ? scene_.state.get<Claim>(pod.ns, volume.claim_name(pod.name)) : nullptr)
+        parts.push_back(claim);
+    if (!plan_.model.device_claims.empty())
+      for (const Object* child : scene_.owners.children(pod))
+        if (as<DeviceClaim>(child) != nullptr && child->ns == pod.ns) parts.push_back(child);
+    Amounts cost = plan_.budget.nothing();
+    for (const Object* part : parts) add_times(cost, plan_.budget.cost(*part), 1);
+    add_times(plan_.holds, cost, 1);
+    const auto put_in = [&](std::vector<ObjectPtr>& list) {
+      for (const Object* part : parts) list.push_back(share(*part));
+    };
 
     bool stays = current || !replaces_pods_;
-    bool surplus = pod.deleting || workload_.type == Type::cron_job;
+    // Which group a pod is of cannot be told.
+    bool surplus = workload_.type == Type::cron_job || !plan_.more_models.empty();
     if (workload_.type == Type::stateful_set) {
       const auto index = index_of(pod.name, workload_.name.size() + 1);
       surplus = surplus || !index;
@@ -126,24 +130,88 @@ class Planner {
       }
     }
     if (surplus || (stays && plan_.kept == wanted_)) {
-      plan_.dropped.insert(plan_.dropped.end(), parts.begin(), parts.end());
+      put_in(plan_.dropped);
     } else if (stays) {
       ++plan_.kept;
       add_times(plan_.kept_cost, cost, 1);
     } else {
-      plan_.replaced.insert(plan_.replaced.end(), parts.begin(), parts.end());
+      put_in(plan_.replaced);
       ++old_by_cost_[cost];
       ++old_pods_;
     }
   }
 
-  void need_replica_set() {
-    Object& replica_set = plan_.replica_set.emplace();
-    replica_set.resource = replica_sets;
-    replica_set.ns = workload_.ns;
-    const Walk outcome =
-        walk(plan_.budget, {.staying = plan_.others, .arriving = {{1, plan_.budget.cost(replica_set)}}}, 0);
-    if (outcome.refusal) plan_.no_replica_set = outcome.refusal->line;
+  void need_first(bool is_new) {
+    std::string_view resource;
+    if ((workload_.type == Type::deployment || workload_.type == Type::rollout) && !workload_.paused &&
+        !family_.has_current_child)
+      resource = replica_sets;
+    const bool has_revisions = workload_.type == Type::stateful_set || workload_.type == Type::daemon_set;
+    if (has_revisions && (is_new || plan_.template_changed || lacks_revision())) resource = revisions_resource;
+    const auto is_running = [](const Workload* job) { return !job->finished; };
+    if (workload_.type == Type::cron_job && wanted_ > 0 &&
+        std::none_of(family_.children.begin(), family_.children.end(), is_running))
+      resource = Workload::resource_of(Type::job);
+    if (resource.empty()) return;
+    Object& first = plan_.first.emplace();
+    first.resource = resource;
+    first.ns = workload_.ns;
+    plan_.first_cost = plan_.budget.cost(first);
+  }
+
+  bool lacks_revision() const {
+    if (!family_.pods.empty() || !workload_.uid) return false;
+    bool has_one = false;
+    for_each_prefixed(stored(revisions_resource), workload_.name + "-",
+                      [&](const Object& one) { has_one = has_one || one.owner == workload_.uid; });
+    return !has_one;
+  }
+
+  // A Job keeps its pods, and a CronJob its last Jobs. Those that are stored count as others' usage.
+  void add_leftovers() {
+    if (wanted_ == 0) return;
+    const std::int64_t completions = workload_.completions.value_or(static_cast<std::int32_t>(wanted_));
+    const Amounts pod = plan_.model.cost_when_finished(plan_.budget);
+    if (workload_.type == Type::job) {
+      plan_.runs = completions - workload_.succeeded;
+      add_times(plan_.leftovers, pod, plan_.runs);
+      return;
+    }
+    Object job;
+    job.resource = Workload::resource_of(Type::job);
+    const auto has_succeeded = [](const Workload* one) { return one->finished && one->succeeded > 0; };
+    plan_.runs = std::max<std::int64_t>(
+        1, 1 + workload_.history - std::count_if(family_.children.begin(), family_.children.end(), has_succeeded));
+    add_times(plan_.leftovers, pod, plan_.runs * completions);
+    add_times(plan_.leftovers, plan_.budget.cost(job), plan_.runs - (plan_.first ? 0 : 1));
+  }
+
+  // An operator names its claims as it likes, so each pod that it has is taken to have its own.
+  void add_groups(Batch missing) {
+    const std::size_t each = std::max<std::size_t>(plan_.model.lasting_claims.size(), 1);
+    const std::int64_t claimed = std::max(std::ssize(family_.pods), static_cast<std::int64_t>(family_.claims / each));
+    std::int64_t spare = claimed - plan_.kept - plan_.replacements.count;
+    const auto add = [&](const ModelPod& model, Batch batch) {
+      const std::int64_t with_claims = std::clamp<std::int64_t>(spare, 0, batch.count);
+      spare -= with_claims;
+      plan_.missing.push_back({with_claims, batch.cost, batch.admissible});
+      batch.count -= with_claims;
+      for (const ModelPod::LastingClaim& lasting : model.lasting_claims) {
+        add_times(batch.cost, plan_.budget.cost(lasting.claim), 1);
+        if (batch.count > 0) plan_.faults.insert(plan_.faults.end(), lasting.faults.begin(), lasting.faults.end());
+        batch.admissible = batch.admissible && lasting.faults.empty();
+      }
+      plan_.missing.push_back(std::move(batch));
+    };
+    add(plan_.model, std::move(missing));
+    for (std::size_t index = 0; index < plan_.more_models.size(); ++index) {
+      const ModelPod& model = plan_.more_models[index];
+      const std::int64_t count = workload_.custom->more_groups[index].count;
+      if (count > 0) plan_.faults.insert(plan_.faults.end(), model.faults.begin(), model.faults.end());
+      add(model, {count, model.cost(plan_.budget), model.faults.empty()});
+      plan_.wanted.pods += count;
+      plan_.rolls = false;
+    }
   }
 
   // A missing ordinal pays for each claim that it does not have yet. Runs of ordinals with none are one batch.
@@ -177,7 +245,7 @@ class Planner {
       if (std::ssize(places) < bare.count)
         plan_.faults.insert(plan_.faults.end(), lasting.faults.begin(), lasting.faults.end());
     }
-    add_times(plan_.others, plan_.own_claims, -1);
+    add_times(plan_.holds, plan_.own_claims, 1);
 
     std::int64_t done = 0;
     for (const auto& [place, saving] : savings) {
@@ -192,17 +260,14 @@ class Planner {
 
   // The old template has a head start: a Deployment even scales its old ReplicaSet to a new `replicas` first.
   void top_up_old_pods() {
-    Batch more = plan_.earlier;
-    const std::int64_t target = workload_.type == Type::deployment ? wanted_ : std::min(wanted_, more.count);
-    if (more.count == 0) return;
-    more.count = std::max<std::int64_t>(0, target - old_pods_ - plan_.kept);
-    Course course = plan_.rolling();
-    course.arriving = {more};
-    more.count = walk(plan_.budget, course, std::numeric_limits<std::int64_t>::max()).made;
-    plan_.old.insert(plan_.old.begin(), std::move(more));
+    const Batch& earlier = plan_.earlier;
+    const std::int64_t target = workload_.type == Type::daemon_set ? std::min(wanted_, earlier.count) : wanted_;
+    if (earlier.count > 0 && earlier.admissible)
+      plan_.old_to_come = {std::max<std::int64_t>(0, target - old_pods_ - plan_.kept), earlier.cost};
   }
 
   const Scene& scene_;
+  const Family& family_;
   Plan& plan_;
   const Workload& workload_;
   std::int64_t wanted_;
@@ -215,30 +280,45 @@ class Planner {
 }  // namespace
 
 Plan::Plan(const Scene& scene, const Policy& policy, const Workload& after, const Workload* before, bool gauges)
-    : workload(after),
-      wanted(pods_wanted(scene, after)),
-      model(make_model_pod(scene, policy, after)),
-      budget(scene, policy) {
+    : workload(after), wanted(pods_wanted(scene, policy, after)), budget(scene, policy, after.ns) {
+  const bool is_change = before != nullptr && before != &after && before->pod_template;
+  template_changed = is_change && before->revision != after.revision;
+  const Family family(scene, workload, template_changed);
+  model = make_model_pod(scene, policy, workload, *workload.pod_template, before, family);
+  if (workload.custom)
+    for (const PodGroup& group : workload.custom->more_groups)
+      more_models.push_back(make_model_pod(scene, policy, workload, *group.pods, before, family));
   if (gauges) add_gauges(model, budget);
+  for (const ModelPod& more : more_models)
+    if (gauges) add_gauges(more, budget);
+
   cost = model.cost(budget);
-  others = budget.used();
-  own_claims = kept_cost = earlier.cost = budget.nothing();
+  holds = own_claims = kept_cost = first_cost = leftovers = of_jobs = passing = pending = budget.nothing();
+  earlier.cost = old_to_come.cost = budget.nothing();
   if (before == &after) {
     earlier = {wanted.pods, cost, model.faults.empty()};
-  } else if (before != nullptr && before->pod_template) {
-    const ModelPod was = make_model_pod(scene, policy, *before);
-    earlier = {pods_wanted(scene, *before).pods, was.cost(budget), was.faults.empty()};
-    template_changed = before->revision != after.revision;
+  } else if (is_change) {
+    const ModelPod was = make_model_pod(scene, policy, *before, *before->pod_template, before, family);
+    earlier = {pods_wanted(scene, {policy.limit_ranges, policy.standings}, *before).pods, was.cost(budget),
+               was.faults.empty()};
   }
-  Planner(scene, *this).run();
+  Planner(scene, family, *this).run(before == nullptr);
+  others = plus(budget.used(), holds, -1);
 }
 
 Course Plan::settling() const {
-  Course course{others, kept, {}, {replacements}};
-  add_times(course.staying, own_claims, 1);
-  add_times(course.staying, kept_cost, 1);
+  Course course{plus(plus(others, own_claims), kept_cost), kept, {}, {replacements}};
   course.arriving.insert(course.arriving.end(), missing.begin(), missing.end());
   return course;
+}
+
+Amounts Plan::usage_with(std::int64_t made) const {
+  Amounts usage = plus(own_claims, kept_cost);
+  for (const Batch& batch : settling().arriving) {
+    add_times(usage, batch.cost, std::min(made, batch.count));
+    made -= std::min(made, batch.count);
+  }
+  return usage;
 }
 
 Course Plan::rolling() const {

@@ -24,32 +24,50 @@ struct Plan {
   // From the end state, to pods of the same size.
   Course rolling_again() const;
 
-  const Workload& workload;
+  // What it uses for good if its first `made` arrivals are made.
+  Amounts usage_with(std::int64_t made) const;
+
+  const Workload workload;
   Wanted wanted;
-  ModelPod model;
   Budget budget;
-  Amounts cost;  // Of one pod and its ephemeral claims.
+  ModelPod model;
+  Amounts cost;  // Of one pod and the claims that last as long.
 
   Batch earlier;  // What `before` wanted.
   bool template_changed = false;
   bool rolls = false;  // Pods of another template are to be replaced.
 
-  Amounts others;      // What the rest of the quotas' users use.
+  // What the rest of the quotas' users use for good, and what they use beyond that: see Traffic.
+  Amounts others;
+  Amounts of_jobs;
+  Amounts passing;
+  Amounts pending;  // The part of `others` that is yet to be made.
+
+  Amounts holds;       // What its stored objects use now.
+  Amounts assumed;     // What they use once it is brought to rest. Empty until then.
   Amounts own_claims;  // The stored claims of a StatefulSet's ordinals.
   Amounts kept_cost;   // Of the pods that stay.
   std::int64_t kept = 0;
   std::vector<Batch> old;      // The pods to replace.
-  Batch replacements;          // For them.
+  Batch old_to_come;           // Those that the old template would add if it had the room.
+  Batch replacements;          // For `old`.
   std::vector<Batch> missing;  // The rest.
 
-  std::vector<std::string> faults;            // The replica's, and those of claims that are still to be made.
-  std::optional<Object> replica_set;          // One that a Deployment must make first.
-  std::optional<std::size_t> no_replica_set;  // The line that refuses it.
+  std::vector<std::string> faults;  // The replica's, and those of claims that are still to be made.
+  // A ReplicaSet, a Job or a ControllerRevision that must be made before any pod, and its cost.
+  std::optional<Object> first;
+  Amounts first_cost;
+
+  // Pods and Jobs that have finished and are not deleted: the cost of all that are still to come, and how many runs or
+  // completions that is.
+  Amounts leftovers;
+  std::int64_t runs = 0;
 
   // For each lasting claim, the places in `missing` that have it already, in order.
   std::vector<std::vector<std::int64_t>> claimed;
-  std::vector<const Object*> dropped;   // Surplus pods and earlier stand-ins, which go at once.
-  std::vector<const Object*> replaced;  // The objects in `old`.
+  std::vector<ModelPod> more_models;  // For each further entry of `missing`, of an operator's kind.
+  std::vector<ObjectPtr> dropped;     // Surplus pods and earlier stand-ins, which go at once.
+  std::vector<ObjectPtr> replaced;    // The objects in `old`.
 };
 
 // No real object has a slash in its name.

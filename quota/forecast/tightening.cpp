@@ -65,10 +65,10 @@ class Survey {
   }
 
   bool has_workloads(const Reach& reach) const {
+    bool any = false;
     for (const std::string& ns : reach.members)
-      for (const std::string_view resource : Workload::resource_names)
-        if (!scene_.state.in(resource, ns).empty()) return true;
-    return false;
+      if (!any) scene_.state.for_each_workload(ns, [&](const Workload& /*one*/) { any = true; });
+    return any;
   }
 
   std::size_t counting_work(const Reach& reach, const Quota& quota) const {
@@ -115,14 +115,12 @@ class Survey {
   }
 
   // False once the survey is over.
-  bool compare(std::string_view ns, const Policy& before, const Policy& after) {
-    for (const std::string_view resource : Workload::resource_names)
-      for (const ObjectPtr& object : scene_.state.in(resource, ns)) {
-        const auto* workload = as<Workload>(object);
-        const bool wanted = workload != nullptr && !workload->finished && can_forecast(scene_.state, *workload);
-        if (!spend(wanted ? work_for(*workload, after) : 1)) return false;
-        if (wanted) compare(*workload, before, after);
-      }
+  bool compare(const std::string& ns, const Policy& before, const Policy& after) {
+    scene_.state.for_each_workload(ns, [&](const Workload& stored) {
+      if (cut_short_ || stored.controlled || stored.finished) return;
+      const Workload workload = with_template(scene_.state, stored);
+      if (can_forecast(scene_.state, workload) && spend(work_for(workload, after))) compare(workload, before, after);
+    });
     return spend(1);
   }
 
@@ -132,11 +130,13 @@ class Survey {
     if (outcome.complete || only_waits(plan)) return;
     const Plan was(scene_, before, workload, &workload);
     if (walk(was.budget, was.recreating(), 0).made <= outcome.made && !only_waits(was)) return;
-    const std::vector<std::string> reasons = say_why_short(plan, outcome, outcome.need);
+    std::vector<std::string> reasons;
+    for (Forecast::Finding& reason : say_why_short(plan, outcome, std::nullopt, demands_for(plan, outcome.need)))
+      reasons.push_back(finding_of(plan, Severity::warning, Rule::assumption, "", std::move(reason)).message);
     if (reasons.empty()) return;
     warnings_.push_back({Rule::cannot_recreate,
-                         fmt::format("the pods of this {} could no longer be recreated: {}: {}", workload.kind(),
-                                     say_fit(plan, outcome.made), join(reasons, " ")),
+                         fmt::format("the pods of this {} could no longer be recreated: {}: {}{}", workload.kind(),
+                                     say_fit(plan, outcome.made), join(reasons, " "), plan.model.remarks),
                          Finding::Subject::of(workload)});
   }
 

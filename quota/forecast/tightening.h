@@ -3,7 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "quota/forecast/forecaster.h"
+#include "admission/review.h"
+#include "admission/verdict.h"
+#include "quota/scene.h"
 
 namespace allot::forecasting {
 

@@ -34,7 +34,8 @@ struct Walk {
   std::int64_t made = 0;
   bool complete = true;
   std::optional<Refusal> refusal;
-  Amounts need;  // The `hard` with which no pod would be refused.
+  bool at_stage = false;  // Of an Argo Rollout, which no maxUnavailable would help.
+  Amounts need;           // The `hard` with which no pod would be refused.
 };
 
 // Makes the pods one by one. Before each, old pods go until it will be at most the `ceiling`th, or none is left.

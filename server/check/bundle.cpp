@@ -1,12 +1,18 @@
 #include "server/check/bundle.h"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 
+#include "admission/base/text.h"
+#include "admission/json/parser.h"
+#include "admission/objects/kinds.h"
 #include "admission/objects/pod.h"
-#include "admission/objects/workload.h"
+#include "limits/pod_rules.h"
+#include "server/check/api_rules.h"
+#include "server/manifests/apply_merge.h"
 #include "server/manifests/objects.h"
-#include "server/manifests/paths.h"
+#include "server/state_source/load.h"
 
 namespace allot {
 namespace {
@@ -20,20 +26,107 @@ Field as_accepted(const Field& object, rapidjson::Document& copy) {
   return Field(copy);
 }
 
-Field pod_spec_of(const Field& object, const Workload* workload) {
-  return (workload != nullptr ? controller_spec(object, workload->type)["template"] : object)["spec"];
+// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth.
+bool looks_like_workload(const Field& field, std::string_view key) {
+  if (!field) return false;
+  if (key == "containers" || key == "podTemplate" || key == "podSpec" || key == "replicas" || key == "instances" ||
+      key == "image")
+    return true;
+  if (field.value()->IsArray())
+    for (const Field item : field.items())
+      if (looks_like_workload(item, "")) return true;
+  if (!field.value()->IsObject()) return false;
+  for (const auto& [name, value] : field.members())
+    if ((key == "resources" && (name == "requests" || name == "limits")) || looks_like_workload(value, name))
+      return true;
+  return false;
+}
+
+void refuse(Entry& entry, Rule rule, std::vector<std::string> faults) {
+  for (std::string& fault : faults) entry.remarks.push_back({true, rule, std::move(fault), entry.line});
+}
+
+void add_remarks(const Manifest& manifest, Entry& entry) {
+  if (auto fault = unknown_kind_fault(entry.group, entry.kind)) refuse(entry, Rule::unknown_kind, {std::move(*fault)});
+  for (FieldFinding& found : find_unknown_fields(manifest))
+    entry.remarks.push_back({found.is_error, Rule::unknown_field, std::move(found.message), found.line});
+  if (entry.group == "extensions")
+    entry.remarks.push_back({false, Rule::not_judged,
+                             "the API group extensions is no longer served, so this object is not judged", entry.line});
+  for (const RepeatedKey& repeated : manifest.repeated_keys)
+    entry.remarks.push_back({false, Rule::repeated, describe(repeated), repeated.line});
+
+  const Field ignore = manifest.object["metadata"]["annotations"]["allot.dev/ignore"];
+  std::string text = ignore.string();
+  std::replace(text.begin(), text.end(), ',', ' ');
+  entry.ignored = split(text, ' ');
+  for (const std::string& id : entry.ignored)
+    if (!find_rule(id))
+      entry.remarks.push_back(
+          {false, Rule::no_effect, "allot.dev/ignore names " + in_quotes(id) + ", which is no rule", entry.line});
+}
+
+// A misspelt field may be why it cannot be read, and is then the thing to tell.
+std::shared_ptr<Object> read_entry(const Manifest& manifest, const Entry& entry, const std::string& ns, WallTime now) {
+  try {
+    return read_manifest_object(manifest, ns, now);
+  } catch (const BadInput&) {
+    if (!entry.is_refused()) throw;
+  }
+  const KindName kind = built_in_kind(entry.group, entry.kind).value_or(KindName{});
+  return std::make_shared<Object>(read_bare_object(kind.resource, manifest.object, {.ns = ns, .name = "<unnamed>"}));
+}
+
+void apply_over(Entry& entry, const Field& manifest, const Object& old, const Field& stored, const ReadOptions& options,
+                bool by_helm) {
+  std::optional<std::string> merged = merge_applied(
+      manifest, stored, !built_in_kind(entry.group, entry.kind) || entry.group.find('.') != std::string::npos, by_helm);
+  JsonParser parser;
+  const std::string whole = carry_over(merged ? parser.parse(*merged) : manifest, stored);
+  Object metadata = *entry.object;
+  entry.object = read_rest(std::move(metadata), parser.parse(whole), options);
+  if (auto* workload = dynamic_cast<Workload*>(entry.object.get()); workload != nullptr && merged)
+    workload->replicas = workload->replicas.value_or(1);
+  if (auto* claim = dynamic_cast<Claim*>(entry.object.get()); claim != nullptr && as<Claim>(&old) != nullptr) {
+    if (!claim->storage_class) claim->storage_class = as<Claim>(&old)->storage_class;
+    refuse(entry, Rule::immutable, claim_change_faults(*claim, *as<Claim>(&old), stored));
+  }
+  if (as<Workload>(entry.object.get()) != nullptr && as<Workload>(&old) != nullptr)
+    refuse(entry, Rule::immutable, workload_change_faults(*as<Workload>(entry.object.get()), *as<Workload>(&old)));
+}
+
+void check_validity(Entry& entry, const Field& manifest) {
+  const Object* object = entry.object.get();
+  if (const auto* quota = as<Quota>(object); quota != nullptr && !quota->is_shared())
+    refuse(entry, Rule::invalid, resource_quota_faults(manifest["spec"]));
+  if (const auto* range = as<LimitRange>(object)) refuse(entry, Rule::invalid, limit_range_faults(*range));
+  if (const auto* claim = as<Claim>(object); claim != nullptr && !claim->requests.find("storage")->is_positive())
+    refuse(entry, Rule::invalid, {"its request for storage must be greater than zero"});
+  // Only Kubernetes' own kinds have their templates validated when they are written.
+  if (const auto* workload = as<Workload>(object); workload != nullptr && workload->pod_template && !workload->custom)
+    refuse(entry, Rule::invalid, resource_faults(workload->pod_template->spec));
 }
 
 }  // namespace
 
-Bundle::Bundle(const std::vector<std::string>& paths, const std::string& ns, WallTime now) {
-  read_manifest_paths(paths, [&](const Manifest& manifest) {
-    if (!is_tool_configuration(manifest)) add(manifest, ns, now);
-  });
+bool Entry::is_refused() const {
+  return std::any_of(remarks.begin(), remarks.end(), [](const Remark& one) { return one.is_error; });
 }
 
-void Bundle::add(const Manifest& manifest, const std::string& ns, WallTime now) {
-  own_.learn(manifest);
+Bundle::Bundle(const BundleOptions& options, WallTime now) : now_(now) {
+  skipped_ = read_manifest_paths(
+      options.paths,
+      [&](const Manifest& manifest) {
+        if (options.selector.requirements.empty() ||
+            options.selector.matches(read_short_entries(manifest.object["metadata"]["labels"])))
+          add(manifest, options.ns);
+      },
+      options.excluded);
+}
+
+void Bundle::add(const Manifest& manifest, const std::string& ns) {
+  if (manifest.kind == "CustomResourceDefinition" && manifest.group() == "apiextensions.k8s.io")
+    own_kinds_.learn(manifest.object);
   rapidjson::Document copy;
   Manifest accepted = manifest;
   // A Node's status is where it states its volume limits.
@@ -42,29 +135,57 @@ void Bundle::add(const Manifest& manifest, const std::string& ns, WallTime now) 
 
   Entry entry{.file = std::string(manifest.file),
               .line = manifest.line,
+              .helm_template = std::string(manifest.helm_template),
               .group = std::string(manifest.group()),
               .kind = std::string(manifest.kind),
               .shown_name = metadata[metadata["name"].text().empty() ? "generateName" : "name"].string(),
-              .object = read_manifest_object(accepted, ns.empty() ? "default" : ns, now),
-              .repeated_keys = {manifest.repeated_keys.begin(), manifest.repeated_keys.end()}};
-  entry.in_current_namespace = ns.empty() && !entry.object->ns.empty() && metadata["namespace"].text().empty();
-  const auto* workload = as<Workload>(entry.object.get());
-  if (as<Pod>(entry.object.get()) != nullptr) {
-    entry.pod_spec = std::make_unique<PodSpec>(read_pod_spec(accepted.object["spec"]));
-    apply_api_defaults(*entry.pod_spec);
-  }
-  if (entry.pod_spec || workload != nullptr)
-    entry.runtime_class = pod_spec_of(accepted.object, workload)["runtimeClassName"].text();
+              .hook = Hook(metadata)};
+  add_remarks(manifest, entry);
+  entry.object = read_entry(accepted, entry, ns.empty() ? "default" : ns, now_);
+  const Object& object = *entry.object;
+  entry.in_current_namespace = ns.empty() && !object.ns.empty() && metadata["namespace"].text().empty();
+  if (as<Pod>(&object) != nullptr)
+    entry.pod = std::make_unique<PodTemplate>(read_pod_template(accepted.object));
+  else if (object.resource.empty() || (typeid(object) != typeid(Object) && manifest.kind != "Node" &&
+                                       entry.group != "flowcontrol.apiserver.k8s.io"))
+    entry.json = to_json(accepted.object);
   if (const auto controller = find_controller(metadata))
     entry.controller = {(*controller)["kind"].string(), (*controller)["name"].string()};
   entries_.push_back(std::move(entry));
 }
 
-void Bundle::settle(const std::string& current_namespace, Catalog& catalog) {
-  catalog.replace_with(own_);
+void Bundle::settle(const SourceScope& scope, const Judge& judge, LoadedSource& loaded, const StoredJson& stored,
+                    bool by_helm) {
+  loaded.kinds.replace_with(own_kinds_);
+  JsonParser parser;
+  JsonParser stored_parser(JsonParser::ManagedFields::keep, JsonParser::Extremes::skip);
   for (Entry& entry : entries_) {
-    if (entry.in_current_namespace) entry.object->ns = current_namespace;
-    if (entry.object->resource.empty()) catalog.kinds.place(entry.group, entry.kind, *entry.object);
+    if (entry.in_current_namespace) entry.object->ns = loaded.current_namespace;
+    if (entry.json.empty()) continue;
+    const Field manifest = parser.parse(std::exchange(entry.json, {}));
+    ReadOptions options{.now = now_};
+    if (entry.object->resource.empty()) {
+      loaded.kinds.place(entry.group, entry.kind, *entry.object);
+      if (!entry.object->ns.empty()) options.described_by = find_description(scope, judge, entry.group, entry.kind);
+      if (options.described_by != nullptr) entry.object->resource = options.described_by->described;
+      entry.object = read_rest(*entry.object, manifest, options);
+      const auto* workload = as<Workload>(entry.object.get());
+      entry.may_make_pods = workload != nullptr
+                                ? !workload->pod_template
+                                : !entry.object->ns.empty() && looks_like_workload(manifest["spec"], "");
+    }
+    const Object* old = judge.state.find(entry.object->resource, entry.object->ns, entry.object->name);
+    try {
+      if (const std::string* json = find_in(stored, Finding::Subject::of(*entry.object));
+          json != nullptr && old != nullptr && !entry.hook)
+        apply_over(entry, manifest, *old, stored_parser.parse(*json), options, by_helm);
+    } catch (const BadInput& fault) {
+      entry.remarks.push_back(
+          {false, Rule::not_judged,
+           std::string("it is taken to replace the stored object, since they cannot be merged: ") + fault.what(),
+           entry.line});
+    }
+    check_validity(entry, manifest);
   }
   link_entries();
 }
@@ -75,6 +196,7 @@ void Bundle::link_entries() {
   std::map<Key, const Entry*> workloads;  // By kind.
   for (Entry& entry : entries_) {
     const Object& object = *entry.object;
+    if (entry.hook) continue;
     Entry*& latest = by_resource[{object.resource, object.ns, object.name}];
     if (latest != nullptr) latest->replaced_by = &entry;
     latest = &entry;
@@ -86,7 +208,7 @@ void Bundle::link_entries() {
     return found == workloads.end() ? nullptr : found->second;
   };
   for (Entry& entry : entries_) {
-    if (!entry.pod_spec) continue;
+    if (!entry.pod) continue;
     const auto& [kind, name] = entry.controller;
     const Entry* owner = find(kind, entry, name);
     // A ReplicaSet or a Job that the bundle leaves out has its own controller's name, and a suffix.

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "admission/objects/object.h"
-#include "admission/objects/pod_spec.h"
-#include "server/state_source/catalog.h"
+#include "server/check/field_names.h"
+#include "server/check/hooks.h"
+#include "server/manifests/paths.h"
+#include "server/state_source/source.h"
 
 namespace allot {
 
@@ -17,41 +17,67 @@ struct Entry {
     std::string kind;
     std::string name;
   };
+  struct Remark {
+    bool is_error = false;
+    Rule rule = Rule::invalid;
+    std::string message;
+    std::size_t line = 0;
+  };
 
   std::string file;
   std::size_t line = 0;
+  std::string helm_template;
   std::string group;
   std::string kind;
   std::string shown_name;  // Its name, or else its generateName.
   std::shared_ptr<Object> object;
-  std::unique_ptr<PodSpec> pod_spec;  // Set for a Pod, with the API's defaults.
-  std::string runtime_class;
+  std::unique_ptr<PodTemplate> pod;  // Set for a Pod, as written.
+  std::string json;                  // Kept only until the bundle is settled, and only if more may be read from it.
   Controller controller;
-  std::vector<RepeatedKey> repeated_keys;
+  Hook hook;
+  std::vector<std::string> ignored;   // The rules that its annotation silences.
+  std::vector<Remark> remarks;        // About its text, and what the API server would make of that.
   bool in_current_namespace = false;  // Neither it nor the command line names one.
+  bool may_make_pods = false;         // It is of a custom kind that is not forecast, and looks like a workload.
 
   const Entry* replaced_by = nullptr;  // A later manifest of the same object.
   bool made_by_workload = false;       // A workload of the bundle controls it, and is forecast in its place.
+
+  bool is_refused() const;
 };
+
+struct BundleOptions {
+  std::vector<std::string> paths;  // Files, folders and "-".
+  std::vector<std::string> excluded;
+  std::string ns;  // For objects that name none. If empty, the current one.
+  LabelSelector selector;
+};
+
+// The JSON of the stored objects that manifests may change.
+using StoredJson = std::map<Finding::Subject, std::string>;
 
 // All the manifests of one check, in the order in which they were read.
 class Bundle {
  public:
-  // `ns` is for objects that name none, and may be empty. Throws BadInput.
-  Bundle(const std::vector<std::string>& paths, const std::string& ns, WallTime now);
+  // Throws BadInput.
+  Bundle(const BundleOptions& options, WallTime now);
 
-  // Decides what had to wait for the stored objects: namespaces, and the resources of custom kinds. Adds the bundle's
-  // own definitions and classes to `catalog`.
-  void settle(const std::string& current_namespace, Catalog& catalog);
+  // Decides what had to wait for the stored objects: namespaces, the resources of custom kinds, and what applying each
+  // manifest makes of the stored one.
+  void settle(const SourceScope& scope, const Judge& judge, LoadedSource& loaded, const StoredJson& stored,
+              bool by_helm);
 
   const std::vector<Entry>& entries() const { return entries_; }
+  const std::vector<Skipped>& skipped() const { return skipped_; }
 
  private:
-  void add(const Manifest& manifest, const std::string& ns, WallTime now);
+  void add(const Manifest& manifest, const std::string& ns);
   void link_entries();
 
+  const WallTime now_;
   std::vector<Entry> entries_;
-  Catalog own_;
+  std::vector<Skipped> skipped_;
+  CustomKinds own_kinds_;
 };
 
 }  // namespace allot

@@ -7,11 +7,9 @@
 #include "admission/base/text.h"
 #include "admission/objects/limit_range.h"
 #include "admission/objects/namespace.h"
-#include "admission/objects/pod.h"
 #include "admission/objects/priority_level.h"
-#include "admission/objects/quota.h"
-#include "server/check/bundle.h"
-#include "server/check/rehearsal.h"
+#include "server/check/reporter.h"
+#include "server/check/unseen.h"
 #include "server/state_source/load.h"
 #include "server/system/clock.h"
 #include "server/system/terminal.h"
@@ -25,7 +23,8 @@ SourceScope scope_of(const Bundle& bundle) {
     const Object* object = entry.object.get();
     if (!object->ns.empty()) scope.namespaces.insert(entry.in_current_namespace ? "" : object->ns);
     if (as<Namespace>(object) != nullptr) scope.namespaces.insert(object->name);
-    if (as<Namespace>(object) != nullptr || as<Quota>(object) != nullptr) scope.planned.push_back(entry.object);
+    if (as<Namespace>(object) != nullptr || as<Quota>(object) != nullptr || as<WorkloadKind>(object) != nullptr)
+      scope.planned.push_back(entry.object);
     // A node's volume slots are taken by pods of every namespace.
     const auto* pod = as<Pod>(object);
     if (pod != nullptr && !pod->node_name.empty() && !pod->volumes.empty()) scope.all_namespaces = true;
@@ -40,68 +39,21 @@ void require_policy(const State& state) {
       throw BadInput(fmt::format("cannot check against this cluster: {}", coverage.reason));
 }
 
-void report_quotas(const Judge& judge, const Bundle& bundle, Report& report) {
-  std::set<std::string_view> namespaces;
-  std::set<const Account*> touched;
-  const Totals& totals = judge.ledger.totals();
-  for (const Entry& entry : bundle.entries()) {
-    const Object& object = *entry.object;
-    namespaces.insert(as<Namespace>(&object) != nullptr ? object.name : object.ns);
-    if (as<Quota>(&object) == nullptr) continue;
-    touched.insert(totals.locate(*as<Quota>(&object)).first);
-  }
+std::set<std::string> namespaces_of(const Bundle& bundle) {
+  std::set<std::string> namespaces;
+  for (const Entry& entry : bundle.entries())
+    namespaces.insert(as<Namespace>(entry.object.get()) != nullptr ? entry.object->name : entry.object->ns);
   namespaces.erase("");
-  for (const std::string_view ns : namespaces)
-    for (const Seat& seat : totals.seats(ns)) touched.insert(seat.account);
-
-  for (const auto& [key, held] : totals.all()) {
-    const Account& account = *held;
-    if (!touched.contains(&account)) continue;
-    const Quota& quota = account.quota();
-    Report::QuotaUsage usage{.subject = {std::string(quota.kind()), quota.ns, quota.name}};
-    for (std::size_t index = 0; index < quota.hard.size(); ++index) {
-      const Meter& meter = account.metering().meters()[account.root().lines[index].meter];
-      const bool counted = counting_of(judge.state, judge.settings.quota, meter).counted();
-      usage.resources.push_back({.name = quota.hard[index].name,
-                                 .hard = account.hard(index),
-                                 .used = counted ? std::optional(account.used(index).stored) : std::nullopt});
-    }
-    report.quotas.push_back(std::move(usage));
-  }
+  return namespaces;
 }
 
-// Most often a forgotten -n.
-void note_unchecked_namespaces(const Judge& judge, const Bundle& bundle, Report& report) {
-  std::set<std::string_view> namespaces;
-  for (const Entry& entry : bundle.entries()) namespaces.insert(entry.object->ns);
-  for (const std::string_view ns : namespaces)
-    if (!ns.empty() && judge.ledger.totals().seats(ns).empty() && judge.state.in(LimitRange::resource_name, ns).empty())
-      report.notes.push_back(fmt::format("No quota or LimitRange is known for namespace {}.", ns));
-}
-
-// Each finding knows only what came before it. The amounts that would do for all come from one more rehearsal, with
-// the quotas out of the way.
-void report_needs(Judge& judge, const Bundle& bundle, const PodClasses& classes, Report& report) {
-  const auto account_of = [&](const Report::QuotaUsage& usage) -> const Account& {
-    return *judge.ledger.totals().all().at({usage.subject.ns, usage.subject.name});
-  };
-  const Quantity boundless = *Quantity::parse("1e26");
-  for (const Report::QuotaUsage& usage : report.quotas) {
-    std::vector<ResourceList::Entry> hard;
-    for (const Report::QuotaLine& line : usage.resources) hard.push_back({line.name, boundless});
-    auto lifted = std::make_shared<Quota>(account_of(usage).quota());
-    lifted->hard = ResourceList(std::move(hard));
-    judge.state.put(std::move(lifted));
-  }
-  rehearse(bundle, classes, judge, Rehearse::all_but_policy);
-  for (Report::QuotaUsage& usage : report.quotas) {
-    Amounts wanted;
-    for (std::size_t index = 0; index < usage.resources.size(); ++index)
-      wanted.push_back(account_of(usage).used(index).stored);
-    for (std::size_t index = 0; index < wanted.size(); ++index)
-      if (Report::QuotaLine& line = usage.resources[index]; line.used && wanted[index] > line.hard)
-        line.needed = wanted[index];
-  }
+std::string in_format(const Report& report, CheckOptions::Format format, std::string_view version) {
+  using Format = CheckOptions::Format;
+  if (format == Format::json) return report_as_json(report);
+  if (format == Format::github) return report_as_github(report);
+  if (format == Format::sarif) return report_as_sarif(report, version);
+  if (format == Format::junit) return report_as_junit(report);
+  return format == Format::markdown ? report_as_markdown(report) : report_as_text(report, wants_colour());
 }
 
 }  // namespace
@@ -113,31 +65,47 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
   if (reads_stdin(options.paths) && reads_stdin(options.source.state))
     throw BadInput("standard input can hold the manifests or --state, but not both");
 
-  JudgeSettings settings{.quota = {.limited = load_quota_configuration(options.quota_config)}};
-  Bundle bundle(options.paths, options.ns, now);
-  if (bundle.entries().empty()) throw BadInput("no objects to check in " + printable(join(options.paths, ", ")));
+  Judge judge(with_shipped_kinds({.held_back_slots = options.held_back_slots,
+                                  .quota = {.limited = load_quota_configuration(options.quota_config)}}));
+  Bundle bundle({options.paths, options.excluded, options.ns, options.selector}, now);
+  if (bundle.entries().empty()) {
+    std::vector<std::string> sentences = say_skipped(bundle.skipped());
+    sentences.insert(sentences.begin(),
+                     "no objects to check in " + join(options.paths, ", ") + (sentences.empty() ? "" : "."));
+    throw BadInput(printable(join(sentences, " ")));
+  }
 
-  Judge judge(std::move(settings));
-  LoadedSource loaded;
-  if (options.source.is_given()) loaded = load_source(options.source, scope_of(bundle), judge, now);
+  Release release(options.release);
+  StoredJson stored;
+  std::set<std::pair<std::string_view, std::string_view>> changed;
+  for (const Entry& entry : bundle.entries())
+    if (!entry.json.empty()) changed.emplace(entry.kind, entry.object->name);
+  SourceScope scope = scope_of(bundle);
+  if (release) scope.namespaces.insert(options.ns);
+  scope.on_object = [&](const StoredManifest& one) {
+    release.notice(one);
+    if (changed.contains({one.kind, one.object.name})) stored[Finding::Subject::of(one.object)] = to_json(one.json);
+  };
+  LoadedSource loaded = load_source(options.source, scope, judge, now);
   // Every cluster has priority levels of its own, so a bundle alone says nothing about shares of the seats.
   if (!options.source.is_given())
     judge.state.set_coverage(PriorityLevel::resource_name, {Coverage::Level::unavailable});
   require_policy(judge.state);
-  bundle.settle(loaded.current_namespace, loaded.catalog);
+  bundle.settle(scope, judge, loaded, stored, static_cast<bool>(release));
+  release.settle(options.ns.empty() ? loaded.current_namespace : options.ns, judge.state, bundle);
 
-  Report report = rehearse(bundle, loaded.catalog.classes, judge);
-  report.notes.insert(report.notes.begin(), loaded.gaps.begin(), loaded.gaps.end());
-  note_unchecked_namespaces(judge, bundle, report);
-  report_quotas(judge, bundle, report);
-  if (report.count(Report::Severity::error) > 0) report_needs(judge, bundle, loaded.catalog.classes, report);
-  return report;
+  add_standard_objects(judge.state, loaded, namespaces_of(bundle));
+  const std::vector<std::string> unseen = count_unseen(judge, loaded);
+  std::vector<std::string> gaps = say_gaps(judge.state, loaded, now);
+  gaps.insert(gaps.end(), unseen.begin(), unseen.end());
+  Reporter reporter(options, bundle, judge, loaded);
+  return std::move(reporter).report(rehearse(bundle, release, judge), std::move(gaps));
 }
 
-int run_check(const CheckOptions& options) {
+int run_check(const CheckOptions& options, std::string_view version) {
   const Report report = check_manifests(options, wall_now());
-  print_report(options.json ? report_as_json(report) : report_as_text(report, wants_colour()));
-  return report.count(Report::Severity::error) > 0 ? 1 : 0;
+  print_report(in_format(report, options.format, version));
+  return report.count(Severity::error) + report.count(options.fail_on) > 0 ? 1 : 0;
 }
 
 }  // namespace allot

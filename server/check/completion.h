@@ -12,10 +12,11 @@ namespace allot {
 // A manifest on its way through the API server, up to the point where a validating webhook would see it.
 struct Submission {
   Review review;
-  std::vector<std::string> faults;  // Why the API server would refuse it before that.
+  Findings faults;  // Why the API server would refuse it before that.
 };
 
-// Applies what the API server and its mutating plugins would: LimitRange defaults, the default classes, and overhead.
-Submission submit(const Entry& entry, const State& state, const PodClasses& classes);
+// Applies what the API server and its mutating plugins would: sidecars, LimitRange defaults, the default classes and
+// overhead.
+Submission submit(const Entry& entry, const State& state);
 
 }  // namespace allot

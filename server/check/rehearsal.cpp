@@ -1,167 +1,215 @@
 #include "server/check/rehearsal.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <set>
 
-#include "admission/objects/claim.h"
-#include "admission/objects/limit_range.h"
-#include "admission/objects/quota.h"
-#include "limits/priority.h"
-#include "quota/forecast/wording.h"
-#include "server/check/completion.h"
-#include "server/manifests/objects.h"
+#include "server/check/hook_step.h"
+#include "server/check/policy_step.h"
 
 namespace allot {
 namespace {
 
-// Whatever the order of the files, an object is applied after all that it may depend on.
-enum class Stage { cluster, shared_policy, policy, claims, rest };
+using Entries = std::vector<const Entry*>;
 
-Stage stage_of(const Object& object) {
-  if (as<Quota>(&object) != nullptr) return object.ns.empty() ? Stage::shared_policy : Stage::policy;
-  if (as<LimitRange>(&object) != nullptr) return Stage::policy;
-  if (object.ns.empty()) return Stage::cluster;
-  return as<Claim>(&object) != nullptr ? Stage::claims : Stage::rest;
-}
-
-// What would become of one manifest.
-struct Outcome {
-  Review review;
-  bool admitted = true;
-  std::vector<std::string> errors;
-  std::vector<std::string> warnings;
-  std::optional<std::string> remark;
-  std::optional<Forecast> forecast;
-
-  bool has_error() const {
-    const auto is_error = [](const Forecast::Finding& one) { return one.severity == Severity::error; };
-    return !errors.empty() || (forecast && std::any_of(forecast->findings.begin(), forecast->findings.end(), is_error));
-  }
-};
+constexpr int max_rounds = 8;
 
 class Rehearsal {
  public:
-  Rehearsal(const Bundle& bundle, const PodClasses& classes, Judge& judge)
-      : entries_(bundle.entries()), classes_(classes), judge_(judge), outcomes_(entries_.size()) {
-    for (const Entry& entry : entries_)
-      if (const auto* workload = as<Workload>(entry.object.get()))
-        own_workloads_.insert(Finding::Subject::of(*workload));
+  Rehearsal(const Bundle& bundle, const Release& release, Judge& judge) : release_(release), judge_(judge) {
+    for (const Entry& entry : bundle.entries()) {
+      if (entry.replaced_by != nullptr || entry.made_by_workload) continue;
+      const auto* workload = as<Workload>(entry.object.get());
+      if (workload != nullptr) own_workloads_.insert(Finding::Subject::of(*workload));
+      (entry.hook                                    ? hooks_
+       : is_policy(*entry.object)                    ? policy_
+       : workload != nullptr && workload->is_batch() ? jobs_
+                                                     : rest_)
+          .push_back(&entry);
+    }
   }
 
-  Report run(Rehearse what) {
-    if (what == Rehearse::all)
-      for (const Stage stage : {Stage::cluster, Stage::shared_policy, Stage::policy}) apply_stage(stage);
-    for (const Stage stage : {Stage::claims, Stage::rest}) apply_stage(stage);
-    Report report{.objects = entries_.size()};
-    for (std::size_t index = 0; index < entries_.size(); ++index) {
-      look_ahead(outcomes_[index]);
-      add_to_report(entries_[index], outcomes_[index], report);
+  Rehearsed run() && {
+    note_old_news();
+    apply_policy(policy_, judge_, outcomes_);
+    forecaster_.emplace(judge_.scene);
+    if (release_) {
+      result_.release_secret = std::make_unique<Entry>(release_.next_secret(judge_.state));
+      apply(*result_.release_secret);
     }
-    return report;
+    run_hooks_of(Hook::Phase::before);
+    if (release_.stop_leavers(judge_.state, judge_.owners)) forecaster_.emplace(judge_.scene);
+    apply_the_rest();
+    for (Outcome& outcome : outcomes_)
+      if (outcome.forecast && !outcome.entry->hook) forecaster_->look_again(*outcome.forecast);
+    release_.remove_leavers(judge_.state);
+    run_hooks_of(Hook::Phase::after);
+    // They give their room back, so nothing else goes short for them.
+    for (const Entry* job : jobs_) apply(*job);
+    run_hooks_of(Hook::Phase::test);
+    drop_old_news();
+    add_up_needs();
+    return std::move(result_);
   }
 
  private:
-  // Changes to stored objects go first, since they may free room. One that fails is tried again after the others.
-  void apply_stage(Stage stage) {
-    std::vector<std::size_t> postponed;
-    std::vector<std::size_t> added;
-    for (std::size_t index = 0; index < entries_.size(); ++index) {
-      const Entry& entry = entries_[index];
-      const Object& object = *entry.object;
-      if (stage_of(object) != stage || entry.replaced_by != nullptr || entry.made_by_workload) continue;
-      if (judge_.state.find(object.resource, object.ns, object.name) == nullptr)
-        added.push_back(index);
-      else if (Outcome outcome = judge(entry); outcome.has_error())
-        postponed.push_back(index);
-      else
-        apply(index, std::move(outcome));
+  bool is_stored(const Entry* entry) const {
+    return judge_.state.find(entry->object->resource, entry->object->ns, entry->object->name) != nullptr;
+  }
+
+  void note_old_news() {
+    std::optional<Forecaster> before;
+    for (const auto& [resource, ns, name] : own_workloads_)
+      if (const auto* stored = as<Workload>(judge_.state.find(resource, ns, name))) {
+        if (!before) before.emplace(judge_.scene);
+        if (before->forecast(*stored).has(Rule::next_rollout)) could_not_roll_.insert({resource, ns, name});
+      }
+  }
+
+  // Tighter policy warns of stored workloads, and one that the bundle replaces is judged as it will be instead.
+  void drop_old_news() {
+    for (Outcome& outcome : outcomes_) {
+      const Finding::Subject own = Finding::Subject::of(*outcome.object);
+      std::erase_if(outcome.warnings,
+                    [&](const Finding& one) { return one.subject != own && own_workloads_.contains(one.subject); });
+      if (outcome.forecast && could_not_roll_.contains(own))
+        std::erase_if(outcome.forecast->findings, [](const Finding& one) { return one.rule == Rule::next_rollout; });
     }
-    for (const auto* indexes : {&postponed, &added})
-      for (const std::size_t index : *indexes) apply(index, judge(entries_[index]));
   }
 
-  // Every handler is asked, whatever the others said and whatever the namespace's mode.
-  Outcome judge(const Entry& entry) const {
-    Submission submission = submit(entry, judge_.state, classes_);
-    Outcome outcome{.review = std::move(submission.review), .errors = std::move(submission.faults)};
-    const auto* workload = as<Workload>(outcome.review.object);
-    const Verdict verdict = judge_.judge(outcome.review, {.rights = {true}, .thorough = true});
-    const auto say = [&](const Finding& one) {
-      return one.subject == Finding::Subject::of(*entry.object) ? one.message : one.text();
-    };
-    for (const Finding& one : verdict.denials) outcome.errors.push_back(say(one));
-    for (const Finding& one : verdict.warnings)
-      if (workload != nullptr || !own_workloads_.contains(one.subject)) outcome.warnings.push_back(say(one));
-    outcome.admitted = outcome.errors.empty();
-    outcome.remark = describe_priority_change(outcome.review);
-    if (workload != nullptr && !workload->controlled) outcome.forecast = judge_.forecaster.forecast(*workload);
-    return outcome;
+  void run_hooks_of(Hook::Phase phase) {
+    Entries hooks = hooks_;
+    std::erase_if(hooks, [&](const Entry* one) {
+      return !one->hook.runs(phase, release_.is_upgrade(), static_cast<bool>(release_));
+    });
+    run_hooks(std::move(hooks), phase, judge_, *forecaster_, outcomes_);
   }
 
-  void apply(std::size_t index, Outcome outcome) {
+  std::pair<Review, Outcome> attempt(const Entry& entry) {
+    auto tried = try_entry(entry, judge_);
+    const auto* workload = as<Workload>(tried.second.object);
+    if (workload != nullptr && !workload->controlled) tried.second.forecast = forecaster_->forecast(*workload);
+    return tried;
+  }
+
+  Outcome& commit(const Review& review, Outcome outcome) {
     if (outcome.admitted && outcome.forecast)
-      Forecaster::assume(judge_.state, *as<Workload>(outcome.review.object), *outcome.forecast);
-    else if (outcome.admitted)
-      judge_.store(outcome.review);
-    outcome.review.pod_spec.reset();
-    outcomes_[index] = std::move(outcome);
+      forecaster_->assume(judge_.state, *as<Workload>(outcome.object), *outcome.forecast);
+    if (outcome.admitted && !outcome.forecast) judge_.store(review);
+    if (const auto pod = outcome.admitted ? as_workload(review) : std::nullopt)
+      forecaster_->assume(judge_.state, *pod, outcome.forecast.emplace(forecaster_->forecast(*pod)));
+    return outcomes_.emplace_back(std::move(outcome));
   }
 
-  // A workload's next rollout has only the room that the whole bundle leaves.
-  void look_ahead(Outcome& outcome) const {
-    if (!outcome.forecast || outcome.has_error() || outcome.forecast->fit < outcome.forecast->replicas) return;
-    std::vector<Forecast::Finding>& findings = outcome.forecast->findings;
-    std::erase_if(findings, [](const Forecast::Finding& finding) { return finding.rule == Rule::next_rollout; });
-    for (const Forecast::Finding& later : judge_.forecaster.forecast(*as<Workload>(outcome.review.object)).findings)
-      if (later.rule == Rule::next_rollout) findings.push_back(later);
+  void apply(const Entry& entry) {
+    auto [review, outcome] = attempt(entry);
+    commit(review, std::move(outcome));
   }
 
-  static void add_to_report(const Entry& entry, const Outcome& outcome, Report& report) {
-    const Report::Subject subject{entry.kind, entry.object->ns, entry.shown_name};
-    const auto add_at = [&](std::size_t line, Severity severity, const std::string& message) {
-      report.findings.push_back({severity, entry.file, line, subject, message});
-    };
-    const auto add = [&](Severity severity, const std::string& message) { add_at(entry.line, severity, message); };
+  void forecast_again(Outcome& outcome) {
+    const Workload& workload = *as<Workload>(outcome.object);
+    forecaster_->assume(judge_.state, workload, outcome.forecast.emplace(forecaster_->forecast(workload)));
+  }
 
-    for (const std::string& message : outcome.errors) add(Severity::error, message);
-    if (const auto& forecast = outcome.forecast) {
-      for (const Forecast::Finding& finding : forecast->findings) add(finding.severity, finding.message);
-      const bool stuck = !outcome.admitted && forecast->rollout != Forecast::Rollout::none;
-      report.workloads.push_back({.subject = subject,
-                                  .replicas = forecast->replicas,
-                                  .fit = outcome.admitted ? forecast->fit : 0,
-                                  .rollout = rollout_name(stuck ? Forecast::Rollout::stuck : forecast->rollout),
-                                  .steady = forecast->steady,
-                                  .peak = forecast->peak});
+  // A rollout waits, and a workload that is short takes what fits. Returns those that were refused.
+  Entries first_pass(const Entries& entries) {
+    Entries refused;
+    for (const Entry* entry : entries) {
+      auto [review, outcome] = attempt(*entry);
+      if (!outcome.admitted)
+        refused.push_back(entry);
+      else if (outcome.forecast && outcome.forecast->plan && outcome.forecast->plan->rolls)
+        rollouts_.push_back(entry);
+      else if (Outcome& kept = commit(review, std::move(outcome));
+               kept.has_error() && as<Workload>(kept.object) != nullptr)
+        short_.push_back(&kept);
     }
-    // The webhook's warnings start with their object, which a finding names already.
-    const Object& object = *entry.object;
-    const std::string prefix = qualified_name(object.ns, object.name) + ": ";
-    for (const std::string& message : outcome.warnings)
-      add(Severity::warning, message.starts_with(prefix) ? message.substr(prefix.size()) : message);
-    if (const Entry* later = entry.replaced_by)
-      add(Severity::warning, fmt::format("is replaced by the same object at {}:{}", later->file, later->line));
-    if (entry.group == "extensions")
-      add(Severity::warning, "the API group extensions is no longer served, so this object is not judged");
-    for (const RepeatedKey& repeated : entry.repeated_keys)
-      add_at(repeated.line, Severity::warning, describe(repeated));
-    if (outcome.remark && outcome.admitted)
-      report.notes.push_back(fmt::format("{}/{}: {}", entry.kind, entry.shown_name, *outcome.remark));
+    return refused;
   }
 
-  const std::vector<Entry>& entries_;
-  const PodClasses& classes_;
+  void finish_rollouts() {
+    for (int round = 0; round < max_rounds; ++round) {
+      const auto done = std::erase_if(rollouts_, [&](const Entry* entry) {
+        auto [review, outcome] = attempt(*entry);
+        return !outcome.has_error() && (commit(review, std::move(outcome)), true);
+      });
+      if (done == 0) break;
+    }
+    for (const Entry* stuck : rollouts_) apply(*stuck);
+  }
+
+  // Stored workloads that an autoscaler or a Deployment of the bundle changes.
+  void apply_dependents() {
+    for (std::size_t index = 0, count = outcomes_.size(); index < count; ++index) {
+      if (!outcomes_[index].admitted) continue;
+      for (const Workload* stored : forecasting::dependents_of(judge_.scene, *outcomes_[index].object))
+        if (own_workloads_.insert(Finding::Subject::of(*stored)).second)
+          forecast_again(outcomes_.emplace_back(
+              Outcome{outcomes_[index].entry, judge_.state.share(stored->resource, stored->ns, stored->name)}));
+    }
+  }
+
+  // Controllers make new pods at once, and rollouts take a while: so a rollout has only the room that the former leave.
+  void apply_the_rest() {
+    const auto rank = [&](const Entry* entry) {
+      const auto* workload = as<Workload>(entry->object.get());
+      return as<Claim>(entry->object.get()) != nullptr                 ? (is_stored(entry) ? 0 : 1)
+             : workload != nullptr && !workload->template_from.empty() ? 4
+             : is_stored(entry)                                        ? 2
+                                                                       : 3;
+    };
+    std::map<int, Entries> ranked;
+    for (const Entry* entry : rest_) ranked[rank(entry)].push_back(entry);
+    Entries refused;
+    for (const int changes : {0, 2}) {
+      // Changes to stored objects go first, since they may free room.
+      for (const Entries& entries : {first_pass(ranked[changes]), ranked[changes + 1]})
+        for (const Entry* entry : first_pass(entries)) refused.push_back(entry);
+    }
+    finish_rollouts();
+    for (const Entry* entry : ranked[4]) apply(*entry);
+    apply_dependents();
+    for (Outcome* outcome : short_) forecast_again(*outcome);
+    for (const Entry* entry : refused) apply(*entry);
+  }
+
+  void add_up_needs() {
+    Raises raises;
+    raises.add(forecaster_->stored_demands());
+    std::vector<Demand> unmet;
+    for (const Outcome& outcome : outcomes_) {
+      std::vector<Demand> demands = outcome.forecast ? outcome.forecast->demands : std::vector<Demand>();
+      if (!outcome.errors.empty())
+        for (Demand& demand : forecaster_->demands_of(*outcome.object)) demands.push_back(std::move(demand));
+      raises.add(demands);
+      if (outcome.forecast)
+        for (const Forecast::Finding& finding : outcome.forecast->findings)
+          if (finding.severity == Severity::error)
+            unmet.insert(unmet.end(), finding.raise.begin(), finding.raise.end());
+      if (outcome.has_error()) unmet.insert(unmet.end(), demands.begin(), demands.end());
+    }
+    for (Outcome& outcome : outcomes_)
+      if (outcome.forecast) raises.widen(*outcome.forecast);
+    for (Demand& demand : unmet) {
+      demand.need = raises.enough_for(demand);
+      const auto [known, is_new] = result_.needs.try_emplace(demand.line, demand);
+      known->second.need = std::max(known->second.need, demand.need);
+    }
+  }
+
+  const Release& release_;
   Judge& judge_;
-  std::vector<Outcome> outcomes_;
+  Entries policy_, hooks_, jobs_, rest_, rollouts_;
+  std::vector<Outcome*> short_;
   std::set<Finding::Subject> own_workloads_;
+  std::set<Finding::Subject> could_not_roll_;
+  std::optional<Forecaster> forecaster_;
+  Rehearsed result_;
+  std::deque<Outcome>& outcomes_ = result_.outcomes;
 };
 
 }  // namespace
 
-Report rehearse(const Bundle& bundle, const PodClasses& classes, Judge& judge, Rehearse what) {
-  return Rehearsal(bundle, classes, judge).run(what);
+Rehearsed rehearse(const Bundle& bundle, const Release& release, Judge& judge) {
+  return Rehearsal(bundle, release, judge).run();
 }
 
 }  // namespace allot

@@ -1,15 +1,21 @@
 #pragma once
 
-#include "server/check/bundle.h"
-#include "server/check/report.h"
-#include "server/judge/judge.h"
+#include <deque>
+
+#include "quota/forecast/raises.h"
+#include "server/check/outcome.h"
+#include "server/check/release.h"
 
 namespace allot {
 
-enum class Rehearse { all, all_but_policy };
+struct Rehearsed {
+  std::deque<Outcome> outcomes;  // In no useful order. An entry may have none, or several.
+  std::unique_ptr<Entry> release_secret;
+  std::map<std::uint64_t, Demand> needs;  // By limit: the `hard` with which all that has an error would fit.
+};
 
-// Applies the bundle to the judge's state, as a cluster would, and reports the findings and the forecasts. What is
-// refused is not stored, and so takes no room from the rest.
-Report rehearse(const Bundle& bundle, const PodClasses& classes, Judge& judge, Rehearse what = Rehearse::all);
+// Applies the bundle to the judge's state, as a cluster would. What is refused is not stored, and so takes no room from
+// the rest.
+Rehearsed rehearse(const Bundle& bundle, const Release& release, Judge& judge);
 
 }  // namespace allot

@@ -26,6 +26,8 @@ struct Report {
     std::size_t line = 0;
     Subject subject;
     std::string message;
+    Rule rule = Rule::invalid;
+    std::string rendered_at;  // file:line of the manifest, if `file` is the Helm template that made it.
   };
   struct WorkloadUsage {
     Subject subject;
@@ -39,6 +41,8 @@ struct Report {
     std::string name;
     Quantity hard;
     std::optional<Quantity> used;    // None for a key that is not counted.
+    std::optional<Quantity> before;  // None too for a limit that is new.
+    Quantity kept;                   // For the floors of shares.
     std::optional<Quantity> needed;  // What the whole bundle would use, if that is more than `hard` lets it.
   };
   struct QuotaUsage {
@@ -51,11 +55,25 @@ struct Report {
   std::vector<WorkloadUsage> workloads;
   std::vector<QuotaUsage> quotas;  // Once all that fits is stored.
   std::vector<std::string> notes;
+  std::size_t ignored = 0;  // Findings that were silenced.
 
   std::size_t count(Severity severity) const;
 };
 
+std::string_view severity_name(Severity severity);
+// "Checked 3 objects against 1 quota: 1 error, 0 warnings."
+std::string say_summary(const Report& report);
+// The notes, after what each quota would need.
+std::vector<std::string> closing_notes(const Report& report);
+// For a table: sizes as people read them.
+std::string shown_amount(std::string_view key, const Quantity& amount, const Quantity& like);
+std::string main_amounts(const ResourceList& usage);
+
 std::string report_as_text(const Report& report, bool colour);
 std::string report_as_json(const Report& report);
+std::string report_as_markdown(const Report& report);
+std::string report_as_github(const Report& report);
+std::string report_as_sarif(const Report& report, std::string_view version);
+std::string report_as_junit(const Report& report);
 
 }  // namespace allot

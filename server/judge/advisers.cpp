@@ -4,8 +4,9 @@
 #include "limits/limit_range.h"
 #include "limits/priority.h"
 #include "quota/advice/advice.h"
+#include "quota/advice/loopholes.h"
 #include "quota/advice/shares.h"
-#include "quota/forecast/forecaster.h"
+#include "quota/forecast/handler.h"
 
 namespace allot {
 namespace {
@@ -24,7 +25,13 @@ Verdict judge_input(const Review& review) {
 std::vector<Handler> list_advisers(const Scene& scene) {
   return {
       {"input", [](const Review& review, const Context&) { return judge_input(review); }},
-      {"advice", [&scene](const Review& review, const Context&) { return advise(scene.state, review); }},
+      {"advice",
+       [&scene](const Review& review, const Context& context) {
+         Verdict verdict = advise(scene.state, review);
+         // A pod's review must be quick, and its workload has been told.
+         if (context.thorough || needs_forecast(review)) append(verdict.warnings, find_loopholes(scene, review));
+         return verdict;
+       }},
       {"priority",
        [&scene](const Review& review, const Context&) { return judge_priority_levels(scene.state, review); }},
       {"limitrange",
@@ -32,9 +39,8 @@ std::vector<Handler> list_advisers(const Scene& scene) {
       {"shares", [&scene](const Review& review, const Context&) { return judge_division(scene, review); }},
       {"forecast",
        [&scene](const Review& review, const Context& context) {
-         // `check` asks for a workload's whole forecast, with its figures.
-         const bool asked_apart = context.thorough && as<Workload>(review.object) != nullptr;
-         return asked_apart ? Verdict::allow() : Forecaster(scene).judge(review);
+         // `check` asks for whole forecasts, with their figures.
+         return context.thorough && !review.is_policy() ? Verdict::allow() : judge_forecast(scene, review);
        }},
   };
 }

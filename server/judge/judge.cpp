@@ -4,6 +4,7 @@
 #include "admission/objects/namespace.h"
 #include "admission/objects/scale.h"
 #include "limits/limit_range.h"
+#include "quota/forecast/handler.h"
 #include "quota/handler.h"
 #include "quota/label_guard.h"
 
@@ -22,6 +23,24 @@ Judge::Judge(JudgeSettings chosen, Use use)
       advisers_(list_advisers(scene)),
       keepers_(list_keepers()) {
   use == Use::cache ? state.limit_namespaces() : owners.follow(state);
+  gather_descriptions();
+  state.observe([this](const ObjectPtr& old, const ObjectPtr& now) {
+    if (as<WorkloadKind>(old) != nullptr || as<WorkloadKind>(now) != nullptr) gather_descriptions();
+  });
+}
+
+void Judge::gather_descriptions() {
+  descriptions_.clear();
+  for (const ObjectPtr& object : state.in(WorkloadKind::resource_name, "")) {
+    if (descriptions_.size() == WorkloadKind::max_kinds) break;
+    if (const auto* kind = as<WorkloadKind>(object)) descriptions_.try_emplace(kind->described, object, kind);
+  }
+  for (const auto& kind : settings.workload_kinds) descriptions_.try_emplace(kind->described, kind);
+}
+
+std::shared_ptr<const WorkloadKind> Judge::describe(std::string_view resource) const {
+  const auto* found = find_in(descriptions_, resource);
+  return found != nullptr ? *found : nullptr;
 }
 
 // The handlers that need the ledger as it is now. Quota comes last, since it reserves: nothing may refuse after that.
@@ -63,7 +82,7 @@ bool Judge::needs_excerpt(const Review& review, std::size_t weight) const {
   constexpr std::size_t quick_weight = 32 << 10;
   constexpr std::size_t quick_comparisons = 1000;
   const bool is_quick =
-      weight <= quick_weight && !Forecaster::is_concerned(review) && as<Quota>(review.object) == nullptr &&
+      weight <= quick_weight && !needs_forecast(review) && as<Quota>(review.object) == nullptr &&
       state.allowance().used(review.ns, Allowance::Part::limit_ranges) <= quick_weight &&
       (!review.pod_spec || limit_comparisons(state, review.ns, *review.pod_spec) <= quick_comparisons);
   return !is_quick;

@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "limits/volume_slots.h"
-#include "quota/forecast/forecaster.h"
 #include "quota/ledger.h"
 #include "server/judge/excerpt.h"
 
@@ -34,6 +33,11 @@ class Judge {
   // Whether a quota or a limit could refuse it.
   bool is_metered(const Review& review) const;
 
+  // By resource: the stored WorkloadKinds, and those of the settings that none replaces.
+  using Descriptions = std::map<std::string, std::shared_ptr<const WorkloadKind>, std::less<>>;
+  const Descriptions& descriptions() const { return descriptions_; }
+  std::shared_ptr<const WorkloadKind> describe(std::string_view resource) const;
+
   std::vector<std::string_view> handler_names() const;
 
   // Changes the state as the API server would after allowing `review`.
@@ -49,11 +53,13 @@ class Judge {
   Ledger ledger{state};
   Owners owners{state};
   const Scene scene;
-  const Forecaster forecaster{scene};
 
  private:
   std::vector<Handler> list_keepers();
 
+  void gather_descriptions();
+
+  Descriptions descriptions_;
   std::vector<Handler> advisers_;
   std::vector<Handler> keepers_;
 };

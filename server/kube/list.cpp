@@ -13,10 +13,10 @@ constexpr std::chrono::seconds page_timeout{65};  // The API server gives up aft
 }  // namespace
 
 Task<std::string> list_all(Client& client, const std::string& path, bool metadata_only,
-                           const std::function<void(const Field& item)>& on_item,
-                           const std::function<void()>& on_page) {
+                           const std::function<void(const Field& item)>& on_item, const std::function<void()>& on_page,
+                           JsonParser::ManagedFields managed_fields) {
   const char separator = path.find('?') == std::string::npos ? '?' : '&';
-  JsonParser parser = parser_for_stored();
+  JsonParser parser(managed_fields, JsonParser::Extremes::skip);
   std::string next_page;
   for (int limit = full_page;;) {
     const ApiRequest request{.path = fmt::format("{}{}limit={}{}", path, separator, limit, next_page),

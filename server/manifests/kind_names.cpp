@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 
+#include "admission/base/spelling.h"
 #include "admission/base/text.h"
 #include "admission/objects/kinds.h"
 
@@ -13,31 +14,41 @@ namespace {
 struct BuiltInGroup {
   std::string_view name;
   std::string_view cluster_scoped;  // Its kinds that have no namespace, each between spaces.
+  std::string_view namespaced;
 };
 
 constexpr auto built_in_groups = std::to_array<BuiltInGroup>({
-    {"", " ComponentStatus Namespace Node PersistentVolume "},
+    {"", " ComponentStatus Namespace Node PersistentVolume ",
+     " Binding ConfigMap Endpoints Event LimitRange PersistentVolumeClaim Pod PodTemplate ReplicationController"
+     " ResourceQuota Secret Service ServiceAccount "},
     {"admissionregistration.k8s.io",
      " MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration ValidatingAdmissionPolicy"
      " ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration "},
+    {"allot.dev", " ClusterQuota Injector WorkloadKind ", " AppliedQuota QuotaShare "},
     {"apiextensions.k8s.io", " CustomResourceDefinition "},
     {"apiregistration.k8s.io", " APIService "},
-    {"apps", ""},
-    {"autoscaling", ""},
-    {"batch", ""},
-    {"certificates.k8s.io", " CertificateSigningRequest ClusterTrustBundle "},
-    {"coordination.k8s.io", ""},
-    {"discovery.k8s.io", ""},
-    {"events.k8s.io", ""},
+    {"apps", "", " ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet "},
+    {"autoscaling", "", " HorizontalPodAutoscaler "},
+    {"batch", "", " CronJob Job "},
+    {"certificates.k8s.io", " CertificateSigningRequest ClusterTrustBundle ", " PodCertificateRequest "},
+    {"coordination.k8s.io", "", " Lease LeaseCandidate "},
+    {"discovery.k8s.io", "", " EndpointSlice "},
+    {"events.k8s.io", "", " Event "},
     {"flowcontrol.apiserver.k8s.io", " FlowSchema PriorityLevelConfiguration "},
-    {"networking.k8s.io", " IPAddress IngressClass ServiceCIDR "},
+    {"networking.k8s.io", " IPAddress IngressClass ServiceCIDR ", " Ingress NetworkPolicy "},
     {"node.k8s.io", " RuntimeClass "},
-    {"policy", " PodSecurityPolicy "},
-    {"rbac.authorization.k8s.io", " ClusterRole ClusterRoleBinding "},
-    {"resource.k8s.io", " DeviceClass DeviceTaintRule ResourceSlice "},
-    {"scheduling.k8s.io", " PriorityClass "},
-    {"storage.k8s.io", " CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass "},
+    {"policy", " PodSecurityPolicy ", " Eviction PodDisruptionBudget "},
+    {"rbac.authorization.k8s.io", " ClusterRole ClusterRoleBinding ", " Role RoleBinding "},
+    {"resource.k8s.io", " DeviceClass DeviceTaintRule ResourcePoolStatusRequest ResourceSlice ",
+     " ResourceClaim ResourceClaimTemplate "},
+    {"scheduling.k8s.io", " PriorityClass ", " PodGroup Workload "},
+    {"storage.k8s.io", " CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass ",
+     " CSIStorageCapacity "},
 });
+
+std::vector<std::string> kinds_of(const BuiltInGroup& group) {
+  return split(std::string(group.cluster_scoped).append(group.namespaced), ' ');
+}
 
 std::string english_plural(std::string_view kind) {
   std::string word = lower_case(kind);
@@ -58,6 +69,29 @@ std::optional<KindName> built_in_kind(std::string_view group, std::string_view k
   if (found == built_in_groups.end()) return std::nullopt;
   return KindName{qualified_resource(english_plural(kind), group),
                   found->cluster_scoped.find(" " + std::string(kind) + " ") == std::string_view::npos};
+}
+
+std::optional<std::string> unknown_kind_fault(std::string_view group, std::string_view kind) {
+  const std::string word = " " + std::string(kind) + " ";
+  const auto has_it = [&](const BuiltInGroup& one) {
+    return one.cluster_scoped.find(word) != word.npos || one.namespaced.find(word) != word.npos;
+  };
+  const auto* const own =
+      std::find_if(built_in_groups.begin(), built_in_groups.end(), [&](auto& one) { return one.name == group; });
+  if (own == built_in_groups.end() || has_it(*own)) return std::nullopt;
+
+  const auto say = [](std::string_view name) {
+    return name.empty() ? "the core API group" : "the API group " + std::string(name);
+  };
+  std::string fault = say(group) + " has no kind " + printable(kind, 100);
+  const std::vector<std::string> kinds = kinds_of(*own);
+  const std::vector<std::string_view> views(kinds.begin(), kinds.end());
+  if (const auto* const other = std::find_if(built_in_groups.begin(), built_in_groups.end(), has_it);
+      other != built_in_groups.end())
+    return fault + ". It is in " + say(other->name) + ".";
+  if (const std::string_view likely = likely_spelling(kind, views); !likely.empty())
+    fault.append(". Did you mean ").append(likely).append("?");
+  return fault;
 }
 
 void CustomKinds::learn(const Field& definition) {

@@ -18,6 +18,9 @@ struct KindName {
 // Empty for a custom kind.
 std::optional<KindName> built_in_kind(std::string_view group, std::string_view kind);
 
+// Why a built-in group cannot have this kind. Nothing if it has it, or is not built in.
+std::optional<std::string> unknown_kind_fault(std::string_view group, std::string_view kind);
+
 // The custom kinds whose definitions have been seen.
 class CustomKinds {
  public:

@@ -28,8 +28,17 @@ ItemType item_type(std::string_view api_version, std::string_view list_kind) {
   return list_kind.empty() ? ItemType{} : ItemType{api_version, list_kind};
 }
 
-void read_events(ByteSource bytes, const EventSink& sink) {
-  TextInput input(std::move(bytes));
+// Helm prints these before a chart from a registry.
+void skip_pull_lines(TextInput& input) {
+  constexpr std::size_t longest = 1024;
+  for (const std::string_view start : {"Pulled: ", "Digest: "}) {
+    const std::string_view text = input.peek(longest).substr(0, longest);
+    if (!text.starts_with(start) || text.find('\n') == text.npos) return;
+    input.skip(text.find('\n') + 1);
+  }
+}
+
+void read_events(TextInput&& input, const EventSink& sink) {
   read_json_events(input, sink);
   read_yaml_events(input, sink);
 }
@@ -58,13 +67,15 @@ void naming_line(const Document& tree, const Field& root, Read read) {
 // whatever has `items` is a list.
 class Splitter {
  public:
-  Splitter(std::string_view file, const ManifestVisitor& visit) : file_(file), visit_(visit) {}
+  Splitter(std::string_view file, TextInput& input, const ManifestVisitor& visit)
+      : file_(file), input_(input), visit_(visit) {}
 
   void take(const Event& event) {
     if (in_items_ && !(item_.empty() && event.type == Type::end)) {
       if (item_.take(event)) finish_item();
       return;
     }
+    if (document_.empty()) template_ = input_.take_template(event.line);
     in_items_ = after_items_key_ && event.type == Type::begin_list;
     after_items_key_ = event.type == Type::key && document_.depth() == 1 && event.text == "items";
     if (document_.take(event)) finish_document();
@@ -93,7 +104,7 @@ class Splitter {
     const Field document = document_.root();
     deliver(document_, document, {});
     for (; !waiting_.empty(); waiting_.pop_front()) {
-      read_events(bytes_of(waiting_.front().json), [&](Event event) {
+      read_events(TextInput(bytes_of(waiting_.front().json)), [&](Event event) {
         event.line = waiting_.front().line;
         item_.take(event);
       });
@@ -121,11 +132,15 @@ class Splitter {
               .kind = type.kind,
               .file = file_,
               .line = tree.line_of(object),
+              .helm_template = template_,
+              .tree = &tree,
               .repeated_keys = is_root ? tree.repeated_keys() : std::span<const RepeatedKey>()});
     });
   }
 
   std::string_view file_;
+  TextInput& input_;
+  std::string template_;
   const ManifestVisitor& visit_;
   Document document_;
   Document item_;
@@ -139,8 +154,12 @@ class Splitter {
 std::string_view Manifest::group() const { return group_of_version(api_version); }
 
 void read_manifests(ByteSource bytes, std::string_view file, const ManifestVisitor& visit) {
-  Splitter splitter(file, visit);
-  naming_file(file, [&] { read_events(std::move(bytes), [&](const Event& event) { splitter.take(event); }); });
+  naming_file(file, [&] {
+    TextInput input(std::move(bytes));
+    Splitter splitter(file, input, visit);
+    skip_pull_lines(input);
+    read_events(std::move(input), [&](const Event& event) { splitter.take(event); });
+  });
 }
 
 void read_document(ByteSource bytes, std::string_view file, const std::function<void(const Field&)>& read) {
@@ -157,7 +176,7 @@ std::optional<std::size_t> read_first_document(ByteSource bytes, std::string_vie
   bool whole = false;
   std::optional<std::size_t> second;
   naming_file(file, [&] {
-    read_events(std::move(bytes), [&](const Event& event) {
+    read_events(TextInput(std::move(bytes)), [&](const Event& event) {
       if (second || (event.type == Type::null && tree.depth() == 0)) return;
       if (whole)
         second = event.line;

@@ -20,6 +20,8 @@ struct Manifest {
   std::string_view kind;
   std::string_view file;
   std::size_t line = 0;
+  std::string_view helm_template;  // From the comment `# Source:`.
+  const Document* tree = nullptr;  // It knows the line of each field.
   std::span<const RepeatedKey> repeated_keys;
 
   std::string_view group() const;

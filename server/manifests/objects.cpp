@@ -10,7 +10,8 @@
 
 namespace allot {
 
-std::shared_ptr<Object> read_manifest_object(const Manifest& manifest, std::string_view ns, WallTime now) {
+std::shared_ptr<Object> read_manifest_object(const Manifest& manifest, std::string_view ns, WallTime now,
+                                             const WorkloadKind* described_by) {
   const Field metadata = manifest.object["metadata"];
   static std::atomic<std::size_t> generated_names;
   std::string generated;
@@ -21,12 +22,11 @@ std::shared_ptr<Object> read_manifest_object(const Manifest& manifest, std::stri
     generated = fmt::format("{}<{}>", prefix, ++generated_names);
   }
   const KindName kind = built_in_kind(manifest.group(), manifest.kind).value_or(KindName{});
-  auto object = read_object(kind.resource, manifest.object, {.now = now, .ns = ns, .name = generated});
+  auto object = read_object(kind.resource, manifest.object,
+                            {.now = now, .ns = ns, .name = generated, .described_by = described_by});
   if (!kind.namespaced) object->ns.clear();
   return object;
 }
-
-bool is_tool_configuration(const Manifest& manifest) { return manifest.group() == "kustomize.config.k8s.io"; }
 
 std::string describe(const RepeatedKey& repeated) {
   return fmt::format("{} is set again further down, so this one is ignored{}", in_quotes(repeated.key),

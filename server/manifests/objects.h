@@ -12,10 +12,8 @@ namespace allot {
 
 // The slim object that a manifest describes, in `ns` unless it names a namespace. An object of a custom kind has no
 // `resource` yet, since its definition may still come: see CustomKinds::place.
-std::shared_ptr<Object> read_manifest_object(const Manifest& manifest, std::string_view ns, WallTime now);
-
-// Files that lie among manifests, and look like them, but that no cluster stores.
-bool is_tool_configuration(const Manifest& manifest);
+std::shared_ptr<Object> read_manifest_object(const Manifest& manifest, std::string_view ns, WallTime now,
+                                             const WorkloadKind* described_by = nullptr);
 
 std::string describe(const RepeatedKey& repeated);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <fnmatch.h>
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -11,6 +12,7 @@
 #include <set>
 
 #include "admission/base/text.h"
+#include "server/manifests/bystanders.h"
 #include "server/manifests/limits.h"
 
 namespace allot {
@@ -29,39 +31,87 @@ bool has_manifest_extension(const fs::path& path) {
 
 class Walk {
  public:
-  explicit Walk(const ManifestVisitor& visit) : visit_(visit) {}
+  Walk(const ManifestVisitor& visit, const std::vector<std::string>& excluded) : visit_(visit), excluded_(excluded) {}
 
   void read(const std::string& path) {
-    struct stat status {};
-    if (path != "-" && stat(path.c_str(), &status) != 0) cannot_read(path);
-    // This also ends a loop of symbolic links.
-    if (!seen_.emplace(status.st_dev, status.st_ino).second) return;
-    if (S_ISDIR(status.st_mode)) return read_folder(path);
-    if (static_cast<std::size_t>(status.st_size) > max_file_bytes)
-      throw BadInput(
-          fmt::format("{}: the file is larger than the limit of {} GiB", printable(path), max_file_bytes >> 30));
-    read_manifests(open_bytes(path), path == "-" ? "<stdin>" : path, visit_);
+    if (is_excluded(path, "") || !is_new(path)) return;
+    std::error_code unknown;
+    if (path == "-" || !fs::is_directory(path, unknown)) return read_file(path, false);
+    std::vector<std::string> files;
+    gather(path, path, files);
+    for (const std::string& file : files) {
+      const auto named = kustomized_.find(fs::path(file).lexically_normal());
+      if (named != kustomized_.end())
+        skipped.push_back({file, "Kustomize's; render it with `kubectl kustomize " + named->second + "`"});
+      else if (is_new(file))
+        read_file(file, true);
+    }
   }
 
+  std::vector<Skipped> skipped;
+
  private:
-  void read_folder(const std::string& path) {
-    std::vector<std::string> entries;
+  // This also ends a loop of symbolic links.
+  bool is_new(const std::string& path) {
+    struct stat status {};
+    if (path != "-" && stat(path.c_str(), &status) != 0) cannot_read(path);
+    if (!S_ISDIR(status.st_mode) && static_cast<std::size_t>(status.st_size) > max_file_bytes)
+      throw BadInput(
+          fmt::format("{}: the file is larger than the limit of {} GiB", printable(path), max_file_bytes >> 30));
+    return seen_.emplace(status.st_dev, status.st_ino).second;
+  }
+
+  bool is_excluded(const fs::path& path, const fs::path& top) const {
+    const auto plain = [](const fs::path& one) { return (one / "").lexically_normal().parent_path(); };
+    for (const std::string& pattern : excluded_)
+      for (const fs::path& form :
+           {plain(path), plain(path.lexically_relative(top)), "/" / plain(path), path.filename()})
+        if (fnmatch(plain(pattern).c_str(), form.c_str(), 0) == 0) return true;
+    return false;
+  }
+
+  void gather(const fs::path& folder, const fs::path& top, std::vector<std::string>& files) {
     std::error_code error;
-    for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
-      // A mounted ConfigMap shows each file a second time, under ..data.
-      if (entry->path().filename().native().starts_with('.')) continue;
-      std::error_code unknown;
-      if (entry->is_directory(unknown) || (has_manifest_extension(entry->path()) && !entry->is_other(unknown)))
-        entries.push_back(entry->path());
+    if (fs::exists(folder / "Chart.yaml", error)) {
+      skipped.push_back({folder, "a Helm chart; render it with `helm template " + folder.native() + "`"});
+      return;
     }
-    if (error) cannot_read(path, error);
-    std::sort(entries.begin(), entries.end());
-    for (const std::string& entry : entries) read(entry);
+    std::vector<fs::directory_entry> entries;
+    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+         entry.increment(error))
+      // A mounted ConfigMap shows each file a second time, under ..data.
+      if (!entry->path().filename().native().starts_with('.')) entries.push_back(*entry);
+    if (error) cannot_read(folder, error);
+    std::sort(entries.begin(), entries.end(), [](auto& a, auto& b) { return a.path().native() < b.path().native(); });
+    for (const fs::directory_entry& entry : entries) {
+      if (is_kustomization(entry.path())) add_kustomized(entry.path(), kustomized_);
+      if (is_excluded(entry.path(), top)) continue;
+      if (!entry.is_directory(error) && has_manifest_extension(entry.path()) && !entry.is_other(error))
+        files.push_back(entry.path());
+      if (entry.is_directory(error) && is_new(entry.path())) gather(entry.path(), top, files);
+    }
+  }
+
+  void read_file(const std::string& path, bool is_in_folder) {
+    bool has_manifests = false;
+    bool has_others = false;
+    try {
+      read_manifests(open_bytes(path), path == "-" ? "<stdin>" : path, [&](const Manifest& manifest) {
+        const bool is_other = is_tool_configuration(manifest);
+        (is_other ? has_others : has_manifests) = true;
+        if (!is_other) visit_(manifest);
+      });
+    } catch (const BadInput&) {
+      if (!is_in_folder || has_manifests || is_meant_as_manifest(path)) throw;
+      has_others = true;
+    }
+    if (has_others && !has_manifests) skipped.push_back({path, "no manifest"});
   }
 
   const ManifestVisitor& visit_;
+  const std::vector<std::string>& excluded_;
   std::set<std::pair<dev_t, ino_t>> seen_;
+  Kustomized kustomized_;
 };
 
 }  // namespace
@@ -79,9 +129,11 @@ ByteSource open_bytes(const std::string& path) {
   };
 }
 
-void read_manifest_paths(const std::vector<std::string>& paths, const ManifestVisitor& visit) {
-  Walk walk(visit);
+std::vector<Skipped> read_manifest_paths(const std::vector<std::string>& paths, const ManifestVisitor& visit,
+                                         const std::vector<std::string>& excluded) {
+  Walk walk(visit, excluded);
   for (const std::string& path : paths) walk.read(path);
+  return std::move(walk.skipped);
 }
 
 }  // namespace allot

@@ -98,6 +98,19 @@ std::size_t TextInput::line() {
   return line_;
 }
 
+void TextInput::note_template(std::string path) {
+  constexpr std::size_t most_ahead = 16;
+  if (templates_.size() == most_ahead) templates_.pop_front();
+  templates_.emplace_back(line(), std::move(path));
+}
+
+std::string TextInput::take_template(std::size_t before_line) {
+  std::string path;
+  for (; !templates_.empty() && templates_.front().first < before_line; templates_.pop_front())
+    path = std::move(templates_.front().second);
+  return path;
+}
+
 void TextInput::refill() {
   line();
   text_.erase(0, at_);

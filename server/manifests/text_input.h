@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <span>
@@ -33,6 +34,11 @@ class TextInput {
   // The line of the next byte, from 1.
   std::size_t line();
 
+  // `helm template` names each document's template in a comment. A parser notes each that it passes, and
+  // `take_template` gives the last before a line, once.
+  void note_template(std::string path);
+  std::string take_template(std::size_t before_line);
+
   // A parser calls this for each value that it yields, so that an endless one is refused.
   void note_progress(std::size_t line) {
     bytes_at_progress_ = bytes_;
@@ -47,6 +53,7 @@ class TextInput {
   [[noreturn]] void fail_at_end(const std::string& cause);
 
   std::unique_ptr<Decoder> decoder_;
+  std::deque<std::pair<std::size_t, std::string>> templates_;
   std::string text_;
   std::size_t at_ = 0;
   std::size_t counted_ = 0;  // `line_` is the line of this offset.

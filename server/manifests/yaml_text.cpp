@@ -66,6 +66,14 @@ void YamlText::start_line() {
   // Files that were joined with cat keep their byte order marks.
   if (input_.peek(utf8_byte_order_mark.size()).starts_with(utf8_byte_order_mark))
     input_.skip(utf8_byte_order_mark.size());
+  constexpr std::string_view source = "# Source: ";
+  constexpr std::size_t longest_path = 1024;
+  if (input_.peek(source.size()).starts_with(source)) {
+    const std::string_view rest = input_.peek(longest_path).substr(0, longest_path).substr(source.size());
+    const std::string_view path = rest.substr(0, rest.find('\n'));
+    if (path.find("/templates/") != path.npos || path.find("/crds/") != path.npos)
+      input_.note_template(std::string(path));
+  }
   if (input_.peek().starts_with('%') && ++directives_ > max_yaml_directives)
     throw BadLine(input_.line(),
                   fmt::format("more than the limit of {} lines of one document start with %", max_yaml_directives));

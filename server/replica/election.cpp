@@ -6,7 +6,7 @@ namespace allot {
 namespace {
 
 using namespace std::chrono_literals;
-using Action = Leadership::Step::Action;
+using LeaseAction = Leadership::Step::Action;
 
 constexpr Duration offer_interval = 500ms;
 
@@ -40,13 +40,13 @@ Task<std::optional<Duration>> Election::keep_lease() {
 }
 
 Task<> Election::carry_out(const Leadership::Step& step) {
-  if (step.action == Action::read) {
+  if (step.action == LeaseAction::read) {
     const std::optional<Lease> lease = co_await store_.get();
     live_.with([&](Replica& replica, Instant now) { replica.leadership().on_read(lease, now); });
-  } else if (step.action == Action::write) {
+  } else if (step.action == LeaseAction::write) {
     const std::optional<Lease> lease = co_await store_.put(step.lease);
     live_.with([&](Replica& replica, Instant now) { replica.leadership().on_written(lease, now); });
-  } else if (step.action == Action::mark) {
+  } else if (step.action == LeaseAction::mark) {
     const bool by_another = co_await store_.mark(identity_);
     live_.with([&](Replica& replica, Instant now) { replica.leadership().on_marked(by_another, now); });
   }

@@ -11,7 +11,7 @@ namespace allot {
 namespace {
 
 using namespace std::chrono_literals;
-using Action = WatchHealth::Step::Action;
+using WatchAction = WatchHealth::Step::Action;
 using Found = WatchHealth::Found;
 
 // Flow control may hold a request in its queue for a quarter of the API server's limit of 60 s.
@@ -22,7 +22,7 @@ constexpr Duration watch_head_timeout = 20s;
 class Informers::Informer {
  public:
   Informer(Live& live, ApiServer& server, std::string resource)
-      : live_(live), client_(server), resource_(std::move(resource)), metadata_only_(find_kind(resource_) == nullptr) {
+      : live_(live), client_(server), resource_(std::move(resource)) {
     if (is_always_watched(resource_)) served = served_as(*find_kind(resource_));
   }
 
@@ -32,8 +32,11 @@ class Informers::Informer {
   }
 
   Task<std::optional<Duration>> step() {
-    const auto step =
-        live_.with([&](Replica& replica, Instant now) { return replica.cache().next_step(resource_, now); });
+    const auto step = live_.with([&](Replica& replica, Instant now) {
+      described_by_ = replica.judge().describe(resource_);
+      return replica.cache().next_step(resource_, now);
+    });
+    metadata_only_ = find_kind(resource_) == nullptr && !described_by_;
     if (!step) {
       co_await sweep({});
       const bool is_done =
@@ -63,10 +66,10 @@ class Informers::Informer {
   }
 
   Task<Duration> carry_out(const WatchHealth::Step& step) {
-    if (step.action == Action::discover) co_return co_await discover();
-    if (step.action == Action::list) co_await list();
-    if (step.action == Action::watch) co_await watch(step);
-    if (step.action == Action::clear) {
+    if (step.action == WatchAction::discover) co_return co_await discover();
+    if (step.action == WatchAction::list) co_await list();
+    if (step.action == WatchAction::watch) co_await watch(step);
+    if (step.action == WatchAction::clear) {
       co_await sweep({});
       report([](WatchHealth& health, Instant now) { health.on_cleared(now); });
     }
@@ -76,7 +79,7 @@ class Informers::Informer {
   Task<Duration> discover() {
     served = co_await find_resource(client_, resource_);
     const bool is_watchable = served && served->allows("list") && served->allows("watch");
-    const bool is_usable = is_watchable && (served->namespaced || !metadata_only_);
+    const bool is_usable = is_watchable && (served->namespaced || find_kind(resource_) != nullptr);
     const std::string cause = !served        ? "the cluster does not serve " + resource_
                               : is_watchable ? resource_ + " is not namespaced"
                                              : resource_ + " cannot be watched";
@@ -88,20 +91,27 @@ class Informers::Informer {
     });
     if (is_usable) co_return 0s;
     served.reset();
-    if (is_expected_absent(resource_))
+    if (is_expected_absent())
       log::debug("{}", cause);
     else
       trouble_.report(cause, cause);
-    co_return !was_absent ? 0s : group_of(resource_) == "allot.dev" || is_built_in(resource_) ? 2s : 15s;
+    co_return !was_absent                                          ? 0s
+    : is_expected_absent()                                         ? 30s
+    : group_of(resource_) == "allot.dev" || is_built_in(resource_) ? 2s
+                                                                   : 15s;
   }
 
-  // Older clusters have no devices.
-  static bool is_expected_absent(std::string_view resource) { return group_of(resource) == "resource.k8s.io"; }
+  // Older clusters have no devices, and most have few of the operators whose kinds allot can forecast.
+  bool is_expected_absent() const {
+    const std::string_view group = group_of(resource_);
+    return described_by_ || group == "resource.k8s.io" ||
+           (is_always_watched(resource_) && !is_built_in(resource_) && group != "allot.dev");
+  }
 
   Task<> list() {
     std::vector<Uid> listed;
     const std::function<void(const Field&)> on_item = [&](const Field& item) {
-      const ObjectPtr object = take(read_stored(resource_, item, wall_now()));
+      const ObjectPtr object = take(read_stored(resource_, item, wall_now(), described_by_.get()));
       listed.push_back(object->uid);
       live_.with([&](Replica& replica, Instant) { replica.cache().store(object); });
     };
@@ -147,7 +157,7 @@ class Informers::Informer {
   void apply(std::string_view line) {
     // Only one watch is read at a time, so all of a thread share the memory.
     thread_local JsonParser parser = parser_for_stored();
-    WatchEvent event = read_watch_event(parser, line, resource_, wall_now());
+    WatchEvent event = read_watch_event(parser, line, resource_, wall_now(), described_by_.get());
     parser.trim();
     if (event.type == WatchEvent::Type::error)
       throw ApiError(fmt::format("the watch ended with {}: {}", event.code, event.message), event.code);
@@ -169,14 +179,14 @@ class Informers::Informer {
   }
 
   void recover_from(const ApiError& error, const WatchHealth::Step& step) {
-    const bool went_silent = error.timed_out() && step.action == Action::watch && is_open_;
+    const bool went_silent = error.timed_out() && step.action == WatchAction::watch && is_open_;
     const std::string message = went_silent ? fmt::format("the watch of {} went silent: {}", resource_, error.what())
                                             : fmt::format("cannot watch {}: {}", resource_, error.what());
     report([&](WatchHealth& health, Instant) { health.on_failure({error.status(), error.timed_out(), message}); });
     if (error.status() == 410) {
       log_trouble(log::Level::info, root_cause(error),
                   fmt::format("listing {} again, since its history is gone: {}", resource_, error.what()));
-    } else if (error.status() != 404 || (is_built_in(resource_) && !is_expected_absent(resource_))) {
+    } else if (error.status() != 404 || (is_built_in(resource_) && !is_expected_absent())) {
       // The right to watch a counted kind is granted on its own, so no other kind speaks for it.
       const bool is_own = error.status() == 403 && !is_always_watched(resource_);
       trouble_.report(is_own ? message : root_cause(error), message);
@@ -186,7 +196,8 @@ class Informers::Informer {
   Live& live_;
   Client client_;
   const std::string resource_;
-  const bool metadata_only_;
+  std::shared_ptr<const WorkloadKind> described_by_;
+  bool metadata_only_ = true;
   bool is_open_ = false;
   TroubleLog trouble_{log::Level::warn};
   std::set<std::pair<Uid, std::size_t>> reported_faults_;

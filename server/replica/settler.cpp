@@ -85,7 +85,8 @@ Task<std::optional<Duration>> Settler::restore_shed() {
   const std::string path =
       fmt::format("{}?fieldSelector={}", served->path_in(shed->ns), url_escape("metadata.name=" + shed->name));
   const std::function<void(const Field&)> on_item = [&](const Field& item) {
-    const ObjectPtr whole = read_stored(shed->resource, item, wall_now()).object;
+    const auto kind = live_.with([&](Replica& replica, Instant) { return replica.judge().describe(shed->resource); });
+    const ObjectPtr whole = read_stored(shed->resource, item, wall_now(), kind.get()).object;
     live_.with([&](Replica& replica, Instant) { replica.cache().restore(whole); });
   };
   const std::function<void()> on_page;

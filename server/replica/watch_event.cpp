@@ -4,7 +4,8 @@
 
 namespace allot {
 
-WatchEvent read_watch_event(JsonParser& parser, std::string_view line, std::string_view resource, WallTime now) {
+WatchEvent read_watch_event(JsonParser& parser, std::string_view line, std::string_view resource, WallTime now,
+                            const WorkloadKind* described_by) {
   using Type = WatchEvent::Type;
   const Field event = parser.parse(line);
   const Field object = event["object"];
@@ -15,7 +16,7 @@ WatchEvent read_watch_event(JsonParser& parser, std::string_view line, std::stri
   if (type != "ADDED" && type != "MODIFIED" && type != "DELETED")
     event["type"].fail(in_quotes(type) + " is not a watch event");
   return {.type = type == "DELETED" ? Type::deleted : Type::stored,
-          .stored = read_stored(resource, object, now),
+          .stored = read_stored(resource, object, now, described_by),
           .version = version};
 }
 

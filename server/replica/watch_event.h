@@ -21,6 +21,7 @@ struct WatchEvent {
 };
 
 // Throws BadInput.
-WatchEvent read_watch_event(JsonParser& parser, std::string_view line, std::string_view resource, WallTime now);
+WatchEvent read_watch_event(JsonParser& parser, std::string_view line, std::string_view resource, WallTime now,
+                            const WorkloadKind* described_by = nullptr);
 
 }  // namespace allot

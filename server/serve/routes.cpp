@@ -4,11 +4,10 @@
 
 #include "admission/base/text.h"
 #include "server/replica/election.h"
+#include "server/serve/plain_answer.h"
 
 namespace allot {
 namespace {
-
-Answer say(int status, std::string_view line) { return {.status = status, .body = printable(line, 1024) + "\n"}; }
 
 Task<Answer> given(Answer answer) { co_return answer; }
 

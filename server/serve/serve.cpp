@@ -24,7 +24,7 @@ using namespace std::chrono_literals;
 constexpr Duration patience_for_handover = 5s;
 
 JudgeSettings judge_settings(const ServeOptions& options) {
-  JudgeSettings settings = options.judge;
+  JudgeSettings settings = with_shipped_kinds(options.judge);
   settings.quota.enforce_resource_quota = options.resource_quota != ServeOptions::ResourceQuota::defer;
   settings.quota.limited = load_quota_configuration(options.quota_config);
   return settings;
@@ -107,7 +107,7 @@ class Service {
     listening_ = parse_host_port(options_.listen);
     if (!cluster_) {
       live_.emplace(settings, std::nullopt);
-      live_->with([&](Replica& replica, Instant) { load_state(options_.source.state, replica.judge(), wall_now()); });
+      live_->with([&](Replica& replica, Instant) { load_source(options_.source, {}, replica.judge(), wall_now()); });
     }
     certificates_.emplace(options_.tls, cluster_ ? &*cluster_ : nullptr, control_.executor());
     std::vector<Executor> executors;

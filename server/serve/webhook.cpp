@@ -4,6 +4,7 @@
 
 #include "admission/json/parser.h"
 #include "admission/response.h"
+#include "server/serve/plain_answer.h"
 #include "server/serve/review_log.h"
 #include "server/system/log.h"
 
@@ -29,8 +30,6 @@ bool is_administrator(const Review& review) {
          });
 }
 
-Answer say(int status, std::string_view line) { return {.status = status, .body = printable(line, 1024) + "\n"}; }
-
 // The API server sends it again at once, and on a new connection, which the Service gives to a ready replica.
 Answer send_elsewhere(std::string_view why) {
   Answer answer = say(503, why);
@@ -49,7 +48,9 @@ Webhook::Webhook(Live& live, ApiServer* cluster, const TlsIdentity& identity, Wo
 void Webhook::read(std::string_view body, Case& open) const {
   thread_local JsonParser parser;
   try {
-    open.review = read_review(parser, body, wall_now());
+    open.review = read_review(parser, body, wall_now(), [this](std::string_view resource) {
+      return live_.with([&](Replica& replica, Instant) { return replica.judge().describe(resource); });
+    });
     parser.trim();
   } catch (const BadInput&) {
     parser.trim();

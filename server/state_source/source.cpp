@@ -1,19 +1,82 @@
 #include "server/state_source/source.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "admission/base/text.h"
+#include "admission/objects/injector.h"
+#include "admission/objects/kinds.h"
+#include "admission/objects/pod_classes.h"
+#include "server/state_source/cluster_reader.h"
 #include "server/state_source/load.h"
-#include "server/state_source/snapshot.h"
+#include "server/state_source/shipped.h"
+#include "server/state_source/tenant_view.h"
 
 namespace allot {
+namespace {
+
+using From = LoadedSource::From;
+
+// Their absence from files says nothing about the cluster.
+void doubt_classes(State& state) {
+  for (const std::string_view resource : {PriorityClass::resource_name, RuntimeClass::resource_name})
+    if (state.in(resource, "").empty()) state.set_coverage(resource, {Coverage::Level::unavailable});
+}
+
+std::string say_age(std::chrono::seconds age) {
+  using namespace std::chrono_literals;
+  const auto [count, unit] = age >= 48h  ? std::pair(age / 24h, "day")
+                             : age >= 2h ? std::pair(age / 1h, "hour")
+                                         : std::pair(age / 1min, "minute");
+  return fmt::format("{} {}{}", std::max<std::int64_t>(count, 0), unit, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+JudgeSettings with_shipped_kinds(JudgeSettings settings) {
+  settings.workload_kinds = shipped_workload_kinds();
+  return settings;
+}
 
 LoadedSource load_source(const Source& source, const SourceScope& scope, Judge& judge, WallTime now) {
   LoadedSource loaded;
   judge.load(now, [&] {
-    if (source.state.empty())
-      loaded = take_snapshot(source, scope, judge.state, now);
-    else
-      load_state(source.state, judge.state, now, loaded.catalog);
+    for (const ObjectPtr& injector : shipped_injectors())
+      if (std::count(source.injectors.begin(), source.injectors.end(), injector->name) != 0) judge.state.put(injector);
+    if (!source.state.empty())
+      loaded = load_files(source.state, scope, judge, now);
+    else if (source.is_given())
+      loaded = read_cluster(source, scope, judge, now);
+    if (loaded.from == From::nothing || loaded.from == From::files) doubt_classes(judge.state);
+    stand_in_for_hidden_quotas(judge.state, loaded);
   });
   return loaded;
+}
+
+std::vector<std::string> say_gaps(const State& state, const LoadedSource& loaded, WallTime now) {
+  std::vector<std::string> gaps;
+  if (loaded.from == From::snapshot)
+    gaps.push_back(fmt::format("The snapshot is {} old: it was taken at {}.", say_age(now - loaded.taken),
+                               format_timestamp(loaded.taken)));
+  gaps.insert(gaps.end(), loaded.gaps.begin(), loaded.gaps.end());
+
+  // Quotas count these, and forecasts only read those.
+  std::map<std::pair<bool, std::string>, std::vector<std::string>> refused;
+  for (const auto& [resource, namespaces] : loaded.refused_in)
+    if (!state.is_complete(resource))
+      refused[{is_only_for_forecasts(resource), join_some({namespaces.begin(), namespaces.end()}, 5)}].push_back(
+          resource);
+  for (const auto& [key, resources] : refused)
+    gaps.push_back(fmt::format("You may not list {} in {}, so they are not {}.", join(resources, ", "), key.second,
+                               key.first ? "forecast" : "counted"));
+  if (loaded.shared_usage_partial)
+    gaps.emplace_back(
+        "You may not read every namespace of a ClusterQuota, so more of it may be used than is counted here.");
+  for (const auto& [name, time] : loaded.applied_as_of)
+    gaps.push_back(fmt::format("What other namespaces use of ClusterQuota {} is from its AppliedQuota, as of {}.", name,
+                               format_timestamp(time)));
+  return gaps;
 }
 
 }  // namespace allot

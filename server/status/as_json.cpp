@@ -1,7 +1,3 @@
-#include <rapidjson/prettywriter.h>
-#include <rapidjson/stringbuffer.h>
-
-#include "admission/json/parser.h"
 #include "admission/json/writer.h"
 #include "server/status/overview.h"
 
@@ -9,47 +5,12 @@ namespace allot {
 namespace {
 
 using Basis = Overview::Basis;
-using Writer = rapidjson::PrettyWriter<rapidjson::StringBuffer>;
+using Line = Overview::Line;
 
-// RapidJSON would pass stray bytes through.
-void write(Writer& out, std::string_view text) {
-  const std::string quoted = json_string(text);
-  out.RawValue(quoted.data(), quoted.size(), rapidjson::kStringType);
-}
-
-void write_member(Writer& out, std::string_view key, std::string_view text) {
-  write(out, key);
-  write(out, text);
-}
-
-void write_member(Writer& out, std::string_view key, std::int64_t number) {
-  write(out, key);
-  out.Int64(number);
-}
-
-void write_texts(Writer& out, std::string_view key, const std::vector<std::string>& texts) {
-  write(out, key);
-  out.StartArray();
-  for (const std::string& text : texts) write(out, text);
-  out.EndArray();
-}
-
-template <class Item, class WriteMembers>
-void write_objects(Writer& out, std::string_view key, const std::vector<Item>& items, WriteMembers write_members) {
-  write(out, key);
-  out.StartArray();
-  for (const Item& item : items) {
-    out.StartObject();
-    write_members(item);
-    out.EndObject();
-  }
-  out.EndArray();
-}
-
-void write_subject(Writer& out, const auto& subject) {
-  write_member(out, "kind", subject.kind);
-  write_member(out, "namespace", subject.ns);
-  write_member(out, "name", subject.name);
+void write_subject(JsonWriter& out, const auto& subject) {
+  out.member("kind", subject.kind);
+  out.member("namespace", subject.ns);
+  out.member("name", subject.name);
 }
 
 std::string_view basis_name(Basis basis) {
@@ -58,56 +19,89 @@ std::string_view basis_name(Basis basis) {
   return basis == Basis::at_least ? "partial" : "none";
 }
 
+std::string text_of(const std::optional<Quantity>& amount) { return amount ? amount->to_string() : ""; }
+
+void write_by_key(JsonWriter& out, const Overview::QuotaUsage& quota, std::string_view name, auto text_for) {
+  out.object(name, [&] {
+    for (const Line& line : quota.lines) out.member_unless_empty(line.meter.key, text_for(line));
+  });
+}
+
+void write_division(JsonWriter& out, const Overview::QuotaUsage& quota) {
+  const auto by_key = [&](std::string_view name, auto text_for) { write_by_key(out, quota, name, text_for); };
+  out.member_unless_empty("parent", quota.parent);
+  out.member("namespaceCount", quota.members);
+  by_key("floor", [](const Line& line) { return line.floor.is_positive() ? line.floor.to_string() : ""; });
+  by_key("held", [](const Line& line) { return line.is_known() ? (line.used + line.kept).to_string() : ""; });
+  by_key("available", [](const Line& line) { return line.is_known() ? text_of(line.available) : ""; });
+  by_key("perNamespace", [](const Line& line) { return text_of(line.per_namespace); });
+  out.objects("raises", quota.raises, [&](const Quota::Raise& raise) {
+    out.member("by", raise.by);
+    out.member("until", format_timestamp(raise.until));
+    out.member("reason", raise.reason);
+  });
+  out.values("wouldRefuse", quota.would_refuse);
+  if (const auto& enforced = quota.enforced)
+    out.object("enforced", [&] {
+      out.member("status", enforced->status);
+      out.member("reason", enforced->reason);
+      out.member("message", enforced->message);
+      out.member("mode", enforced->mode);
+      out.member("exempt", enforced->exempt);
+      out.member("stale", enforced->stale);
+    });
+}
+
 // `used` and `free` hold only what is whole, so that a script cannot take a part for it.
-void write_quota(Writer& out, const Overview::QuotaUsage& quota) {
-  using Line = Overview::Line;
-  const auto by_key = [&](std::string_view name, auto text_of) {
-    write(out, name);
-    out.StartObject();
-    for (const Line& line : quota.lines)
-      if (const std::string text = text_of(line); !text.empty()) write_member(out, line.meter.key, text);
-    out.EndObject();
-  };
+void write_quota(JsonWriter& out, const Overview::QuotaUsage& quota) {
+  const auto by_key = [&](std::string_view name, auto text_for) { write_by_key(out, quota, name, text_for); };
   write_subject(out, quota);
-  write_texts(out, "scopes", quota.scopes);
-  by_key("hard", [](const Line& line) { return line.hard.to_string(); });
+  out.values("scopes", quota.scopes);
+  by_key("hard", [](const Line& line) { return text_of(line.hard); });
   by_key("used", [](const Line& line) { return line.is_known() ? line.used.to_string() : ""; });
-  by_key("free", [](const Line& line) { return line.is_known() ? line.free().to_string() : ""; });
+  by_key("free", [](const Line& line) { return line.is_known() && line.hard ? line.free().to_string() : ""; });
   by_key("usedAtLeast", [](const Line& line) { return line.basis == Basis::at_least ? line.used.to_string() : ""; });
-  by_key("basis", [](const Line& line) { return std::string(basis_name(line.basis)); });
-  write_objects(out, "largestUsers", quota.users, [&](const Overview::User& user) {
-    write_member(out, "name", user.name);
+  by_key("basis", [](const Line& line) { return basis_name(line.basis); });
+  out.objects("largestUsers", quota.users, [&](const Overview::User& user) {
+    out.member("name", user.name);
     by_key("used", [&](const Line& line) {
       const Quantity& used = user.used[&line - quota.lines.data()];
       return used.is_zero() ? "" : used.to_string();
     });
   });
+  if (quota.kind != "ResourceQuota") write_division(out, quota);
 }
 
 }  // namespace
 
 std::string overview_as_json(const Overview& overview) {
-  rapidjson::StringBuffer buffer;
-  Writer out(buffer);
-  out.SetIndent(' ', 2);
-  out.StartObject();
-  write_objects(out, "quotas", overview.quotas, [&](const Overview::QuotaUsage& quota) { write_quota(out, quota); });
-  write_objects(out, "blocked", overview.blocked, [&](const Overview::Blocked& workload) {
-    write_subject(out, workload);
-    write_member(out, "replicas", workload.replicas);
-    write_member(out, "fit", workload.fit);
-    write_texts(out, "reasons", workload.reasons);
-  });
-  write_objects(out, "nodes", overview.nodes, [&](const Overview::NodeVolumes& node) {
-    write_member(out, "name", node.node);
-    write_member(out, "driver", node.driver);
-    write_member(out, "limit", node.limit);
-    write_member(out, "used", node.used);
-    write_member(out, "basis", basis_name(overview.nodes_basis));
-  });
-  write_texts(out, "notes", overview.notes);
-  out.EndObject();
-  return std::string(buffer.GetString(), buffer.GetSize()) + "\n";
+  return json_object(
+             [&](JsonWriter& out) {
+               out.objects("quotas", overview.quotas,
+                           [&](const Overview::QuotaUsage& quota) { write_quota(out, quota); });
+               out.objects("room", overview.rooms, [&](const Overview::Room& room) {
+                 out.member("name", room.quota);
+                 out.member("available", room.available);
+               });
+               for (const auto& [name, workloads] :
+                    {std::pair("blocked", &overview.blocked), std::pair("atRisk", &overview.at_risk)})
+                 out.objects(name, *workloads, [&](const Overview::Blocked& workload) {
+                   write_subject(out, workload);
+                   out.member("replicas", workload.replicas);
+                   out.member("fit", workload.fit);
+                   out.values("reasons", workload.reasons);
+                 });
+               out.objects("nodes", overview.nodes, [&](const Overview::NodeVolumes& node) {
+                 out.member("name", node.node);
+                 out.member("driver", node.driver);
+                 out.member("limit", node.limit);
+                 out.member("used", node.used);
+                 out.member("basis", basis_name(overview.nodes_basis));
+               });
+               out.values("notes", overview.notes);
+             },
+             JsonWriter::Layout::indented) +
+         "\n";
 }
 
 }  // namespace allot

@@ -7,6 +7,7 @@
 
 #include "admission/objects/resource_list.h"
 #include "quota/meter.h"
+#include "quota/status/would_refuse.h"
 #include "quota/totals.h"
 
 namespace allot {
@@ -23,18 +24,36 @@ struct Overview {
 
   struct Line {
     Meter meter;
-    Quantity hard;
+    std::optional<Quantity> hard;  // A share may have a key only for its floor, or for those below it.
     Quantity used;
     Basis basis = Basis::counted;
+    Quantity floor;
+    Quantity kept;
+    std::optional<Quantity> per_namespace;
+    std::optional<Quantity> available;
 
     bool is_known() const { return basis == Basis::counted || basis == Basis::reported; }
-    Quantity free() const { return free_of(hard, used); }
+    Quantity free() const { return free_of(*hard, used); }
   };
   // A namespace of a ClusterQuota, or a workload or lone object of a ResourceQuota.
   struct User {
     std::string name;
     std::vector<Quantity> used;  // For each line.
     std::size_t main_line = 0;   // That of which it takes the largest part.
+  };
+  // From a status that allot wrote.
+  struct Enforced {
+    std::string status = "Unknown";
+    std::string reason;
+    std::string message;
+    std::string mode;
+    std::string exempt;
+    bool stale = false;
+  };
+  // What the namespace that was asked about can add under one ClusterQuota.
+  struct Room {
+    std::string quota;
+    ResourceList available;
   };
   struct QuotaUsage {
     std::string_view kind;
@@ -43,9 +62,18 @@ struct Overview {
     std::vector<std::string> scopes;
     std::vector<Line> lines;
     std::vector<User> users;  // The largest, first.
+
+    // Only for a ClusterQuota or a share. Each share comes after its parent, and before that one's next sibling.
+    std::size_t depth = 0;
+    std::string parent;
+    bool is_divided = false;
+    std::size_t members = 0;
+    std::vector<Quota::Raise> raises;
+    std::optional<Enforced> enforced;
+    std::vector<WouldRefuse> would_refuse;
   };
   struct Blocked {
-    std::string_view kind;
+    std::string kind;
     std::string ns;
     std::string name;
     std::int64_t replicas = 0;
@@ -61,7 +89,9 @@ struct Overview {
 
   std::string ns;  // Empty for all.
   std::vector<QuotaUsage> quotas;
+  std::vector<Room> rooms;
   std::vector<Blocked> blocked;
+  std::vector<Blocked> at_risk;    // They run, but could not be recreated or rolled out.
   std::vector<NodeVolumes> nodes;  // Those near a limit, fullest first.
   Basis nodes_basis = Basis::counted;
   std::vector<std::string> notes;
@@ -70,7 +100,7 @@ struct Overview {
 // From this part of a limit on, a quota or a node is near it.
 inline constexpr double near_limit = 0.8;
 
-std::string overview_as_text(const Overview& overview, bool colour);
+std::string overview_as_text(const Overview& overview, bool colour, bool wide);
 std::string overview_as_json(const Overview& overview);
 
 }  // namespace allot

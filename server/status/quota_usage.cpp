@@ -14,6 +14,8 @@
 #include "admission/objects/quota.h"
 #include "admission/objects/workload.h"
 #include "quota/advice/keys.h"
+#include "quota/status/tier_view.h"
+#include "server/state_source/reported.h"
 
 namespace allot {
 namespace {
@@ -21,37 +23,12 @@ namespace {
 using Basis = Overview::Basis;
 using Users = std::map<std::string, Amounts>;
 
-constexpr std::size_t max_users = 5;
-
-// A quota's status, as far as it can be trusted. Whoever may write it may write anything.
-class Reported {
- public:
-  explicit Reported(const Quota& quota) {
-    try {
-      const Field status = parser_.parse(quota.status);
-      // An older spec may have had other members or scopes.
-      if (quota.is_shared() && status["observedGeneration"].integer() != quota.generation) return;
-      used = read_resource_list(status["used"]);
-      for (const Field member : status["namespaces"].items())
-        members[member["name"].string()] = read_resource_list(member["used"]);
-    } catch (const BadInput&) {
-      used = {};
-      members.clear();
-    }
-  }
-
-  ResourceList used;
-  std::map<std::string, ResourceList, std::less<>> members;
-
- private:
-  JsonParser parser_;
-};
-
 bool is_whole(const State& state, const LoadedSource& loaded, const Account& account, std::string_view resource) {
   if (!account.quota().is_shared()) return loaded.has_all(resource, account.quota().ns);
   return state.is_complete(Namespace::resource_name) &&
-         std::all_of(account.members().begin(), account.members().end(),
-                     [&](const auto& member) { return loaded.has_all(resource, member.first); });
+         (loaded.has_all(resource) ||
+          std::all_of(account.members().begin(), account.members().end(),
+                      [&](const auto& member) { return loaded.has_all(resource, member.first); }));
 }
 
 std::string describe(const Requirement& scope) {
@@ -62,16 +39,20 @@ std::string describe(const Requirement& scope) {
 
 std::string title_of(const Object& object) {
   const Kind* kind = find_kind(object.resource);
-  return fmt::format("{}/{}", kind != nullptr ? kind->name : object.resource, object.name);
+  return fmt::format("{}/{}",
+                     as<Workload>(&object) != nullptr ? as<Workload>(&object)->kind()
+                     : kind != nullptr                ? kind->name
+                                                      : object.resource,
+                     object.name);
 }
 
 // What each workload uses through its pods, and each pod or claim that has none. One Secret is no larger than another.
 Users users_in_namespace(const State& state, const Account& account) {
   const std::string& ns = account.quota().ns;
   std::unordered_map<Uid, const Object*> workloads;
-  for (const std::string_view resource : Workload::resource_names)
-    for (const ObjectPtr& workload : state.in(resource, ns))
-      if (workload->uid) workloads[workload->uid] = workload.get();
+  state.for_each_workload(ns, [&](const Workload& workload) {
+    if (workload.uid) workloads[workload.uid] = &workload;
+  });
   const auto owner_of = [&](const Object* object) {
     const auto* owner = find_in(workloads, object->owner);
     return owner != nullptr ? *owner : object;
@@ -92,11 +73,29 @@ Users users_in_namespace(const State& state, const Account& account) {
   return users;
 }
 
-Users member_namespaces(const Account& account, const Reported& reported, const std::vector<Overview::Line>& lines) {
+// NOLINTNEXTLINE(misc-no-recursion): a tree's depth is bounded.
+void add_members(const Tier& tier, const Tier& below, Users& users) {
+  for (const auto& [ns, member] : below.outside)
+    for (const Level::Line& line : tier.lines) users[std::string(ns)].push_back(member->usage[line.meter].stored);
+  for (const Tier* share : below.children) add_members(tier, *share, users);
+}
+
+// Those that an AppliedQuota names. It has one key of each.
+Users reported_holders(const Quota& stand_in, const std::vector<Overview::Line>& lines) {
   Users users;
-  for (const auto& [ns, usage] : account.members())
-    for (std::size_t index = 0; index < lines.size(); ++index)
-      users[ns].push_back(usage.usage[account.root().lines[index].meter].stored);
+  JsonParser parser;
+  for (const Field holder : parser.parse(stand_in.status)["largestHolders"].items()) {
+    const ResourceList held = read_resource_list(holder["held"]);
+    Amounts& amounts = users[(holder["kind"].text() == "QuotaShare" ? "QuotaShare/" : "") + holder["name"].string()];
+    for (const Overview::Line& line : lines)
+      amounts.push_back(held.find(line.meter.key) != nullptr ? *held.find(line.meter.key) : Quantity());
+  }
+  return users;
+}
+
+Users member_namespaces(const Tier& tier, const Reported& reported, const std::vector<Overview::Line>& lines) {
+  Users users;
+  add_members(tier, tier, users);
   for (const auto& [ns, used] : reported.members) {
     for (std::size_t index = 0; index < lines.size(); ++index) {
       const Quantity* amount = used.find(lines[index].meter.key);
@@ -110,9 +109,9 @@ Users member_namespaces(const Account& account, const Reported& reported, const 
 }
 
 // Users are ranked by the largest part that they take of any one limit.
-std::vector<Overview::User> largest(Users users, const std::vector<Overview::Line>& lines) {
+std::vector<Overview::User> largest(Users users, const std::vector<Overview::Line>& lines, std::size_t most) {
   const auto part = [&](const Overview::User& user, std::size_t line) {
-    return part_used(user.used[line], lines[line].hard);
+    return part_used(user.used[line], lines[line].hard.value_or(lines[line].used));
   };
   std::vector<Overview::User> ranked;
   for (auto& [name, used] : users) {
@@ -123,36 +122,61 @@ std::vector<Overview::User> largest(Users users, const std::vector<Overview::Lin
   }
   std::stable_sort(ranked.begin(), ranked.end(),
                    [&](const auto& a, const auto& b) { return part(a, a.main_line) > part(b, b.main_line); });
-  ranked.resize(std::min(ranked.size(), max_users));
+  ranked.resize(std::min(ranked.size(), most));
   return ranked;
 }
 
 }  // namespace
 
-bool reports_member(const Quota& quota, std::string_view ns) { return Reported(quota).members.contains(ns); }
-
-Overview::QuotaUsage survey_quota(const State& state, const LoadedSource& loaded, const Account& account) {
-  const Quota& quota = account.quota();
+Overview::QuotaUsage survey_quota(const Judge& judge, const LoadedSource& loaded, const Account& account,
+                                  const Tier& tier, std::size_t most_users) {
+  const State& state = judge.state;
+  const Quota& quota = *tier.quota;
   const Reported reported(quota);
-  Overview::QuotaUsage usage{.kind = quota.kind(), .ns = quota.ns, .name = quota.name};
+  const bool stands_in = account.quota().is_shared() && loaded.applied_as_of.contains(account.quota().name);
+  Overview::QuotaUsage usage{.kind = quota.kind(),
+                             .ns = quota.ns,
+                             .name = quota.name,
+                             .depth = tier.depth,
+                             .parent = tier.parent != nullptr ? tier.parent->quota->title() : "",
+                             .is_divided = !tier.floors.empty(),
+                             .members = tier.member_count,
+                             .raises = quota.division.raises};
+  std::erase_if(usage.raises, [&](const Quota::Raise& raise) { return raise.until <= judge.scene.now; });
   for (const Requirement& scope : quota.scopes) usage.scopes.push_back(describe(scope));
-  for (std::size_t index = 0; index < quota.hard.size(); ++index) {
-    Overview::Line line{Meter(quota.hard[index].name), account.hard(index), account.used(index).stored};
+  for (std::size_t index = 0; index < tier.lines.size(); ++index) {
+    const Level::Line& own = tier.lines[index];
+    Overview::Line line{.meter = account.metering().meters()[own.meter],
+                        .hard = own.hard,
+                        .used = own.used.stored,
+                        .floor = tier.floor(index),
+                        .kept = tier.kept(index, &Tally::stored),
+                        .per_namespace = own.per_namespace,
+                        .available = available_at(tier, own.meter)};
+    const bool is_counted = counting_of(state, judge.settings.quota, line.meter).counted();
+    line.meter.key = own.key;
     const bool misspelled =
         line.meter.what == Meter::What::objects && line.used.is_zero() && key_mistake(state, line.meter.key);
-    if (line.meter.what == Meter::What::nothing || misspelled) {
+    if (misspelled || (!is_counted && state.is_complete(line.meter.resource))) {
       line.basis = Basis::no_effect;
+    } else if (stands_in) {
+      line.basis = Basis::reported;
     } else if (!is_whole(state, loaded, account, line.meter.resource)) {
       // A status below what was seen is out of date.
       const Quantity* amount = reported.used.find(line.meter.key);
       line.basis = amount != nullptr && *amount >= line.used ? Basis::reported : Basis::at_least;
       if (line.basis == Basis::reported) line.used = *amount;
+      line.available.reset();
     }
     usage.lines.push_back(std::move(line));
   }
-  usage.users = largest(
-      quota.is_shared() ? member_namespaces(account, reported, usage.lines) : users_in_namespace(state, account),
-      usage.lines);
+  if (stands_in)
+    usage.members =
+        static_cast<std::size_t>(parser_for_stored().parse(quota.status)["namespaceCount"].integer().value_or(0));
+  usage.users = largest(stands_in           ? reported_holders(quota, usage.lines)
+                        : quota.is_shared() ? member_namespaces(tier, reported, usage.lines)
+                                            : users_in_namespace(state, account),
+                        usage.lines, most_users);
   return usage;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "server/state_source/source.h"
@@ -7,17 +8,18 @@
 
 namespace allot {
 
-class Judge;
-
 struct StatusOptions {
+  enum class Format { text, wide, json, yaml };
+
   Source source;
   std::string ns;  // If empty, the current one.
   bool all_namespaces = false;
-  bool json = false;
+  std::vector<std::string> names;  // Of quotas and shares. If empty, all.
+  LabelSelector selector;          // Of quotas, or of the namespaces that they bind.
+  HeldBackSlots held_back_slots;
+  Format format = Format::text;
+  bool watch = false;
 };
-
-// The overview of `ns`, or of all namespaces if it is empty, once `loaded` is in the judge's state.
-Overview survey(const Judge& judge, const LoadedSource& loaded, const std::string& ns);
 
 // Prints the overview, and returns the exit code. Throws BadInput.
 int run_status(const StatusOptions& options);

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "admission/base/bad_input.h"
 #include "admission/base/text.h"
@@ -34,6 +35,15 @@ bool wants_colour() {
   const char* const terminal = std::getenv("TERM");
   return isatty(STDOUT_FILENO) == 1 && (refusal == nullptr || *refusal == '\0') &&
          (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+void ProgressLine::show() {
+  const auto passed = std::chrono::floor<std::chrono::seconds>(std::chrono::steady_clock::now() - began_).count();
+  if (passed > 0 && isatty(STDERR_FILENO) == 1) write(printable(text_, 70) + " (" + std::to_string(passed) + " s)");
+}
+
+void ProgressLine::write(const std::string& line) {
+  if (std::exchange(is_shown_, !line.empty()) || is_shown_) std::fputs(("\r\033[K" + line).c_str(), stderr);
 }
 
 void print_report(std::string_view text) {

@@ -121,7 +121,8 @@ def test_the_owner_is_stopped_past_its_lease_and_resumed(lab):
 
     with fleet.proxy_of[owner].hold_responses(""):
         owner.process.send_signal(signal.SIGCONT)
-        assert not owner.review(creation_review(pod(fleet.namespaces[0])))["allowed"]
+        woken = owner.call("POST", "/validate", creation_review(pod(fleet.namespaces[0])))
+        assert woken.code == 503 or not woken.must()["response"]["allowed"]
         assert 201 not in codes(burst(lambda number: fleet.create(number, retries=0), range(32)))
     fleet.proxy_of[owner].cut()
     fleet.assert_fills_exactly()

@@ -1,4 +1,5 @@
 {{- $secret := include "allot.certificateSecret" . -}}
+{{- $devices := "resourceclaims.resource.k8s.io" -}}
 {{- $newCA := ternary .Values.tls.caBundle "" (not (not .Values.tls.changing)) -}}
 {{- $configured := or .Values.limitedResources .Values.tls.clientCA $newCA -}}
 apiVersion: apps/v1
@@ -57,7 +58,8 @@ spec:
             - --mode={{ .Values.mode }}
             - --resource-quota={{ .Values.resourceQuota }}
             - --volume-bindings={{ .Values.volumeBindings }}
-            - --counted-resources={{ include "allot.counted" . }}
+            - --counted-resources={{ without (include "allot.counted" . | splitList ",") $devices | join "," }}
+            - --counted-resources={{ $devices }}
             - --standby={{ ternary "off" "on" (eq (toString .Values.standby) "false") }}
             - --after-crash={{ .Values.afterCrash | default "wait" }}
             {{- range $driver, $slots := .Values.holdBackVolumes }}

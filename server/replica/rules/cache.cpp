@@ -26,13 +26,27 @@ void Cache::want_also(const std::set<std::string>& resources) {
   chosen_while_enforcing_.reset();
 }
 
+// The objects of a kind are read anew when its description changes.
+void Cache::follow_descriptions(Instant now) {
+  const Judge::Descriptions before = std::exchange(described_, judge_.descriptions());
+  for (const Judge::Descriptions* side : {&before, &std::as_const(described_)})
+    for (const auto& [resource, kind] : *side) {
+      WatchHealth* watch = trust_.find(resource);
+      if (watch == nullptr || (before.contains(resource) && before.at(resource) == judge_.describe(resource))) continue;
+      watch->require_list(now);
+      trust_.interrupt(resource);
+    }
+}
+
 void Cache::choose_kinds(Instant now) {
   const QuotaSettings& settings = judge_.settings.quota;
   const bool is_news =
       std::exchange(chosen_while_enforcing_, settings.enforce_resource_quota) != settings.enforce_resource_quota;
-  if (!counted_.take_changed() && !is_news) return;
+  if (!counted_.take_changed() && !is_news && described_ == judge_.descriptions()) return;
+  follow_descriptions(now);
   CountedKinds::Choice choice = counted_.choose(settings);
   choice.resources.insert(also_wanted_.begin(), also_wanted_.end());
+  for (const auto& [resource, kind] : described_) choice.resources.insert(resource);
 
   std::vector<std::string> unwanted;
   for (const auto& [resource, watch] : trust_.watches())
@@ -78,7 +92,7 @@ void Cache::store(const ObjectPtr& object) {
   if (WatchHealth* watch = trust_.find(object->resource)) watch->on_object(object->resource_version);
   const Object* cached = judge_.state.find(object->resource, object->ns, object->name);
   if (cached == nullptr || cached->resource_version != object->resource_version || cached->uid != object->uid ||
-      typeid(*cached) != typeid(*object))
+      typeid(*cached) != typeid(*object) || (as<Workload>(object) != nullptr && as<Workload>(object)->custom))
     judge_.state.put(object);
 }
 

@@ -64,11 +64,14 @@ class Cache {
   void settle(const Reservation& overdue, const Object* found);
 
  private:
+  void follow_descriptions(Instant now);
+
   Judge& judge_;
   Trust& trust_;
   Notes& notes_;
   std::minstd_rand random_;
   CountedKinds counted_;
+  Judge::Descriptions described_;
   std::set<std::string> also_wanted_;
   std::optional<bool> chosen_while_enforcing_;
   std::set<std::string> to_start_;

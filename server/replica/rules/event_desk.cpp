@@ -41,6 +41,10 @@ std::string write_event(const ClusterEvent& event, std::string_view instance, Wa
     out.member("message", printable(event.message, 1000));
     out.member("reportingComponent", "allot.dev/allot");
     out.member("reportingInstance", printable(instance, 128));
+    out.object("source", [&] { out.member("component", "allot"); });
+    out.member("count", 1);
+    out.member("firstTimestamp", time);
+    out.member("lastTimestamp", time);
     // With this, an Event may stand in another namespace than its object.
     out.member("eventTime", time.insert(time.size() - 1, ".000000"));
   });

@@ -8,7 +8,7 @@ namespace allot {
 namespace {
 
 using namespace std::chrono_literals;
-using Action = Leadership::Step::Action;
+using LeaseAction = Leadership::Step::Action;
 using Takeover = Leadership::Takeover;
 
 constexpr Duration follower_interval = 500ms;
@@ -41,18 +41,18 @@ Leadership::Step Leadership::next(Instant now, Fitness fitness) {
 Leadership::Step Leadership::read(Instant now) {
   unanswered_since_ = unanswered_since_.value_or(now);
   read_at_ = now;
-  return {Action::read};
+  return {LeaseAction::read};
 }
 
 Leadership::Step Leadership::read_every(Duration interval, Instant now) {
-  return now - read_at_ >= interval ? read(now) : Step{Action::pause, read_at_ + interval - now};
+  return now - read_at_ >= interval ? read(now) : Step{LeaseAction::pause, read_at_ + interval - now};
 }
 
 Leadership::Step Leadership::write(Lease lease, Instant now) {
   unanswered_since_ = unanswered_since_.value_or(now);
   sent_ = now;
   sent_giving_up_ = link_ && link_->given_up() && lease.standby.empty();
-  return {Action::write, {}, std::move(lease)};
+  return {LeaseAction::write, {}, std::move(lease)};
 }
 
 Leadership::Step Leadership::lead(Instant now, bool fit) {
@@ -81,9 +81,9 @@ Leadership::Step Leadership::lead(Instant now, bool fit) {
     return write(std::move(lease), now);
   if (!marked_ && now >= mark_due_) {
     mark_due_ = now + 1s;
-    return {Action::mark};
+    return {LeaseAction::mark};
   }
-  return {Action::pause, std::min({renewal_due, link_ ? link_->overdue_at() : Instant::max(), now + 100ms}) - now};
+  return {LeaseAction::pause, std::min({renewal_due, link_ ? link_->overdue_at() : Instant::max(), now + 100ms}) - now};
 }
 
 // The standby has every reservation, however many. Without one they go into the Lease.

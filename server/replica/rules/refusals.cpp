@@ -16,7 +16,8 @@ std::pair<std::string, Uid> workload_of(const State& state, const Review& review
   }
   const std::string_view name = std::string_view(review.workload).substr(review.workload.find('/') + 1);
   for (const auto& [middle, top] :
-       {std::pair(Type::replica_set, Type::deployment), std::pair(Type::job, Type::cron_job)}) {
+       {std::pair(Type::replica_set, Type::deployment), std::pair(Type::replica_set, Type::rollout),
+        std::pair(Type::job, Type::cron_job)}) {
     const Object* owner = state.find(Workload::resource_of(middle), review.ns, name);
     const auto* above =
         as<Workload>(state.find(Workload::resource_of(top), review.ns, name.substr(0, name.rfind('-'))));

@@ -31,7 +31,7 @@ Replica::Replica(JudgeSettings settings, std::optional<Options> options)
   cache_.emplace(judge_, trust_, notes_, options->seed);
   leadership_.emplace(options->leadership, judge_.ledger, trust_, notes_);
   plugin_known_ = !options->probes_plugin;
-  resources_ = std::move(options->resources);
+  cache_->want_also(options->resources);
   judge_.state.observe([this](const ObjectPtr& old, const ObjectPtr& now) { follow(old, now); });
 }
 
@@ -56,7 +56,6 @@ bool Replica::tick(Instant now, WallTime wall) {
   std::erase_if(just_allowed_, [&](const auto& entry) { return now - entry.second.back().at > 2s; });
   if (!in_cluster()) return judge_.ledger.totals().is_counting();
 
-  cache_->want_also(resources_);
   cache_->choose_kinds(now);
   trust_.reassess(now, judge_.state);
   if (role(now) != Role::paused && silent_leader_.second <= now) led_at_ = now;

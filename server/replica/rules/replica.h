@@ -114,7 +114,6 @@ class Replica {
   Trust trust_;
   std::optional<Cache> cache_;
   std::optional<Leadership> leadership_;
-  std::set<std::string> resources_;
   std::optional<bool> has_run_before_;
   bool plugin_known_ = true;
   bool counting_began_ = false;

@@ -134,7 +134,7 @@ Ruling Replica::conclude(const Case& open, Verdict verdict, Instant now) {
     if (recent.size() == most_to_remember) recent.erase(recent.begin());
     recent.push_back({review.object, review.old_object ? review.old_object->resource_version : 0, now});
   }
-  if (review.ns.empty()) cache_->notice_resource(review.resource, now);
+  if (review.ns.empty() || open.advice) cache_->notice_resource(review.resource, now);
   if (leadership_->is_guessing(now) && review.object && !judge_.ledger.reservations().of(*review.object).empty()) {
     verdict.warnings.push_back({Rule::not_judged,
                                 "allot has just crashed, and by --after-crash=admit it judged this without the writes "

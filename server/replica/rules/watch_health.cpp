@@ -9,7 +9,7 @@ namespace allot {
 namespace {
 
 using namespace std::chrono_literals;
-using Action = WatchHealth::Step::Action;
+using WatchAction = WatchHealth::Step::Action;
 
 // A cache that has not reached the last leader's version by then lists anew.
 constexpr Duration catch_up_patience = 1s;
@@ -26,17 +26,17 @@ WatchHealth::Step WatchHealth::next(Instant now, double jitter) {
   began_ = now;
   opened_.reset();
   listing_ = false;
-  if (must_clear_) return {Action::clear};
-  if (must_discover_) return {Action::discover};
+  if (must_clear_) return {WatchAction::clear};
+  if (must_discover_) return {WatchAction::discover};
   if (must_list_ || needs_list()) {
     listing_ = true;
-    return {Action::list};
+    return {WatchAction::list};
   }
   const Duration span = need_ == Need::optional ? std::max<Duration>(patience_, 30s) : patience_;
   const auto usual = std::chrono::round<std::chrono::seconds>(span * (0.4 + 0.2 * jitter));
   const auto length = trouble_ == Trouble::none ? std::max(usual, shortest_watch) : shortest_watch;
   progressed_ = false;
-  return watch_ = {Action::watch, reached_, length, length + std::min<Duration>(span / 2, 5s)};
+  return watch_ = {WatchAction::watch, reached_, length, length + std::min<Duration>(span / 2, 5s)};
 }
 
 void WatchHealth::prove(Instant now) {

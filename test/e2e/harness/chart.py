@@ -26,5 +26,7 @@ def render(namespace="allot-system", **values):
 
 
 def only(objects, kind, name="allot"):
-    (found,) = [obj for obj in objects if obj["kind"] == kind and obj["metadata"]["name"] == name]
+    """The one object of that kind, or of several, the one with that name."""
+    of_kind = [obj for obj in objects if obj["kind"] == kind]
+    (found,) = [obj for obj in of_kind if len(of_kind) == 1 or obj["metadata"]["name"] == name]
     return found

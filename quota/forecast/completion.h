@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "admission/objects/workload.h"
+#include "admission/state.h"
+
+namespace allot::forecasting {
+
+// What mutating webhooks and the API server's plugins add to a pod, before LimitRanger does.
+
+// Containers that are not in a pod's template, and how allot knows of them.
+struct Injection {
+  std::vector<std::string> containers;
+  std::string source;  // Such as "as Injector istio declares".
+};
+
+// Adds the containers of each Injector that picks the pod.
+Injection inject_declared(const State& state, const std::string& ns, const PodTemplate& pod, PodSpec& spec);
+
+// Gives the pod the default PriorityClass and its RuntimeClass's overhead. Returns a sentence for each class that it
+// names and that is known not to exist.
+std::vector<std::string> apply_pod_classes(const State& state, PodSpec& spec);
+
+}  // namespace allot::forecasting

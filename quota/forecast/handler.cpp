@@ -1,0 +1,161 @@
+#include "quota/forecast/handler.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "admission/objects/limit_range.h"
+#include "admission/objects/scale.h"
+#include "quota/forecast/assessment.h"
+#include "quota/forecast/forecaster.h"
+#include "quota/forecast/raises.h"
+#include "quota/forecast/tightening.h"
+#include "quota/label_guard.h"
+
+namespace allot {
+namespace {
+
+using namespace forecasting;
+
+// A scale-down, or an edit of labels or finalizers, is not worth a word.
+bool asks_for_pods(const Workload& now, const Workload& old) {
+  const auto shape = [](const Workload& one) { return std::tie(one.revision, one.strategy, one.first_ordinal); };
+  const auto more_pods = [](const Workload& one) {
+    std::int64_t sum = 0;
+    if (one.custom)
+      for (const PodGroup& group : one.custom->more_groups) sum += group.count;
+    return sum;
+  };
+  return shape(now) != shape(old) || now.replicas.value_or(1) > old.replicas.value_or(1) ||
+         now.completions > old.completions || more_pods(now) > more_pods(old) || (old.paused && !now.paused);
+}
+
+Verdict not_forecast(const Workload& workload, const std::string& why) {
+  return Verdict::warn({{Rule::not_judged, "this is not forecast: " + why, Finding::Subject::of(workload)}});
+}
+
+// A quota in audit mode is silent to tenants.
+Policy told_policy(const Scene& scene, const std::string& ns, const Autoscaler* written) {
+  std::vector<Standing> standings = scene.standings(ns);
+  std::erase_if(standings, [](const Standing& one) { return one.root().division.mode == Mode::audit; });
+  return {scene.state, std::make_shared<const std::vector<Standing>>(std::move(standings)), written};
+}
+
+// What passes by itself in seconds is not worth a warning, and what may go wrong later is told once.
+void drop_old_news(const Scene& scene, const Policy& policy, const Traffic& traffic, const Workload* old,
+                   Forecast& forecast) {
+  Forecast before;
+  if (old != nullptr && old->pod_template &&
+      (forecast.has(Rule::next_rollout) || forecast.has(Rule::autoscaler_maximum))) {
+    Plan was(scene, {policy.limit_ranges, policy.standings}, *old, old);
+    traffic.settle(was);
+    before = Assessment(was).forecast();
+  }
+  std::erase_if(forecast.findings, [&](const Forecast::Finding& finding) {
+    const auto is_same = [&](const Forecast::Finding& earlier) { return earlier.message == finding.message; };
+    return finding.rule == Rule::assumption || finding.rule == Rule::rollout_slow ||
+           (finding.rule == Rule::next_rollout && before.has(Rule::next_rollout)) ||
+           std::any_of(before.findings.begin(), before.findings.end(), is_same);
+  });
+}
+
+Verdict judge_workload(const Scene& scene, const Workload& written, const Workload* old, const Autoscaler* autoscaler,
+                       bool may_deny) {
+  if (written.shed_kib != 0)
+    return not_forecast(written, "the objects of its namespace are too large for allot to keep");
+  const Workload now = with_template(scene.state, written);
+  if (!can_forecast(scene.state, now)) return Verdict::allow();
+  const Policy policy = told_policy(scene, now.ns, autoscaler);
+  for (const Workload* version : {&now, old})
+    if (version != nullptr && version->pod_template && !is_affordable(scene, policy, *version))
+      return not_forecast(now, "its template and its namespace's policy are too large");
+
+  Traffic traffic(scene);
+  traffic.add_namespace(now.ns, policy, &now);
+  Plan plan(scene, policy, now, old);
+  traffic.settle(plan);
+  const Assessment assessment(plan);
+  Forecast forecast = assessment.forecast();
+  drop_old_news(scene, policy, traffic, old, forecast);
+  if (!forecast.has_error() && !now.is_batch())
+    for (const auto& [other, progress] :
+         traffic.stranded_by(plan, plus(assessment.progress().achieved(), plan.holds, -1)))
+      if (progress.settled.complete) forecast.findings.push_back(stuck_rollout(*other, progress));
+  Raises raises;
+  raises.add(forecast.demands);
+  raises.add(traffic.demands());
+  raises.widen(forecast);
+
+  Findings lines(forecast.findings.begin(), forecast.findings.end());
+  if (!may_deny || !assessment.deserves_denial() || lines.empty() || lines.front().mode != Mode::enforce)
+    return Verdict::warn(std::move(lines));
+  // The API server shows one denial.
+  Verdict verdict = Verdict::deny({lines.front()});
+  verdict.warnings.assign(lines.begin() + 1, lines.end());
+  return verdict;
+}
+
+Verdict judge_scale(const Scene& scene, const Scale& scale, const Scale* old_scale) {
+  const auto* stored = as<Workload>(scene.state.find(scale.resource, scale.ns, scale.name));
+  if (stored == nullptr || (scale.uid && stored->uid && scale.uid != stored->uid)) return Verdict::allow();
+  Workload old = *stored;
+  if (old_scale != nullptr) old.replicas = old_scale->replicas;
+  Workload now = *stored;
+  now.replicas = scale.replicas;
+  return asks_for_pods(now, old) ? judge_workload(scene, now, &old, nullptr, false) : Verdict::allow();
+}
+
+// The Rollouts that take their template from a Deployment, or the workload that an autoscaler targets.
+Findings judge_dependents(const Scene& scene, const Object& written) {
+  constexpr std::size_t most = 4;
+  std::vector<const Workload*> dependents = dependents_of(scene, written);
+  dependents.resize(std::min(dependents.size(), most));
+  Findings all;
+  for (const Workload* stored : dependents) {
+    const Workload old = with_template(scene.state, *stored);
+    Workload now = old;
+    if (const auto* source = as<Workload>(&written)) {
+      now.pod_template = source->pod_template;
+      now.revision = source->revision;
+      now.template_from.clear();
+    }
+    append(all, judge_workload(scene, now, &old, as<Autoscaler>(&written), false).warnings);
+  }
+  return all;
+}
+
+}  // namespace
+
+bool needs_forecast(const Review& review) {
+  if (!review.object || review.object->deleting) return false;
+  if (review.pod_spec) return review.subresource.empty() && as_workload(review).has_value();
+  if (const auto* scale = as<Scale>(review.object))
+    return as<Scale>(review.old_object) == nullptr || scale->replicas > as<Scale>(review.old_object)->replicas;
+  if (!review.subresource.empty()) return false;
+  if (const auto* autoscaler = as<Autoscaler>(review.object)) {
+    const auto terms = [](const Autoscaler& one) {
+      return std::tie(one.target_kind, one.target_name, one.least, one.most);
+    };
+    return as<Autoscaler>(review.old_object) == nullptr ||
+           terms(*as<Autoscaler>(review.old_object)) != terms(*autoscaler);
+  }
+  const auto* workload = as<Workload>(review.object);
+  if (workload == nullptr) return as<Quota>(review.object) != nullptr || as<LimitRange>(review.object) != nullptr;
+  const auto* old = as<Workload>(review.old_object);
+  return !workload->controlled &&
+         (old == nullptr || asks_for_pods(*workload, *old) || old->template_from != workload->template_from);
+}
+
+Verdict judge_forecast(const Scene& scene, const Review& review) {
+  if (!needs_forecast(review)) return Verdict::allow();
+  if (const auto pod = as_workload(review)) return judge_workload(scene, *pod, nullptr, nullptr, false);
+  if (const auto* scale = as<Scale>(review.object)) return judge_scale(scene, *scale, as<Scale>(review.old_object));
+  if (as<Autoscaler>(review.object) != nullptr) return Verdict::warn(judge_dependents(scene, *review.object));
+  const auto* workload = as<Workload>(review.object);
+  if (workload == nullptr) return Verdict::warn(tightening_warnings(scene, review));
+  const bool strict = find_label(scene.state.namespace_labels(review.ns), workloads_label) == "strict";
+  Verdict verdict = judge_workload(scene, *workload, as<Workload>(review.old_object), nullptr, strict);
+  append(verdict.warnings, judge_dependents(scene, *workload));
+  return verdict;
+}
+
+}  // namespace allot

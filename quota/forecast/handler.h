@@ -1,0 +1,16 @@
+#pragma once
+
+#include "admission/review.h"
+#include "admission/verdict.h"
+#include "quota/scene.h"
+
+namespace allot {
+
+// Whether `judge_forecast` has anything to work out.
+bool needs_forecast(const Review& review);
+
+// The handler: for workloads, their `scale` and their autoscalers, pods with claims of their own, and quotas and
+// LimitRanges that become tighter.
+Verdict judge_forecast(const Scene& scene, const Review& review);
+
+}  // namespace allot

@@ -1,0 +1,168 @@
+#include "quota/forecast/traffic.h"
+
+#include <algorithm>
+
+#include "admission/objects/limit_range.h"
+#include "limits/limit_range.h"
+
+namespace allot::forecasting {
+namespace {
+
+using Type = Workload::Type;
+
+// Any more count as they are stored.
+constexpr std::size_t max_movers_per_namespace = 256;
+constexpr int max_rounds = 8;
+
+Amounts by_line(const Budget& budget, const std::map<std::uint64_t, Quantity>& sums) {
+  Amounts amounts = budget.nothing();
+  for (std::size_t line = 0; line < amounts.size(); ++line)
+    if (const Quantity* sum = find_in(sums, budget.lines()[line].pool_id)) amounts[line] = *sum;
+  return amounts;
+}
+
+void add_to(std::map<std::uint64_t, Quantity>& sums, const Budget& budget, const Amounts& amounts, int sign) {
+  for (std::size_t line = 0; line < amounts.size(); ++line)
+    if (budget.lines()[line].quota && !amounts[line].is_zero())
+      sums[budget.lines()[line].pool_id] += amounts[line] * sign;
+}
+
+// The amounts that have that sign, as positive ones.
+Amounts part_with(int sign, Amounts amounts) {
+  for (Quantity& amount : amounts) amount = std::max(amount * sign, Quantity());
+  return amounts;
+}
+
+bool is_at_rest(const Scene& scene, const Policy& policy, const Workload& workload) {
+  const Family family(scene, workload, false);
+  const Wanted wanted = pods_wanted(scene, policy, workload);
+  std::int64_t pods = wanted.pods;
+  if (workload.custom)
+    for (const PodGroup& group : workload.custom->more_groups) pods += group.count;
+  return wanted.nodes_unknown || family.has_own_workloads() ||
+         (std::ssize(family.pods) == pods &&
+          std::all_of(family.pods.begin(), family.pods.end(), [](auto& one) { return one.is_current; }));
+}
+
+}  // namespace
+
+bool is_affordable(const Scene& scene, const Policy& policy, const Workload& workload) {
+  constexpr std::size_t most_work = 200'000;
+  const PodTemplate& pods = *workload.pod_template;
+  std::size_t keys = scene.state.in(LimitRange::resource_name, workload.ns).size();
+  for (const Standing& standing : *policy.standings) keys += standing.own.size();
+  const std::size_t objects =
+      1 + pods.claims.size() + pods.spec.volumes.size() + scene.state.in(Pod::resource_name, workload.ns).size() / 8;
+  return limit_comparisons(scene.state, workload.ns, pods.spec) + keys * objects <= most_work;
+}
+
+void Traffic::add_leaving_pods(const std::string& ns, const Budget& budget) {
+  scene_.state.for_each<Pod>(ns, [&](const Pod& pod) {
+    if (pod.deleting && pod.uses_quota()) add_to(passing_, budget, budget.cost(pod), 1);
+  });
+  for (const ObjectPtr& job : scene_.state.in(Workload::resource_of(Type::job), ns))
+    for (const Object* child : scene_.owners.children(*job)) {
+      const auto* pod = as<Pod>(child);
+      if (pod == nullptr || pod->deleting || pod->ns != ns) continue;
+      Pod finished = *pod;
+      finished.finished = true;
+      add_to(of_jobs_, budget, plus(budget.cost(*pod), budget.cost(finished), -1), 1);
+    }
+}
+
+void Traffic::add_namespace(const std::string& ns, const Policy& policy, const Workload* apart) {
+  const Budget budget(scene_, policy, ns);
+  if (budget.lines().empty()) return;
+  add_leaving_pods(ns, budget);
+  std::vector<Mover*> movers;
+  scene_.state.for_each_workload(ns, [&](const Workload& stored) {
+    const Finding::Subject name = Finding::Subject::of(stored);
+    if (stored.controlled || stored.is_batch() || movers.size() == max_movers_per_namespace ||
+        (apart != nullptr && name == Finding::Subject::of(*apart)))
+      return;
+    const Workload workload = with_template(scene_.state, stored);
+    if (!can_forecast(scene_.state, workload) || is_at_rest(scene_, policy, workload) ||
+        !is_affordable(scene_, policy, workload))
+      return;
+    movers.push_back(
+        &movers_.emplace(name, Mover{Plan(scene_, policy, workload, &workload), budget.nothing()}).first->second);
+  });
+  run(std::move(movers));
+}
+
+// New pods are made at once and rollouts take a while, so the former get their room first. Then all try again, for as
+// long as any gets further.
+void Traffic::run(std::vector<Mover*> movers) {
+  std::stable_partition(movers.begin(), movers.end(), [](const Mover* one) { return !one->plan.rolls; });
+  bool any_moved = true;
+  for (int round = 0; round < max_rounds && std::exchange(any_moved, false); ++round)
+    for (Mover* mover : movers) {
+      if (mover->completes) continue;
+      Plan& plan = mover->plan;
+      plan.others = plus(plan.budget.used(), plan.holds, -1);
+      settle(plan);
+      const Progress progress(plan);
+      Amounts change = plus(progress.achieved(), plan.holds, -1);
+      any_moved = any_moved || change != mover->change;
+      record(*mover, -1);
+      mover->change = std::move(change);
+      mover->completes = progress.is_complete();
+      record(*mover, 1);
+    }
+  for (Mover* mover : movers) {
+    mover->plan.others = plus(mover->plan.budget.used(), mover->plan.holds, -1);
+    settle(mover->plan);
+  }
+}
+
+void Traffic::record(const Mover& mover, int sign) {
+  add_to(coming_, mover.plan.budget, part_with(1, mover.change), sign);
+  add_to(passing_, mover.plan.budget, part_with(-1, mover.change), sign);
+}
+
+void Traffic::settle(Plan& plan) const {
+  ByLine own_coming;
+  ByLine own_passing;
+  if (const Mover* own = find_in(movers_, Finding::Subject::of(plan.workload))) {
+    add_to(own_coming, own->plan.budget, part_with(1, own->change), 1);
+    add_to(own_passing, own->plan.budget, part_with(-1, own->change), 1);
+  }
+  const Budget& budget = plan.budget;
+  plan.pending = plus(by_line(budget, coming_), by_line(budget, own_coming), -1);
+  plan.passing = plus(by_line(budget, passing_), by_line(budget, own_passing), -1);
+  // A Job waits its turn in any case, and its own pods are among these.
+  plan.of_jobs = by_line(budget, of_jobs_);
+  if (plan.workload.is_batch())
+    plan.of_jobs = part_with(1, plus(plan.of_jobs, plan.holds, -1));
+  else
+    add_times(plan.others, plan.of_jobs, -1);
+  plan.others = plus(plus(plan.others, plan.pending), plan.passing, -1);
+}
+
+void Traffic::forget(const Workload& workload) {
+  const auto mover = movers_.find(Finding::Subject::of(workload));
+  if (mover == movers_.end()) return;
+  record(mover->second, -1);
+  movers_.erase(mover);
+}
+
+std::vector<Demand> Traffic::demands() const {
+  std::vector<Demand> all;
+  for (const auto& [name, mover] : movers_)
+    for (Demand& demand : Progress(mover.plan).demands()) all.push_back(std::move(demand));
+  return all;
+}
+
+std::vector<std::pair<const Plan*, Progress>> Traffic::stranded_by(const Plan& taker, const Amounts& growth) const {
+  ByLine taken;
+  add_to(taken, taker.budget, part_with(1, growth), 1);
+  std::vector<std::pair<const Plan*, Progress>> found;
+  for (const auto& [name, mover] : movers_) {
+    if (!mover.completes || !mover.plan.rolls) continue;
+    if (Progress progress(mover.plan, by_line(mover.plan.budget, taken)); progress.is_stuck())
+      found.emplace_back(&mover.plan, std::move(progress));
+  }
+  return found;
+}
+
+}  // namespace allot::forecasting

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "quota/forecast/progress.h"
+
+namespace allot::forecasting {
+
+// Usage that is on its way in or out: pods that other workloads are about to make, the old pods of their rollouts,
+// terminating pods, and the pods of Jobs. It holds while the policy does not change.
+class Traffic {
+ public:
+  explicit Traffic(const Scene& scene) : scene_(scene) {}
+
+  // Works out where the namespace comes to rest. `apart` is left as it is, and may be null.
+  void add_namespace(const std::string& ns, const Policy& policy, const Workload* apart);
+
+  // Makes `plan.others` what the others will use for good. It must be what they use now.
+  void settle(Plan& plan) const;
+  // The workload has been brought to rest in the state.
+  void forget(const Workload& workload);
+
+  // Those of the workloads that are blocked or rolling.
+  std::vector<Demand> demands() const;
+  // The rollouts that would complete, but not if `taker` had `growth` first.
+  std::vector<std::pair<const Plan*, Progress>> stranded_by(const Plan& taker, const Amounts& growth) const;
+
+ private:
+  using ByLine = std::map<std::uint64_t, Quantity>;
+  struct Mover {
+    Plan plan;
+    Amounts change;  // Of its usage.
+    bool completes = false;
+  };
+
+  void add_leaving_pods(const std::string& ns, const Budget& budget);
+  void run(std::vector<Mover*> movers);
+  void record(const Mover& mover, int sign);
+
+  const Scene& scene_;
+  std::map<Finding::Subject, Mover> movers_;
+  ByLine coming_;
+  ByLine passing_;
+  ByLine of_jobs_;
+};
+
+// Each container gets every default, and each claim and stored pod is measured under every key.
+bool is_affordable(const Scene& scene, const Policy& policy, const Workload& workload);
+
+}  // namespace allot::forecasting

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "admission/objects/limit_range.h"
+#include "admission/objects/workload.h"
+
+namespace allot {
+
+// What the API server refuses before any webhook sees it, as far as it bears on room. Each gives a sentence for a
+// fault.
+
+std::vector<std::string> resource_quota_faults(const Field& spec);
+std::vector<std::string> limit_range_faults(const LimitRange& range);
+
+// For a change to a stored object. `stored` is its JSON, with its status.
+std::vector<std::string> claim_change_faults(const Claim& now, const Claim& old, const Field& stored);
+std::vector<std::string> workload_change_faults(const Workload& now, const Workload& old);
+
+}  // namespace allot

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace allot {
+
+// One object of Kubernetes' schema. `read` has the fields that allot reads, each followed by `:Shape` if its value, or
+// each item of that, has a shape here. A kind's own shape is named kind.group.
+struct Shape {
+  std::string_view name;
+  std::string_view read;
+  std::string_view unread;
+};
+
+inline constexpr auto shapes = std::to_array<Shape>({
+    {"Pod", "spec:PodSpec"},
+    {"Service", "spec:ServiceSpec"},
+    {"PersistentVolumeClaim", "spec:ClaimSpec"},
+    {"ResourceQuota", "spec:QuotaSpec"},
+    {"LimitRange", "spec:RangeSpec"},
+    {"Namespace", "", "spec"},
+    {"ReplicationController", "spec:SetSpec"},
+    {"ReplicaSet.apps", "spec:SetSpec"},
+    {"Deployment.apps", "spec:DeploymentSpec"},
+    {"StatefulSet.apps", "spec:StatefulSetSpec"},
+    {"DaemonSet.apps", "spec:DaemonSetSpec"},
+    {"Job.batch", "spec:JobSpec"},
+    {"CronJob.batch", "spec:CronJobSpec"},
+    {"HorizontalPodAutoscaler.autoscaling", "spec:AutoscalerSpec"},
+    {"PriorityClass.scheduling.k8s.io", "value globalDefault", "description preemptionPolicy"},
+    {"RuntimeClass.node.k8s.io", "overhead:Overhead", "handler scheduling"},
+    {"ResourceClaim.resource.k8s.io", "spec:DeviceSpec"},
+    {"ResourceClaimTemplate.resource.k8s.io", "spec:DeviceTemplate"},
+    {"ClusterQuota.allot.dev", "spec:ClusterQuotaSpec"},
+    {"QuotaShare.allot.dev", "spec:ShareSpec"},
+    {"Rollout.argoproj.io", "spec:RolloutSpec"},
+
+    {"Metadata", "name generateName namespace labels annotations ownerReferences",
+     "uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds finalizers "
+     "managedFields selfLink"},
+    {"Template", "metadata:Metadata spec:PodSpec"},
+    {"PodSpec",
+     "containers:Container initContainers:Container resources:Resources overhead volumes:Volume nodeName nodeSelector "
+     "affinity:Affinity tolerations:Toleration priorityClassName runtimeClassName activeDeadlineSeconds hostNetwork "
+     "resourceClaims:PodClaim",
+     "ephemeralContainers restartPolicy terminationGracePeriodSeconds dnsPolicy serviceAccountName serviceAccount "
+     "automountServiceAccountToken hostPID hostIPC shareProcessNamespace securityContext imagePullSecrets hostname "
+     "subdomain "
+     "schedulerName hostAliases priority dnsConfig readinessGates enableServiceLinks preemptionPolicy "
+     "topologySpreadConstraints "
+     "setHostnameAsFQDN os hostUsers schedulingGates hostnameOverride workloadRef schedulingGroup"},
+    {"Container", "name resources:Resources restartPolicy",
+     "image command args workingDir ports envFrom env resizePolicy restartPolicyRules volumeMounts volumeDevices "
+     "livenessProbe "
+     "readinessProbe startupProbe lifecycle terminationMessagePath terminationMessagePolicy imagePullPolicy "
+     "securityContext stdin stdinOnce tty"},
+    {"Resources", "requests limits", "claims"},
+    {"PodClaim", "resourceClaimTemplateName", "name resourceClaimName source"},
+    {"Overhead", "podFixed"},
+    {"Volume",
+     "name persistentVolumeClaim:ClaimName ephemeral:Ephemeral awsElasticBlockStore gcePersistentDisk azureDisk cinder",
+     "hostPath emptyDir gitRepo secret nfs iscsi glusterfs rbd flexVolume cephfs flocker downwardAPI fc azureFile "
+     "configMap "
+     "vsphereVolume quobyte photonPersistentDisk projected portworxVolume scaleIO storageos csi image"},
+    {"ClaimName", "claimName", "readOnly"},
+    {"Ephemeral", "volumeClaimTemplate:ClaimTemplate"},
+    {"ClaimTemplate", "metadata:Metadata spec:ClaimSpec", "apiVersion kind status"},
+    {"ClaimSpec", "resources:Resources storageClassName volumeName volumeAttributesClassName",
+     "accessModes selector volumeMode dataSource dataSourceRef"},
+    {"Affinity", "nodeAffinity:NodeAffinity podAffinity podAntiAffinity"},
+    {"NodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution:NodeSelector",
+     "preferredDuringSchedulingIgnoredDuringExecution"},
+    {"NodeSelector", "nodeSelectorTerms:NodeTerm"},
+    {"NodeTerm", "matchExpressions:Requirement matchFields:Requirement"},
+    {"Toleration", "key operator value effect", "tolerationSeconds"},
+    {"Selector", "matchLabels matchExpressions:Requirement"},
+    {"Requirement", "key operator values"},
+
+    {"SetSpec", "replicas selector template:Template", "minReadySeconds"},
+    {"DeploymentSpec", "replicas selector:Selector template:Template strategy:Strategy paused",
+     "minReadySeconds revisionHistoryLimit progressDeadlineSeconds"},
+    {"StatefulSetSpec",
+     "replicas selector:Selector template:Template volumeClaimTemplates:ClaimTemplate updateStrategy:Strategy ordinals",
+     "serviceName podManagementPolicy revisionHistoryLimit minReadySeconds persistentVolumeClaimRetentionPolicy"},
+    {"DaemonSetSpec", "selector:Selector template:Template updateStrategy:Strategy",
+     "minReadySeconds revisionHistoryLimit"},
+    {"Strategy", "type rollingUpdate:Rolling"},
+    {"Rolling", "maxSurge maxUnavailable partition"},
+    {"JobSpec", "parallelism completions template:Template suspend managedBy ttlSecondsAfterFinished",
+     "activeDeadlineSeconds podFailurePolicy successPolicy backoffLimit backoffLimitPerIndex maxFailedIndexes selector "
+     "manualSelector "
+     "completionMode podReplacementPolicy"},
+    {"JobTemplate", "metadata:Metadata spec:JobSpec"},
+    {"CronJobSpec", "jobTemplate:JobTemplate suspend successfulJobsHistoryLimit",
+     "schedule timeZone startingDeadlineSeconds concurrencyPolicy failedJobsHistoryLimit"},
+    {"RolloutSpec", "replicas selector:Selector template:Template workloadRef strategy paused",
+     "minReadySeconds revisionHistoryLimit progressDeadlineSeconds progressDeadlineAbort restartAt analysis "
+     "rollbackWindow"},
+    {"AutoscalerSpec", "scaleTargetRef:Target minReplicas maxReplicas",
+     "metrics behavior targetCPUUtilizationPercentage"},
+    {"Target", "kind name", "apiVersion"},
+
+    {"ServiceSpec", "type ports:ServicePort allocateLoadBalancerNodePorts",
+     "selector clusterIP clusterIPs externalIPs sessionAffinity loadBalancerIP loadBalancerSourceRanges externalName "
+     "externalTrafficPolicy "
+     "healthCheckNodePort publishNotReadyAddresses sessionAffinityConfig ipFamilies ipFamilyPolicy loadBalancerClass "
+     "internalTrafficPolicy trafficDistribution"},
+    {"ServicePort", "nodePort", "name protocol appProtocol port targetPort"},
+    {"DeviceTemplate", "spec:DeviceSpec", "metadata"},
+    {"DeviceSpec", "devices:Devices"},
+    {"Devices", "requests:DeviceRequest", "constraints config"},
+    {"DeviceRequest", "exactly:DeviceRequest firstAvailable:DeviceRequest deviceClassName allocationMode count",
+     "name selectors adminAccess tolerations capacity"},
+
+    {"QuotaSpec", "hard scopes scopeSelector:ScopeSelector"},
+    {"ScopeSelector", "matchExpressions:Scope"},
+    {"Scope", "scopeName operator values"},
+    {"RangeSpec", "limits:RangeItem"},
+    {"RangeItem", "type min max default defaultRequest maxLimitRequestRatio"},
+    {"ClusterQuotaSpec",
+     "namespaceSelector:Selector hard scopes scopeSelector:ScopeSelector perNamespace raises:Raise sharesFrom pools "
+     "mode"},
+    {"ShareSpec", "parent:Parent namespaceSelector:Selector hard floor perNamespace raises:Raise sharesFrom"},
+    {"Parent", "kind namespace name"},
+    {"Raise", "by until reason"},
+});
+
+}  // namespace allot

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "quota/forecast/forecaster.h"
+
+namespace allot {
+
+// What some namespaces need under one key.
+struct Need {
+  Quantity stored;       // By the objects that exist.
+  Quantity wanted;       // By pods and claims that workloads still lack.
+  Quantity rollout;      // For the largest rollout to finish.
+  Quantity autoscalers;  // Up to their maxima.
+  std::string largest_rollout;
+
+  Quantity total() const { return stored + wanted + rollout + autoscalers; }
+};
+using Needs = std::map<std::string, Need>;
+
+// Whether a quota on it is suggested without being asked for: pods, requests, claims, node ports and load balancers.
+bool is_usual_key(std::string_view key);
+
+// Adds what namespace `ns` needs, under `keys`, or if that is empty under the usual keys that it uses.
+void add_needs(const State& state, const std::string& ns, const std::vector<StoredForecast>& workloads,
+               const std::vector<std::string>& keys, Needs& needs);
+
+}  // namespace allot
