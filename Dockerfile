@@ -6,7 +6,9 @@ WORKDIR /src
 COPY deploy/setup deploy/
 RUN deploy/setup build
 COPY . .
-RUN cmake -S . -B build -G Ninja -DALLOT_TESTS=OFF \
+# What --version gives. The build has no .git to ask.
+ARG COMMIT
+RUN cmake -S . -B build -G Ninja -DALLOT_TESTS=OFF -DALLOT_COMMIT="$COMMIT" \
  && cmake --build build --target allot --parallel "$(nproc)" \
  && deploy/image-root build/allot /image
 

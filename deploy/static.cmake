@@ -1,0 +1,31 @@
+# The target allot-static: every command but `serve`, as one file that needs nothing of the system. It shares its
+# objects with the target allot. Debian has no static spdlog, fmt or prometheus-cpp.
+
+# By their plain names, the linker takes the archives for one target and the shared libraries for the other.
+set(linked_as_found fmt::fmt spdlog::spdlog OpenSSL::SSL OpenSSL::Crypto ZLIB::ZLIB ${LIBYAML})
+set(linked_either_way fmt::fmt-header-only spdlog::spdlog_header_only either_ssl crypto z yaml)
+add_library(either_ssl INTERFACE)
+target_link_libraries(either_ssl INTERFACE ssl crypto)
+set_property(TARGET spdlog::spdlog_header_only PROPERTY INTERFACE_LINK_LIBRARIES Threads::Threads fmt::fmt-header-only)
+get_directory_property(targets BUILDSYSTEM_TARGETS)
+foreach(target ${targets})
+  foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+    get_property(libraries TARGET ${target} PROPERTY ${property})
+    foreach(old new IN ZIP_LISTS linked_as_found linked_either_way)
+      if(old IN_LIST libraries)
+        list(REMOVE_ITEM libraries ${old})
+        list(APPEND libraries ${new})
+        set_property(TARGET ${target} PROPERTY ${property} ${libraries})
+      endif()
+    endforeach()
+  endforeach()
+endforeach()
+
+add_executable(allot-static server/main.cpp deploy/static_start.cpp)
+get_target_property(commands allot LINK_LIBRARIES)
+list(REMOVE_ITEM commands allot_server_serve)
+target_link_libraries(allot-static PRIVATE ${commands} crypto)
+target_link_options(allot-static PRIVATE -static -s -Wl,--wrap=X509_get_default_cert_file)
+target_include_directories(allot-static PRIVATE ${PROJECT_BINARY_DIR}/made)
+add_dependencies(allot-static version)
+allot_warnings(allot-static)
