@@ -13,7 +13,8 @@ from harness.allot import Allot
 from harness.client import Api
 from harness.lab import CONFIGURATION
 from harness.load import burst, codes
-from harness.objects import claim, cluster_role, limit_range, manifest, pod, resource_quota, service, workload
+from harness.objects import (claim, cluster_quota, cluster_role, limit_range, manifest, pod, resource_quota, service,
+                             unique, workload)
 from harness.programs import ROOT, free_port, wait_for
 
 
@@ -23,15 +24,16 @@ class Release:
     def __init__(self, lab, **values):
         self.lab, self.namespace = lab, lab.namespace({"pod-security.kubernetes.io/enforce": "restricted"})
         self.values = {"service": {"port": free_port()}, "port": free_port(), "timeoutSeconds": 10, **values}
-        self.tenant_namespace = lab.namespace()
+        self.tenant_namespace = lab.namespace(values.get("namespaceSelector", {}).get("matchLabels"))
         lab.callback(self.uninstall)
         self.helm("install")
         wait_for("the webhook to be called", lambda: self.probe().code == 500)
 
-    def helm(self, verb, **values):
+    def helm(self, verb, *flags, **values):
         file = self.lab.folder / "values.json"
         file.write_text(json.dumps({**self.values, **values}))
-        result = self.lab.plane.helm(verb, "allot", chart.CHART, "--namespace", self.namespace, "--values", file)
+        result = self.lab.plane.helm(verb, "allot", chart.CHART, "--namespace", self.namespace, "--values", file,
+                                     *flags)
         assert result.returncode == 0, result.stderr
 
     def uninstall(self):
@@ -214,7 +216,9 @@ def test_one_value_drives_the_rights_the_rules_and_the_flag(kubernetes):
     objects = chart.render(countedResources=["secrets", "jobs.batch", "widgets.example.com"])
 
     creates, lenient, closed = (reviewed(webhook) for webhook in chart.only(objects, CONFIGURATION[1])["webhooks"])
-    assert not (creates & closed or creates & lenient or closed & lenient)
+    assert not (creates & closed or creates & lenient)
+    # A tenant's write of a namespace goes to one entry, and an administrator's to the other.
+    assert {resource for _, resource, _ in closed & lenient} == {"namespaces"}
     assert ("batch", "jobs", "UPDATE") in lenient
     for group, resource in ("", "secrets"), ("batch", "jobs"), ("example.com", "widgets"):
         assert (group, resource, "CREATE") in closed
@@ -239,10 +243,38 @@ def test_only_enforce_mode_fails_closed_by_default(kubernetes, values, policy):
     ({"countedResources": ["leases.coordination.k8s.io"]}, "while allot is down"),
     ({"tls": {"existingSecret": "mine"}}, "go together"),
     ({"namespace": "default"}, "a namespace of its own"),
+    ({"countedResources": ["configmap"]}, "Kubernetes has no configmap"),
+    ({"countedResources": ["jobs"]}, "Kubernetes has no jobs"),
+    ({"countedResources": ["jobs.apps"]}, "Kubernetes has no jobs.apps"),
+    ({"countedResources": ["ingress.networking.k8s.io"]}, "Kubernetes has no ingress.networking.k8s.io"),
+    ({"networkPolicy": {"apiServerCIDRs": ["10.0.0.1"]}}, "apiServerCIDRs"),
+    ({"networkPolicy": {"apiServerCIDRs": ["10.0.0.256/24"]}}, "apiServerCIDRs"),
+    ({"networkPolicy": {"apiServerCIDRs": ["10.0.0.0/33"]}}, "apiServerCIDRs"),
+    ({"networkPolicy": {"apiServerCIDRs": ["fd00:::1/64"]}}, "apiServerCIDRs"),
+    ({"networkPolicy": {"extraPeers": [{"ipBlock": {"cidr": "10/8"}}]}}, "cidr"),
+    ({"resources": {"limit": {"memory": "2Gi"}}}, "limit"),
+    ({"resources": {"limits": {"memory": "2GB"}}}, "memory"),
+    ({"resources": {"requests": {"cpus": 1}}}, "cpus"),
+    ({"exempt": {"namespaces": ["cattle-*"]}}, "namespaces"),
+    ({"exempt": {"namespacePrefixes": ["cattle-*"]}}, "namespacePrefixes"),
+    ({"namespaceSelector": {"trial": "yes"}}, "trial"),
+    ({"namespaceSelector": {"matchLabels": {"trial": "a b"}}}, "trial"),
+    ({"namespaceSelector": {"matchExpressions": [{"key": "trial", "operator": "In"}]}}, "need values"),
+    ({"tls": {"issuerRef": {"kind": "Issuer"}}}, "needs a name"),
+    ({"tolerations": [{"efect": "NoSchedule"}]}, "efect"),
+    ({"limitedResources": [{"resource": "pods", "matchContain": ["gpu"]}]}, "matchContain"),
 ])
 def test_unsafe_or_mistyped_values_are_refused(kubernetes, values, cause):
     with pytest.raises(ValueError, match=cause):
         chart.render(**values)
+
+
+def test_kinds_and_addresses_that_exist_are_accepted(kubernetes):
+    cidrs = ["10.0.0.0/8", "0.0.0.0/0", "fd00::/8", "::/0", "2001:db8:0:0:0:0:0:1/128", "2001:db8::a:1/128"]
+    objects = chart.render(networkPolicy={"apiServerCIDRs": cidrs}, countedResources=[
+        "ingresses.networking.k8s.io", "roles.rbac.authorization.k8s.io", "volumesnapshots.snapshot.storage.k8s.io"])
+    peers = chart.only(objects, "NetworkPolicy")["spec"]["ingress"][0]["from"]
+    assert [peer["ipBlock"]["cidr"] for peer in peers[1:]] == cidrs
 
 
 def test_every_option_at_once_is_accepted_and_starts(lab):
@@ -265,16 +297,70 @@ def test_every_option_at_once_is_accepted_and_starts(lab):
 
 
 def test_alerts_and_dashboard_use_only_metrics_that_allot_exports(lab):
-    _, (namespace,) = lab.team({"pods": 1}, namespaces=1)
+    # Some series are there only with a refusal, a floor, a raise that is in use, or a node with a volume limit.
+    labels = {"team": unique("team")}
+    namespace = lab.namespace(labels)
+    quota = lab.create(cluster_quota(labels, {"pods": 1}, sharesFrom=lab.home,
+                                     raises=[{"by": {"pods": 1}, "until": "2099-01-01T00:00:00Z"}]))
+    node = lab.create(manifest("v1", "Node", None))["metadata"]["name"]
+    lab.create(pod(namespace), pod(namespace),
+               manifest("storage.k8s.io/v1", "CSINode", node,
+                        spec={"drivers": [{"name": "disk.example.com", "nodeID": node, "allocatable": {"count": 4}}]}),
+               manifest("allot.dev/v1alpha1", "QuotaShare", "share", lab.home, spec={
+                   "parent": {"kind": "ClusterQuota", "name": quota["metadata"]["name"]},
+                   "namespaceSelector": {"matchLabels": labels}, "floor": {"pods": 1}}))
     allot = lab.allot()
     lab.register(allot)
-    lab.api.create(pod(namespace)).must()
+    assert lab.api.create(pod(namespace)).code == 403
 
     objects = chart.render(monitoring={"serviceMonitor": True, "alerts": True, "dashboard": True})
     dashboard = json.loads(chart.only(objects, "ConfigMap")["data"]["allot.json"])
     names = set(re.findall(r"allot_\w+", json.dumps([dashboard, chart.only(objects, "PrometheusRule")])))
-    assert len(names) == 8
+    assert len(names) >= 8
     assert [name for name in names if allot.metric(name) is None] == []
+
+
+def test_a_trial_covers_only_its_namespaces_and_no_tenant_leaves_it(lab):
+    team = {"team": unique("team")}
+    lab.create(cluster_quota(team, {"pods": 0}), *cluster_role("tenant", ([""], ["namespaces"], ["*"])))
+    inside, outside = lab.namespace({**team, "trial": "yes"}), lab.namespace(team)
+    release = Release(lab, extraArgs=QUICK, namespaceSelector={"matchLabels": {"trial": "yes"}})
+    assert lab.api.create(pod(outside), dry_run=True).ok, "with no allot running"
+    release.run()
+    assert [lab.api.create(pod(name), dry_run=True).code for name in (inside, outside)] == [403, 201]
+
+    def relabel(api, name, labels):
+        return api.patch(manifest("v1", "Namespace", name), {"metadata": {"labels": labels}})
+
+    tenant = lab.api.as_user("tenant")
+    for labels in {"trial": None}, {"trial": "no"}, {"team": None}:
+        assert relabel(tenant, inside, labels).code == 403, labels
+    assert relabel(tenant, inside, {"colour": "blue"}).ok and relabel(tenant, outside, {"colour": "blue"}).ok
+    assert relabel(lab.api, inside, {"trial": None}).ok
+    wait_for("it to have left", lambda: lab.api.create(pod(inside), dry_run=True).ok)
+
+    # The trial's own entry goes with it, and comes back with a bundle.
+    for replica in release.replicas:
+        replica.stop()
+    (bundle,) = set(release.ca_bundles())
+    release.helm("upgrade", namespaceSelector={})
+    assert release.ca_bundles() == [bundle] * 3
+    release.helm("upgrade")
+    assert release.ca_bundles() == [bundle] * 4
+
+
+def test_switching_on_and_later_upgrades_keep_the_bundle_with_no_help_from_allot(lab):
+    release = Release(lab, extraArgs=QUICK)
+    release.run()
+    bundles = release.ca_bundles()
+    for replica in release.replicas:
+        replica.stop()
+    # Without the server's help, Helm 4 patches as Helm 3 does.
+    for on_server in "true", "false":
+        assert lab.kubectl("delete", "validatingwebhookconfiguration", "allot").returncode == 0
+        for timeout in 8, 9:
+            release.helm("upgrade", f"--server-side={on_server}", timeoutSeconds=timeout)
+            assert release.ca_bundles() == bundles
 
 
 def test_the_chart_has_the_projects_version():

@@ -76,3 +76,40 @@ resources: [{{ $parts._0 | quote }}]
 {{ (first .webhooks).clientConfig.caBundle | default "" }}
 {{- end -}}
 {{- end }}
+
+{{/*
+The caBundle to render, in base64. Mostly there is none: allot or cert-manager fills it in, and an upgrade leaves alone a
+field that the chart never set. But a call fails while it is empty, so the chart copies it where it would be.
+*/}}
+{{- define "allot.bundle" -}}
+{{- $configuration := lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "allot" -}}
+{{- if and .Values.tls.caBundle (not .Values.tls.changing) -}}
+  {{- b64enc .Values.tls.caBundle -}}
+{{- else if not $configuration -}}
+  {{- /* It is being switched on, and the pods may be running. */ -}}
+  {{- $secret := lookup "v1" "Secret" .Release.Namespace (include "allot.certificateSecret" . | default "allot-tls") -}}
+  {{- dig "data" "ca.crt" "" ($secret | default dict) -}}
+{{- else -}}
+  {{- /* Helm 3 removes a field that it set last time. Helm 4 does so unless someone else has set it too. */ -}}
+  {{- $wouldGo := hasKey ($configuration.metadata.annotations | default dict) "allot.dev/bundle-from-chart" -}}
+  {{- $onServer := false -}}
+  {{- $shared := false -}}
+  {{- range $configuration.metadata.managedFields -}}
+    {{- if eq .manager "helm" }}{{ $onServer = or $onServer (eq .operation "Apply") -}}
+    {{- else if contains "f:caBundle" (toJson .fieldsV1) }}{{ $shared = true }}{{ end -}}
+  {{- end -}}
+  {{- if $onServer }}{{ $wouldGo = not $shared }}{{ end -}}
+  {{- $newEntry := and (include "allot.trial" . | fromJsonArray) (not (contains "labels.allot.dev" (toJson $configuration.webhooks))) -}}
+  {{- if or $wouldGo $newEntry }}{{ include "allot.registeredBundle" . }}{{ end -}}
+{{- end -}}
+{{- end }}
+
+{{/* The certificates in a PEM text, each without white space. A JSON list. */}}
+{{- define "allot.certificates" -}}
+{{ regexFindAll "BEGINCERTIFICATE-----[^-]+" (nospace .) -1 | toJson }}
+{{- end }}
+
+{{/* What names the cert-manager issuer in an issuerRef. */}}
+{{- define "allot.issuer" -}}
+{{ .group | default "cert-manager.io" }}/{{ .kind | default "Issuer" }}/{{ .name }}
+{{- end }}

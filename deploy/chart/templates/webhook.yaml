@@ -1,4 +1,4 @@
-{{- /* What all entries share. */}}
+{{- /* What all entries share. It takes Values, Release and the bundle. */}}
 {{- define "allot.webhook" -}}
 admissionReviewVersions: [v1]
 sideEffects: NoneOnDryRun
@@ -6,9 +6,7 @@ matchPolicy: Equivalent
 timeoutSeconds: {{ .Values.timeoutSeconds }}
 clientConfig:
   service: {name: allot, namespace: {{ .Release.Namespace | quote }}, port: {{ .Values.service.port }}, path: /validate}
-  {{- /* Otherwise allot or cert-manager fills it in, and an upgrade leaves alone a field that the chart never set. */}}
-  {{- $registered := and .Values.tls.changing (include "allot.registeredBundle" .) }}
-  {{- with $registered | default (b64enc .Values.tls.caBundle) }}
+  {{- with .bundle }}
   caBundle: {{ . }}
   {{- end }}
 {{- /* By name, since a tenant might be able to set any other label. allot guards those of a trial. */}}
@@ -59,6 +57,7 @@ matchConditions:
 {{- $counted := include "allot.counted" . | splitList "," -}}
 {{- $prefixes := include "allot.exemptPrefixes" . | fromJsonArray -}}
 {{- $trial := include "allot.trial" . | fromJsonArray -}}
+{{- $shared := dict "Values" .Values "Release" .Release "bundle" (include "allot.bundle" .) -}}
 {{- $failurePolicy := .Values.failurePolicy | default (eq .Values.mode "enforce" | ternary "Fail" "Ignore") -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -71,6 +70,9 @@ metadata:
     {{- with $prefixes }}
     allot.dev/exempt-prefixes: {{ join "," . | quote }}
     {{- end }}
+    {{- if $shared.bundle }}
+    allot.dev/bundle-from-chart: "true"
+    {{- end }}
     {{- if .Values.tls.changing }}
     allot.dev/changing-certificates: "true"
     {{- else if .Values.tls.issuerRef }}
@@ -81,7 +83,7 @@ webhooks:
   # the cost of a create. It never makes these kinds itself, so only your exemptions need one.
   - name: quota.allot.dev
     failurePolicy: {{ $failurePolicy }}
-    {{- include "allot.webhook" . | nindent 4 }}
+    {{- include "allot.webhook" $shared | nindent 4 }}
     {{- include "allot.trialNamespaces" . | nindent 8 }}
     {{- if or .Values.exempt.users .Values.exempt.groups $prefixes }}
     {{- include "allot.conditions" . | nindent 4 }}
@@ -96,10 +98,22 @@ webhooks:
   # Forecasts, bindings, priority levels and policy. None of it waits for allot.
   - name: advice.allot.dev
     failurePolicy: Ignore
-    {{- include "allot.webhook" . | nindent 4 }}
+    {{- include "allot.webhook" $shared | nindent 4 }}
     {{- include "allot.trialNamespaces" . | nindent 8 }}
     {{- include "allot.conditions" . | nindent 4 }}
+      - name: administrator-mistypes-a-label
+        expression: >-
+          request.resource.group != "" || request.resource.resource != "namespaces"
+          || (object.metadata.?labels.orValue({}).exists(key, key.startsWith("allot.dev/")
+          && !(key + "=" + object.metadata.labels[key] in ["allot.dev/mode=enforce", "allot.dev/mode=warn",
+          "allot.dev/mode=audit", "allot.dev/workloads=strict"])
+          && (request.operation == "CREATE" || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+          && authorizer.group("allot.dev").resource("clusterquotas").check("update").allowed())
     rules:
+      - apiGroups: [""]
+        resources: [namespaces]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
       {{- range list "deployments.apps" "replicasets.apps" "statefulsets.apps" "daemonsets.apps" "jobs.batch"
                      "cronjobs.batch" "resourcequotas" "limitranges" "replicationcontrollers" }}
       - {{- include "allot.rule" . | nindent 8 }}
@@ -136,7 +150,7 @@ webhooks:
   # so that labels, finalizers and volume binding keep working while it is down.
   - name: changes.allot.dev
     failurePolicy: {{ $failurePolicy }}
-    {{- include "allot.webhook" . | nindent 4 }}
+    {{- include "allot.webhook" $shared | nindent 4 }}
     {{- include "allot.trialNamespaces" . | nindent 8 }}
     {{- include "allot.conditions" . | nindent 4 }}
       - name: pod-update-changes-usage
@@ -192,7 +206,7 @@ webhooks:
   # A namespaceSelector sees only a namespace's new labels, so it would let one leave the trial. This sees the old too.
   - name: labels.allot.dev
     failurePolicy: {{ $failurePolicy }}
-    {{- include "allot.webhook" . | nindent 4 }}
+    {{- include "allot.webhook" $shared | nindent 4 }}
     objectSelector:
       matchExpressions: {{ toJson $trial }}
     {{- include "allot.conditions" . | nindent 4 }}

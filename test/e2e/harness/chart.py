@@ -12,17 +12,18 @@ CHART = ROOT / "deploy" / "chart"
 
 
 @functools.cache
-def _template(namespace, values):
+def _template(namespace, apis, values):
     result = subprocess.run([tool("helm"), "template", "allot", CHART, "--namespace", namespace, "--values", "-",
-                             "--kube-version", KUBERNETES], input=values, capture_output=True, text=True)
+                             "--kube-version", KUBERNETES, *(f"--api-versions={api}" for api in apis)],
+                            input=values, capture_output=True, text=True)
     if result.returncode:
         raise ValueError(result.stderr)
     return result.stdout
 
 
-def render(namespace="allot-system", **values):
-    """The chart's objects for these values. Raises ValueError with Helm's message if it refuses them."""
-    return [obj for obj in yaml.safe_load_all(_template(namespace, json.dumps(values))) if obj]
+def render(namespace="allot-system", apis=(), **values):
+    """The chart's objects for these values and further APIs. Raises ValueError with Helm's message on a refusal."""
+    return [obj for obj in yaml.safe_load_all(_template(namespace, tuple(apis), json.dumps(values))) if obj]
 
 
 def only(objects, kind, name="allot"):
