@@ -10,6 +10,9 @@ set(ALLOT_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undef
 # A folder compiles as one unit, which reads Boost's headers once and not once a file.
 option(CMAKE_UNITY_BUILD "Compile the files of a folder together" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_compile_options(-Wno-subobject-linkage)  # GCC takes each included source for a header.
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

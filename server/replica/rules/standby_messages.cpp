@@ -16,7 +16,7 @@ Field open(JsonParser& parser, std::string_view text) {
   return message;
 }
 
-std::uint64_t read_count(const Field& field) {
+std::uint64_t read_serial(const Field& field) {
   return static_cast<std::uint64_t>(std::max<std::int64_t>(field.integer().value_or(0), 0));
 }
 
@@ -68,7 +68,7 @@ Poll read_poll(std::string_view text) {
   thread_local JsonParser parser;
   const Field message = open(parser, text);
   Poll poll{std::string(message["from"].required_text()), message["session"].string(),
-            read_count(message["acknowledged"]), message["leaving"].boolean().value_or(false)};
+            read_serial(message["acknowledged"]), message["leaving"].boolean().value_or(false)};
   for (const Field refusal : message["refusals"].items()) poll.refusals.push_back(read_refusal(refusal));
   parser.trim();
   return poll;
@@ -88,7 +88,7 @@ std::string write_update(const Update& update, Instant now) {
 Update read_update(std::string_view text, Instant now) {
   thread_local JsonParser parser;
   const Field message = open(parser, text);
-  Update update{message["session"].string(), read_count(message["through"]), read_handover(message["news"], now),
+  Update update{message["session"].string(), read_serial(message["through"]), read_handover(message["news"], now),
                 message["takeOver"].boolean().value_or(false), message["cutOff"].boolean().value_or(false)};
   parser.trim();
   return update;

@@ -39,8 +39,9 @@ WatchHealth::Step WatchHealth::next(Instant now, double jitter) {
   return watch_ = {WatchAction::watch, reached_, length, length + std::min<Duration>(span / 2, 5s)};
 }
 
+// What a process reads on waking from a freeze may be as old as the watch.
 void WatchHealth::prove(Instant now) {
-  heard_ = now;
+  heard_ = opened_ ? std::min(now, *opened_ + watch_.limit) : now;
   trouble_ = Trouble::none;
   cause_.clear();
   pages_count_ = true;
@@ -98,8 +99,8 @@ void WatchHealth::on_event(ResourceVersion version, Instant now) {
 
 bool WatchHealth::on_ended(Instant now) {
   const bool on_time = opened_ && now - *opened_ >= Duration(watch_.length) * 3 / 4;
-  opened_.reset();
   if (on_time) prove(now);
+  opened_.reset();
   return on_time || (progressed_ && now - began_ >= 1s);
 }
 
@@ -151,14 +152,13 @@ Instant WatchHealth::current_until() const {
 }
 
 Coverage WatchHealth::coverage(Instant now) const {
-  using Level = Coverage::Level;
-  if (is_essential()) return {listed_ ? Level::complete : Level::syncing};
+  if (is_essential()) return {listed_ ? Coverage::Level::complete : Coverage::Level::syncing};
   const bool is_stale = now >= current_until();
   if (trouble_ == Trouble::not_countable || (trouble_ == Trouble::forbidden && is_stale))
-    return {Level::unavailable, cause_};
+    return {Coverage::Level::unavailable, cause_};
   // A kind that is not served may come back at any moment, and its writes must then wait until it is counted.
-  if (trouble_ == Trouble::not_served || (is_stale && is_failing())) return {Level::syncing, cause_};
-  return {is_behind() || is_stale ? Level::syncing : Level::complete};
+  if (trouble_ == Trouble::not_served || (is_stale && is_failing())) return {Coverage::Level::syncing, cause_};
+  return {is_behind() || is_stale ? Coverage::Level::syncing : Coverage::Level::complete};
 }
 
 // Without the list that follows a crash, no version is known to cover the last leader's writes.
