@@ -177,6 +177,7 @@ Task<Reply> ClientConnection::talk(Stream& stream, const Call& call, const BodyS
     const std::string_view piece(piece_.get(), piece_bytes - parser.get().body().size);
     if (!piece.empty()) wants_more = gunzip ? gunzip->feed(piece, take) : take(piece);
   }
+  if (gunzip && wants_more) gunzip->finish();
   kept_alive_ = parser.is_done() && parser.keep_alive() && buffer_.size() == 0;
   co_return reply;
 }
@@ -195,7 +196,7 @@ Task<Reply> ClientConnection::exchange(const Call& call, Timer::time_point deadl
     kept_alive_ = false;
     if (cancelled_) throw NetworkError("the call was stopped", Cause::cancelled);
     if (deadline_.passed())
-      throw NetworkError(fmt::format("timed out after {:.2g} s", in_seconds(Timer::clock_type::now() - start)),
+      throw NetworkError(fmt::format("timed out after {:.1f} s", in_seconds(Timer::clock_type::now() - start)),
                          Cause::timed_out);
     throw NetworkError(describe(error.code(), inner_tls_ ? inner_tls_->native_handle()
                                               : tls_     ? tls_->native_handle()

@@ -23,9 +23,14 @@ bool Gunzip::feed(std::string_view packed, const std::function<bool(std::string_
     const int result = inflate(&stream_, Z_NO_FLUSH);
     if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR)
       throw NetworkError("the answer is not valid gzip");
+    ended_ = result == Z_STREAM_END;
     if (!take({plain.data(), plain.size() - stream_.avail_out})) return false;
   } while (stream_.avail_out == 0);
   return true;
+}
+
+void Gunzip::finish() const {
+  if (!ended_) throw NetworkError("the answer is not valid gzip: it ends early");
 }
 
 }  // namespace allot
