@@ -6,6 +6,7 @@ import pytest
 
 from harness.load import burst, codes
 from harness.objects import cluster_quota, manifest, pod, resource_quota, workload
+from harness.organisation import wait_reason
 from harness.programs import wait_for
 
 
@@ -45,20 +46,22 @@ def test_status_shows_usage_and_is_written_only_on_change(lab):
     quota, (small, large, _) = lab.team({"pods": 10})
     lab.create(pod(small), pod(large), pod(large))
     proxy = lab.proxy()
-    lab.allot(kubeconfig=proxy.kubeconfig, lease_duration="2s")
+    allot = lab.allot(kubeconfig=proxy.kubeconfig, lease_duration="2s")
 
     status = wait_status(lab, quota, used={"pods": "3"}, hard={"pods": "10"}, namespaceCount=3, observedGeneration=1)
     assert status["namespaces"][:2] == [{"name": large, "used": {"pods": "2"}}, {"name": small, "used": {"pods": "1"}}]
+    lab.register(allot)
+    wait_reason(lab, quota, "AllKeysEnforced")
     table = lab.kubectl("get", "clusterquota", quota["metadata"]["name"]).stdout
-    assert re.search(r"NAMESPACES +ENFORCED +USED +AGE\n\S+ +3 +True +pods: 3/10 ", table), table
+    assert re.search(r"NAMESPACES +ENFORCED +USED +AGE +MODE +EXEMPT\n\S+ +3 +True +pods: 3/10 ", table), table
 
     def requests(start):
         return sum(request.startswith(start) for request, _ in proxy.answers)
 
-    renewal, status_write = "PUT /apis/coordination", "PATCH /apis/allot.dev"
+    renewal, status_write = "PUT /apis/coordination", "PATCH /apis/allot.dev/v1alpha1/clusterquotas"
     renewals = requests(renewal)
     wait_for("time to pass", lambda: requests(renewal) >= renewals + 5)
-    assert requests(status_write) == 1
+    assert requests(status_write) == 2  # Before the webhook was registered, and after.
 
     lab.api.patch(quota, {"spec": {"hard": {"pods": 20}}}).must()
     wait_status(lab, quota, hard={"pods": "20"}, observedGeneration=2)
