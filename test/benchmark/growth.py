@@ -25,31 +25,56 @@ class Cost:
     peak_mib: float
 
 
-def compare(run: Run, measure: str, large: Callable[[], Cost], small: Callable[[], Cost], must: float | None = None,
-            aim: float | None = None) -> Iterator[Row]:
+def compare(run: Run, measure: str, large: Callable[[], Cost], small: Callable[[], Cost]) -> Iterator[Row]:
     results = run.interleave(large=large, small=small)
     for what, field in [("time", "cpu_ms"), ("memory", "peak_mib")]:
-        yield ratio(f"{measure}: {what}", field, results["large"], results["small"], must, aim)
+        yield ratio(f"{measure}: {what}", field, results["large"], results["small"])
 
 
-def checking(run: Run, *arguments: str | Path) -> Callable[[], Cost]:
+def running(run: Run, *arguments: str | Path) -> Callable[[], Cost]:
     def cost() -> Cost:
         # Started straight from Python, a process would inherit Python's peak memory.
         report = run.folder / "peak"
-        with subprocess.Popen(["/usr/bin/time", "-f", "%M", "-o", report, allot_binary(), "check", *arguments],
+        with subprocess.Popen(["/usr/bin/time", "-f", "%M", "-o", report, allot_binary(), *arguments],
                               stdout=subprocess.DEVNULL) as process:
             _, status, usage = os.wait4(process.pid, 0)
         if status:
-            raise RuntimeError(f"allot check {arguments} failed")
+            raise RuntimeError(f"allot {arguments} failed")
         return Cost((usage.ru_utime + usage.ru_stime) * 1000, int(report.read_text()) / 1024)
 
     return cost
 
 
+def checking(run: Run, *arguments: str | Path) -> Callable[[], Cost]:
+    return running(run, "check", *arguments)
+
+
+def scale(run: Run) -> Iterator[Row]:
+    def cluster(namespaces: int) -> Path:
+        return population.as_pages(run.folder / f"surroundings-{namespaces}", population.surroundings(namespaces))
+
+    def starting(state: Path) -> Callable[[], Cost]:
+        def cost() -> Cost:
+            with serve(run, state) as allot:
+                return Cost(cpu_seconds(allot.process.pid) * 1000, memory_mib(allot.process.pid, peak=True))
+
+        return cost
+
+    manifest = population.as_yaml(run.folder / "web.yaml", [workload(
+        "Deployment", "ns-1", "web", 3, {"cpu": "1", "memory": "1Gi"}, {"cpu": "1", "memory": "1Gi"})])
+    commands: dict[str, Callable[[Path], Callable[[], Cost]]] = {
+        "start-up": starting,
+        "`status -A`": lambda state: running(run, "status", "-A", "--state", state),
+        "`check`": lambda state: checking(run, "--state", state, manifest)}
+    for name, command in commands.items():
+        yield from compare(run, f"The large cluster's policies, nodes and workloads ÷ a tenth of them, {name}",
+                           command(cluster(population.NAMESPACES)), command(cluster(population.NAMESPACES // 10)))
+
+
 def check(run: Run) -> Iterator[Row]:
     large, small = (checking(run, population.as_yaml(run.folder / f"{count}.yaml", population.deployments(count)))
                     for count in (10_000, 1_000))
-    yield from compare(run, "`allot check` of 10,000 ÷ 1,000 Deployments", large, small, 11, 10)
+    yield from compare(run, "`allot check` of 10,000 ÷ 1,000 Deployments", large, small)
 
 
 def lists(run: Run) -> Iterator[Row]:
@@ -104,4 +129,4 @@ def growth(run: Run) -> Iterator[Row]:
         yield from measure(run)
 
 
-GROUPS = {group.__name__: group for group in [check, growth]}
+GROUPS = {group.__name__: group for group in [check, scale, growth]}

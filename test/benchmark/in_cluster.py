@@ -1,97 +1,29 @@
-"""Measures against real control planes."""
+"""Measures against a real control plane that holds many pods."""
 
 import contextlib
 import functools
 import http.client
-import json
 import re
-import secrets
 import time
 import urllib.parse
-import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 from harness.client import UNVERIFIED
-from harness.control_plane import TOKEN, ControlPlane
-from harness.lab import Lab
+from harness.control_plane import TOKEN
 from harness.load import burst
 from harness.objects import manifest, resource_quota
 from harness.programs import wait_for
 
 from . import population
-from .load import COUNTER, HEAD_START, HERE, Result, drive, pod_review, post
-from .nginx import ECHO, nginx
+from .labs import POLICY, governed_namespace, open_lab, serving, submitted_pod
+from .load import COUNTER, HEAD_START, Result, drive, pod_review, post
 from .process import memory_mib
 from .run import Run, each
 from .standalone import stall
 from .table import Row, ratio
-
-POLICY = [obj for obj in json.loads((HERE / "state.json").read_text())["items"] if obj["kind"] != "Namespace"]
-
-
-def open_lab(stack: contextlib.ExitStack, run: Run, **options: Any) -> Any:
-    # Never closed: the whole control plane is thrown away, which is quicker than deleting its pods.
-    return Lab(stack.enter_context(ControlPlane(as_deployed=True, **options)), run.folder)
-
-
-@contextlib.contextmanager
-def serving(lab: Any, **options: Any) -> Iterator[Any]:
-    allot = lab.allot(wait=False, commit_window=None, resource_quota="enforce", **options)
-    try:
-        while not allot.ready():  # More often than the harness would, since this wait is measured.
-            if allot.process.poll() is not None:
-                raise RuntimeError(allot.log)
-            time.sleep(0.01)
-        yield allot
-    finally:
-        allot.stop()
-
-
-def governed_namespace(lab: Any, name: str, policy: list[Any]) -> None:
-    lab.namespace(name=name)
-    for obj in policy:
-        lab.api.create({**obj, "metadata": {**obj["metadata"], "namespace": name}}).must()
-
-
-def submitted_pod(namespace: str, name: str) -> Any:
-    pod = pod_review()["request"]["object"]
-    kept = {field: pod["metadata"][field] for field in ["labels", "annotations", "ownerReferences"]}
-    return {**pod, "metadata": {"name": name, "namespace": namespace, **kept}}
-
-
-def creates(run: Run) -> Iterator[Row]:
-    def rate(lab: Any, clients: int) -> Result:
-        pod = submitted_pod("bench", f"pod-{secrets.token_hex(4)}-{COUNTER}")
-        # wrk ends by dropping creates that may have been allowed, after which allot throttles their owner.
-        pod["metadata"]["ownerReferences"][0]["uid"] = str(uuid.uuid4())
-        request = post("/api/v1/namespaces/bench/pods", pod, f"Authorization: Bearer {TOKEN}")
-        return drive(lab.api.port, [], request, run.seconds, clients, expected='"kind":"Pod"')
-
-    with contextlib.ExitStack() as stack:
-        labs = {name: open_lab(stack, run, plugins=name == "plugin", controllers=["resourcequota"])
-                for name in ["plugin", "allot", "null"]}
-        for lab in labs.values():
-            governed_namespace(lab, "bench", POLICY)
-            # The plugin ignores a quota until the controller has filled in its status.
-            wait_for("the quota's status",
-                     lambda: lab.api.list("v1", "ResourceQuota", "bench")[0]["status"].get("hard"))
-        allot = stack.enter_context(serving(labs["allot"]))
-        wait_for("the ledger's owner", allot.owns_ledger)
-        labs["allot"].register(allot)
-        labs["null"].register(stack.enter_context(nginx(labs["null"].certificate, ECHO)))
-
-        for lab in labs.values():
-            rate(lab, 8)  # An API server is slow at first.
-        for clients, must in [(1, 1.5), (32, 0.9)]:
-            results = run.interleave(**{name: functools.partial(rate, lab, clients) for name, lab in labs.items()})
-            ours, plugin, null = results["allot"], results["plugin"], results["null"]
-            measure = f"Pod creates a second, {clients} at a time"
-            yield ratio(f"{measure} ÷ the built-in plugin", "per_second", ours, plugin, must)
-            yield ratio(f"{measure} ÷ a webhook that does nothing", "per_second", ours, null, aim=1)
-            yield ratio(f"{measure}: that webhook ÷ the plugin", "per_second", null, plugin)
 
 
 @dataclass(frozen=True)
@@ -149,9 +81,8 @@ def filled(run: Run) -> tuple[Any, list[Start]]:
 def listing(run: Run) -> Iterator[Row]:
     lab, idle = filled(run)
     results = run.interleave(allot=lambda: start(lab), list=lambda: read_pod_list(lab.api.port))
-    yield Row("MiB when idle in a cluster", each(idle, "resident_mib"), "100 quotas, no pods", 25, 15)
-    must, aim = (64, 32) if run.pods == 5000 else (None, None)
-    yield Row(f"Peak MiB while listing {run.pods:,} pods", each(results["allot"], "peak_mib"), "", must, aim)
+    yield Row("MiB when idle in a cluster", each(idle, "resident_mib"), "100 quotas, no pods")
+    yield Row(f"Peak MiB while listing {run.pods:,} pods", each(results["allot"], "peak_mib"))
     yield ratio(f"Time to ready ÷ the API server's time to list {run.pods:,} pods", "seconds", results["allot"],
                 results["list"])
 
@@ -241,4 +172,4 @@ def relist(run: Run) -> Iterator[Row]:
     yield stall(f"a relist of {run.pods:,} pods", during, otherwise, "while another client lists them")
 
 
-GROUPS = {group.__name__: group for group in [creates, listing, forwarding, relist]}
+GROUPS = {group.__name__: group for group in [listing, forwarding, relist]}

@@ -1,7 +1,7 @@
 -- For wrk. Arguments: a file with the whole HTTP request, in which each mark gives way to a counter of the same width;
 -- text that every answer must contain; the number of answers after which to print "warm".
 local mark, parts, sent, threads = "@@@@@@@@@@@@", {}, 0, {}
-local expected, until_warm
+local expected, until_warm, has_turns
 wrong, example = 0, ""
 
 -- wrk slows down once this function exists, whatever it returns.
@@ -18,11 +18,14 @@ function setup(thread) table.insert(threads, thread) end
 function init(args)
   for part in (io.open(args[1], "rb"):read("*a") .. mark):gmatch("(.-)" .. mark) do table.insert(parts, part) end
   expected, until_warm = args[2], tonumber(args[3])
+  has_turns = table.concat(parts):find("%^%u")
 end
 
 function request()
   sent = sent + 1
-  return table.concat(parts, string.format("%012x", sent))
+  local text = table.concat(parts, string.format("%012x", sent))
+  if not has_turns then return text end
+  return (text:gsub("%^(%u)", function(count) return string.format("%02d", sent % (count:byte() - 65)) end))
 end
 
 function response(status, headers, body)

@@ -24,6 +24,12 @@ class Result:
     p99_ms: float
     slowest_ms: float
     cpu_us: float  # Of the servers, for each request.
+    revisions: float = 0  # Of etcd, for each request.
+
+
+def turn(count: int) -> str:
+    """A mark that gives way to 00, 01 and so on, and starts again after `count` requests. It is as wide as they are."""
+    return "^" + chr(ord("A") + count)
 
 
 def pod_review() -> Any:
@@ -48,13 +54,13 @@ def new_pods(*headers: str) -> bytes:
 
 
 def drive(port: int, pids: Sequence[int], request: bytes, seconds: int, connections: int = 32,
-          expected: str = '"allowed":true', for_latency: bool = False) -> Result:
+          expected: str = '"allowed":true', for_latency: bool = False, warm_up: int = 0) -> Result:
     """Sends `request` over and over to a loopback port. Any other answer than `expected` ends the benchmark.
 
     The first handshakes must not count as the cost of requests, so CPU is measured from the tenth answer on each
     connection. Nor as their delay, so `for_latency` holds the first requests back, at the price of a slower wrk.
     """
-    warm_up = 10 * connections if pids and b"Connection: close" not in request else 1
+    warm_up = warm_up or (10 * connections if pids and b"Connection: close" not in request else 1)
     environment = {**os.environ, "CONNECTIONS": str(connections), "HEAD_START_MS": str(for_latency * HEAD_START * 1000)}
     with tempfile.NamedTemporaryFile() as file:
         file.write(request)

@@ -11,32 +11,66 @@ from typing import Any
 import yaml
 from harness.objects import cluster_quota, limit_range, manifest, resource_quota, workload
 
-NAMESPACES, TEAMS, NODES, PODS = 10_000, 1_000, 5_000, 150_000
+NAMESPACES, NODES, PODS = 10_000, 5_000, 150_000
 ROOMY = {"pods": "1M", "requests.cpu": "1M", "requests.memory": "1Pi", "limits.memory": "1Ei"}
+POOLS = {f"pool-{index}": {"nodeSelector": {"matchLabels": {"pool": f"pool-{index}"}}} for index in range(4)}
+ROOMY_POOLS = {f"{pool}.pool.allot.dev/requests.cpu": "1M" for pool in POOLS}
 
 
-def team_labels(index: int) -> dict[str, str]:
-    return {"team": f"team-{index % TEAMS}", "division": f"division-{index % 10}"}
+def namespace(name: str, labels: dict[str, str]) -> Any:
+    obj = manifest("v1", "Namespace", name)
+    obj["metadata"]["labels"] = labels
+    return obj
 
 
-def surroundings() -> Iterator[Any]:
-    """All but the pods. Every namespace has a quota and a LimitRange, and every node a volume limit."""
-    for index in range(TEAMS):
-        yield cluster_quota({"team": f"team-{index}"}, ROOMY, f"team-{index}")
-    for index in range(NAMESPACES):
-        namespace = manifest("v1", "Namespace", f"ns-{index}")
-        namespace["metadata"]["labels"] = team_labels(index)
-        yield namespace
-        yield resource_quota(f"ns-{index}", ROOMY)
-        yield limit_range(f"ns-{index}", {"type": "Container", "max": {"cpu": "64", "memory": "256Gi"}})
-    for index in range(NODES):
+def share(home: str, name: str, parent: dict[str, str], labels: dict[str, str], **spec: Any) -> Any:
+    return manifest("allot.dev/v1alpha1", "QuotaShare", name, home,
+                    spec={"parent": parent, "namespaceSelector": {"matchLabels": labels}, **spec})
+
+
+def surroundings(namespaces: int = NAMESPACES) -> Iterator[Any]:
+    """All but the pods. Ten namespaces make a team, whose ClusterQuota has two shares, and in one of ten, pools."""
+    teams = namespaces // 10
+    for index in range(teams):
+        name, pooled = f"team-{index}", index % 10 == 0
+        yield cluster_quota({"team": name}, ROOMY | (ROOMY_POOLS if pooled else {}), name, sharesFrom=f"ns-{index}",
+                            **({"pools": POOLS} if pooled else {}))
+        for stage in ["live", "test"]:
+            yield share(f"ns-{index}", stage, {"kind": "ClusterQuota", "name": name}, {"stage": stage},
+                        floor={"requests.cpu": "100"})
+    for index in range(namespaces):
+        name = f"ns-{index}"
+        yield namespace(name, {"team": f"team-{index % teams}", "division": f"division-{index % 10}",
+                               "stage": ["live", "test"][index // teams % 2]})
+        yield resource_quota(name, ROOMY)
+        yield limit_range(name, {"type": "Container", "max": {"cpu": "64", "memory": "256Gi"}})
+        yield workload("Deployment", name, "front", 2, {"cpu": f"{10 + index % 990}m", "memory": "1Gi"},
+                       {"cpu": "1", "memory": "1Gi"})
+    for index in range(NODES * namespaces // NAMESPACES):
         name = f"node-{index}.compute.internal"
         node = manifest("v1", "Node", name)
         node["metadata"]["labels"] = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux",
-                                      "topology.kubernetes.io/zone": f"zone-{index % 3}"}
+                                      "topology.kubernetes.io/zone": f"zone-{index % 3}", "pool": f"pool-{index % 4}"}
         yield node
         yield manifest("storage.k8s.io/v1", "CSINode", name,
                        spec={"drivers": [{"name": "ebs.csi.aws.com", "nodeID": name, "allocatable": {"count": 25}}]})
+
+
+def budget(depth: int = 0, pooled: bool = False) -> Iterator[Any]:
+    """A ClusterQuota over the namespace `bench`, which lies `depth` shares down. Each level has 250, with floors."""
+    yield namespace("bench", {"dept": "bench", **{f"level-{level}": "share-249" for level in range(depth)}})
+    yield cluster_quota({"dept": "bench"}, ROOMY | (ROOMY_POOLS if pooled else {}), "bench", sharesFrom="level-0",
+                        **({"pools": POOLS} if pooled else {}))
+    parent = {"kind": "ClusterQuota", "name": "bench"}
+    for level in range(depth):
+        home = f"level-{level}"
+        yield namespace(home, {})
+        for index in range(250):
+            last = index == 249
+            yield share(home, f"share-{index:03}", parent, {home: f"share-{index:03}"}, hard=ROOMY,
+                        floor={"requests.cpu": str(1000 - 250 * level) if last else "1"},
+                        **({"sharesFrom": f"level-{level + 1}"} if last else {}))
+        parent = {"kind": "QuotaShare", "namespace": home, "name": "share-249"}
 
 
 def pods(count: int, namespaces: int = NAMESPACES) -> Iterator[Any]:
@@ -75,12 +109,12 @@ def pods(count: int, namespaces: int = NAMESPACES) -> Iterator[Any]:
 def deployments(count: int) -> Iterator[Any]:
     """Ten to a namespace, under a quota and a LimitRange."""
     for index in range(count):
-        namespace = f"ns-{index // 10}"
+        name = f"ns-{index // 10}"
         if index % 10 == 0:
-            yield manifest("v1", "Namespace", namespace)
-            yield resource_quota(namespace, ROOMY)
-            yield limit_range(namespace, {"type": "Container", "default": {"cpu": "4", "memory": "1Gi"}})
-        yield workload("Deployment", namespace, f"service-{index}", 1 + index % 7, {"cpu": f"{10 + index % 990}m"})
+            yield manifest("v1", "Namespace", name)
+            yield resource_quota(name, ROOMY)
+            yield limit_range(name, {"type": "Container", "default": {"cpu": "4", "memory": "1Gi"}})
+        yield workload("Deployment", name, f"service-{index}", 1 + index % 7, {"cpu": f"{10 + index % 990}m"})
 
 
 def as_pages(folder: Path, objects: Iterator[Any]) -> Path:

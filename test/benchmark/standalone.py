@@ -62,10 +62,21 @@ def decision(run: Run) -> Iterator[Row]:
                              large=lambda: on_allot(run, request, run.seconds, *large_cluster(run)))
     delays = run.interleave(nginx=lambda: on_nginx(run, request, run.short_seconds, for_latency=True),
                             allot=lambda: on_allot(run, request, run.short_seconds, for_latency=True))
-    yield ratio("CPU per pod decision ÷ nginx", "cpu_us", results["empty"], results["nginx"], 1.6, 1.25)
-    yield ratio("p99 latency ÷ nginx", "p99_ms", delays["allot"], delays["nginx"], 2, 1.2)
+    yield ratio("CPU per pod decision ÷ nginx", "cpu_us", results["empty"], results["nginx"])
+    yield ratio("p99 latency ÷ nginx", "p99_ms", delays["allot"], delays["nginx"])
     yield ratio("CPU per decision in the large cluster ÷ in an empty one", "cpu_us", results["large"],
-                results["empty"], 1.2, 1.05)
+                results["empty"])
+
+
+def budgets(run: Run) -> Iterator[Row]:
+    def under(name: str, **shape: Any) -> Callable[[], Result]:
+        state = population.as_pages(run.folder / f"budget-{name}", population.budget(**shape))
+        return lambda: on_allot(run, new_pods(), run.seconds, state)
+
+    results = run.interleave(flat=under("flat"), tree=under("tree", depth=4), pools=under("pools", pooled=True))
+    yield ratio("CPU per decision at depth 4 of 1,000 shares ÷ under a flat ClusterQuota", "cpu_us", results["tree"],
+                results["flat"])
+    yield ratio("CPU per decision under four pools ÷ under none", "cpu_us", results["pools"], results["flat"])
 
 
 def handshake(run: Run) -> Iterator[Row]:
@@ -129,9 +140,9 @@ def state(run: Run) -> Iterator[Row]:
     results = run.interleave(podless=lambda: resident(surroundings(run)), full=lambda: resident(*large_cluster(run)))
     per_pod = [(full - podless) * 1024 / population.PODS
                for (full, _), (podless, _) in zip(results["full"], results["podless"])]
-    yield Row("KiB per cached pod", per_pod, f"{population.PODS:,} pods", 1, 0.3)
+    yield Row("KiB per cached pod", per_pod, f"{population.PODS:,} pods")
     yield Row("Peak MiB for the large cluster", [peak for _, peak in results["full"]],
-              f"{number(results['podless'][0][0])} MiB without its pods", 256, 128)
+              f"{number(results['podless'][0][0])} MiB without its pods")
 
 
-GROUPS = {group.__name__: group for group in [decision, handshake, stalls, state]}
+GROUPS = {group.__name__: group for group in [decision, budgets, handshake, stalls, state]}

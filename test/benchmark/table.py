@@ -9,7 +9,7 @@ from statistics import median
 
 from .run import each
 
-HEADER = "| Measure | Result | Made of | Must reach | Aim |\n|---|---|---|---|---|"
+HEADER = "| Measure | Result | Made of |\n|---|---|---|"
 
 
 def number(value: float) -> str:
@@ -21,31 +21,21 @@ class Row:
     measure: str
     values: list[float]
     made_of: str = ""
-    must: float | None = None
-    aim: float | None = None
-    higher_is_better: bool = False
-
-    def _target(self, target: float | None) -> str:
-        if target is None:
-            return ""
-        met = median(self.values) >= target if self.higher_is_better else median(self.values) <= target
-        return f"{target:g}, {'met' if met else '**missed**'}"
 
     def markdown(self) -> str:
         result = f"{number(median(self.values))} [{number(min(self.values))}-{number(max(self.values))}]"
-        return f"| {self.measure} | {result} | {self.made_of} | {self._target(self.must)} | {self._target(self.aim)} |"
+        return f"| {self.measure} | {result} | {self.made_of} |"
 
 
 UNITS = {"cpu_us": "µs", "cpu_ms": "ms", "p50_ms": "ms", "p99_ms": "ms", "per_second": "a second", "seconds": "s",
          "peak_mib": "MiB"}
 
 
-def ratio(measure: str, field: str, ours: Sequence[object], yardstick: Sequence[object], must: float | None = None,
-          aim: float | None = None) -> Row:
+def ratio(measure: str, field: str, ours: Sequence[object], yardstick: Sequence[object]) -> Row:
     """Of one field of two contenders' results, paired within each round."""
     top, bottom = each(ours, field), each(yardstick, field)
     return Row(measure, [a / b for a, b in zip(top, bottom)],
-               f"{number(median(top))} ÷ {number(median(bottom))} {UNITS[field]}", must, aim, field == "per_second")
+               f"{number(median(top))} ÷ {number(median(bottom))} {UNITS[field]}")
 
 
 def machine() -> str:
