@@ -8,11 +8,17 @@ import pytest
 from harness.allot import Allot, as_flags
 from harness.control_plane import ControlPlane
 from harness.lab import Lab
+from harness.node import NoNode, Node
 from harness.programs import MissingProgram, tool
 
 CONTROLLERS = ["deployment", "replicaset", "statefulset", "daemonset", "job", "resourcequota", "garbagecollector",
                "ephemeral-volume"]
 _missing = []
+
+
+def cannot_run(against, error):
+    _missing.append((against, str(error)))
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
 
 @pytest.fixture(scope="session")
@@ -22,13 +28,12 @@ def kubernetes():
         for name in ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "helm"]:
             tool(name)
     except MissingProgram as error:
-        _missing.append(str(error))
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+        cannot_run("A REAL CONTROL PLANE", error)
 
 
 def pytest_terminal_summary(terminalreporter):
-    for reason in _missing:
-        terminalreporter.section("THE TESTS AGAINST A REAL CONTROL PLANE DID NOT RUN", "!", red=True, bold=True)
+    for against, reason in _missing:
+        terminalreporter.section(f"THE TESTS AGAINST {against} DID NOT RUN", "!", red=True, bold=True)
         terminalreporter.line(reason)
 
 
@@ -42,6 +47,17 @@ def bare_plane(kubernetes):
 def stock_plane(kubernetes):
     with ControlPlane(plugins=True, controllers=CONTROLLERS) as plane:
         yield plane
+
+
+@pytest.fixture(scope="module")
+def node(kubernetes, tmp_path_factory):
+    """A one-node cluster with a kubelet. If the machine cannot start one it skips, or fails if CI is set."""
+    with contextlib.closing(Node(tmp_path_factory.mktemp("node"))) as made:
+        try:
+            made.start()
+        except NoNode as error:
+            cannot_run("A REAL NODE", error)
+        yield made
 
 
 @pytest.fixture
