@@ -56,6 +56,16 @@ void read_job(const Field& spec, const Field& status, Workload& job) {
   }
 }
 
+bool is_updating(const Field& object, Type type) {
+  const Field status = object["status"];
+  const auto number = [](const Field& field) { return field.integer().value_or(0); };
+  if (type != Type::stateful_set && type != Type::daemon_set) return false;
+  return number(status["observedGeneration"]) < number(object["metadata"]["generation"]) ||
+         (type == Type::stateful_set
+              ? number(status["updatedReplicas"]) < number(status["replicas"])
+              : number(status["updatedNumberScheduled"]) < number(status["currentNumberScheduled"]));
+}
+
 std::shared_ptr<const PodTemplate> read_template(const Field& spec, Type type) {
   auto read = std::make_shared<PodTemplate>(read_pod_template(spec["template"]));
   read->selector = read_selector(spec, type, read->labels);
@@ -124,6 +134,7 @@ void read_body(const Field& object, const ReadOptions& /*options*/, Workload& wo
   } else {
     workload.replicas = read_count(spec["replicas"]);
     workload.paused = (type == Type::deployment || type == Type::rollout) && spec["paused"].boolean().value_or(false);
+    workload.updating = is_updating(object, type);
     workload.first_ordinal = read_count(spec["ordinals"]["start"]).value_or(0);
     if (type == Type::rollout)
       workload.strategy = read_argo_strategy(spec, workload.unknown_values);

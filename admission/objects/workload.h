@@ -64,6 +64,7 @@ struct Workload final : Object {
   Type type = Type::deployment;
   bool paused = false;    // A paused Deployment, or a Job or CronJob that is suspended or run by another controller.
   bool finished = false;  // A Job that has completed or failed.
+  bool updating = false;  // A StatefulSet or DaemonSet whose status allows for pods of an older template.
   std::optional<std::int32_t> replicas;  // Or a Job's parallelism. If absent, 1.
   std::optional<std::int32_t> completions;
   std::int32_t succeeded = 0;

@@ -43,7 +43,9 @@ Forecast::Finding stuck_rollout(const Plan& plan, const Progress& progress) {
   const std::int64_t updated = plan.kept + progress.rolled.made;
   const std::string how =
       updated == 0 ? "cannot start" : fmt::format("is stuck at {} of {} replicas", updated, plan.wanted.pods);
-  return finding_of(plan, Severity::error, Rule::rollout_stuck, fmt::format("rollout {}: ", how),
+  const bool is_race = Progress(plan, plus(plan.budget.nothing(), plan.contested, -1)).is_complete();
+  return finding_of(plan, Severity::error, Rule::rollout_stuck,
+                    fmt::format("rollout {}{}: ", how, is_race ? ", unless it gets to the room before others do" : ""),
                     say_why_stuck(plan, progress.course, progress.rolled, progress.demands()));
 }
 
@@ -178,7 +180,12 @@ void Assessment::add_usage(Forecast& forecast) const {
   const Wanted& wanted = plan_.wanted;
   const Amounts steady = plan_.usage_with(wanted.pods);
   // What a rollout to pods of the same size takes beyond those pods.
-  const auto beyond = [&](const Amounts& need) { return plus(plus(need, plan_.others, -1), plan_.cost, -wanted.pods); };
+  const auto beyond = [&](const Amounts& need) {
+    Amounts more = plus(plus(need, plan_.others, -1), plan_.cost, -wanted.pods);
+    for (std::size_t line = 0; line < more.size(); ++line)
+      if (plan_.cost[line].is_zero()) more[line] = {};
+    return more;
+  };
   const bool can_roll = plan_.workload.strategy.type != Strategy::Type::keep;
   Amounts peak = plan_.rolls ? plus(peak_of(plan_, progress_.course), plan_.others, -1)
                  : can_roll  ? plus(steady, beyond(peak_of(plan_, plan_.rolling_again())))

@@ -31,7 +31,10 @@ Budget::Budget(const Scene& scene, const Policy& policy, std::string_view ns, bo
       if (!all_keys && std::find(made_by_controllers.begin(), made_by_controllers.end(), meter.resource) ==
                            made_by_controllers.end())
         continue;
-      if (!counting_of(scene.state, scene.settings, meter).counted()) continue;
+      // The API server's own plugin enforces keys that allot is not sent. What the state has of those is a lower bound.
+      const bool plugin_enforces =
+          !scene.settings.enforce_resource_quota && !standing.root().is_shared() && meter.what != Meter::What::nothing;
+      if (!plugin_enforces && !counting_of(scene.state, scene.settings, meter).counted()) continue;
       const std::uint64_t id =
           mix_hash(mix_hash(hash(*limit.level->quota), limit.line->key), limit.per_namespace ? ns : "");
       lines_.push_back({std::string(limit.line->key), limit.level->quota, limit.hard, limit.kept, limit.per_namespace,

@@ -12,8 +12,6 @@
 namespace allot::forecasting {
 namespace {
 
-constexpr std::size_t max_injectors = 64;
-
 class Candidate {
  public:
   Candidate(const State& state, const std::string& ns, const PodTemplate& pod) : pod_(pod) {
@@ -54,10 +52,11 @@ class Candidate {
   const Namespace* namespace_ = &absent_;
 };
 
-// Every cluster has PriorityClasses of its own.
+// Files that have no class of that kind say nothing of it, unless they have the PriorityClasses of a whole cluster.
 bool are_known(const State& state, std::string_view resource) {
   return state.is_complete(resource) &&
-         !(state.in(resource, "").empty() && state.in(PriorityClass::resource_name, "").empty());
+         (!state.in(resource, "").empty() ||
+          state.find(PriorityClass::resource_name, "", "system-cluster-critical") != nullptr);
 }
 
 }  // namespace
@@ -106,7 +105,7 @@ std::vector<std::string> apply_pod_classes(const State& state, PodSpec& spec) {
   if (spec.runtime_class.empty()) return faults;
   if (const auto* runtime = state.get<RuntimeClass>("", spec.runtime_class))
     spec.overhead = runtime->overhead;
-  else if (are_known(state, RuntimeClass::resource_name))
+  else if (spec.overhead.empty() && are_known(state, RuntimeClass::resource_name))
     faults.push_back(
         fmt::format("there is no RuntimeClass {}. Create it, or name another.", in_quotes(spec.runtime_class)));
   return faults;

@@ -10,6 +10,8 @@ namespace allot::forecasting {
 
 // What mutating webhooks and the API server's plugins add to a pod, before LimitRanger does.
 
+inline constexpr std::size_t max_injectors = 64;  // Further ones, by name, are ignored.
+
 // Containers that are not in a pod's template, and how allot knows of them.
 struct Injection {
   std::vector<std::string> containers;

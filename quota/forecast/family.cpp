@@ -34,6 +34,22 @@ std::vector<const Object*> adopted_by(const Scene& scene, const Workload& worklo
   return found;
 }
 
+// Whether a container of the pod requests another amount than the template states.
+bool has_other_size(const Pod& pod, const PodSpec& spec) {
+  const auto differs = [](const Container& wanted, const Resources& has) {
+    return std::any_of(wanted.resources.requests.begin(), wanted.resources.requests.end(), [&](const auto& entry) {
+      const Quantity* amount = has.requests.find(entry.name);
+      return amount == nullptr || *amount != entry.amount;
+    });
+  };
+  const std::optional<Makeup>& makeup = pod.details->makeup;
+  if (!makeup) return pod.owner && !pod.hashed_names && differs(spec.containers.front(), *pod.footprint);
+  return std::any_of(makeup->containers.begin(), makeup->containers.end(), [&](const Container& seen) {
+    const Container* wanted = spec.find(seen.name);
+    return wanted != nullptr && differs(*wanted, seen.resources);
+  });
+}
+
 bool targets(const Autoscaler& autoscaler, const Workload& workload) {
   return autoscaler.target_name == workload.name && autoscaler.target_kind == workload.kind() && !autoscaler.deleting;
 }
@@ -53,8 +69,14 @@ Family::Family(const Scene& scene, const Workload& workload, bool template_chang
     if (const auto* pod = as<Pod>(object); pod != nullptr && pod->ns == workload.ns && !pod->deleting)
       pods.push_back({pod, parent, is_current});
   };
+  // The revision of a StatefulSet's or DaemonSet's pods is not kept, so their sizes must tell.
+  const bool sizes_tell =
+      workload.updating && workload.pod_template && autoscalers_of(scene, workload, nullptr).vertical == nullptr;
+  const auto is_outdated = [&](const Pod* pod) {
+    return sizes_tell && pod != nullptr && has_other_size(*pod, workload.pod_template->spec);
+  };
   for (const Object* member : members) {
-    add(member, nullptr, !template_changed);
+    add(member, nullptr, !template_changed && !is_outdated(as<Pod>(member)));
     if (const auto* child = as<Workload>(member)) children.push_back(child);
   }
   // Argo may label the templates of its ReplicaSets, and an operator's are never its own.

@@ -46,6 +46,7 @@ Workload as_applied(Workload manifest, const Workload* stored) {
   if (manifest.revision.restart == 0) manifest.revision.restart = stored->revision.restart;
   manifest.succeeded = stored->succeeded;
   manifest.finished = stored->finished;
+  manifest.updating = stored->updating;
   return manifest;
 }
 
@@ -85,8 +86,8 @@ void Forecaster::assume(State& state, const Workload& workload, Forecast& foreca
   Plan& plan = *forecast.plan;
   const Progress progress(plan);
   bring_to_rest(state, plan, progress);
-  traffic_.forget(workload);
-  plan.assumed = progress.achieved();
+  plan.assumed = progress.leaves_pods_alone() ? plan.holds : progress.achieved();
+  traffic_.bring_to_rest(plan, progress);
 }
 
 void Forecaster::look_again(Forecast& forecast) const {

@@ -1,11 +1,15 @@
 #include "quota/forecast/handler.h"
 
+#include <fmt/core.h>
 #include <algorithm>
 #include <tuple>
 
+#include "admission/objects/injector.h"
 #include "admission/objects/limit_range.h"
 #include "admission/objects/scale.h"
+#include "admission/objects/workload_kind.h"
 #include "quota/forecast/assessment.h"
+#include "quota/forecast/completion.h"
 #include "quota/forecast/forecaster.h"
 #include "quota/forecast/raises.h"
 #include "quota/forecast/tightening.h"
@@ -58,6 +62,20 @@ void drop_old_news(const Scene& scene, const Policy& policy, const Traffic& traf
   });
 }
 
+// Injectors and WorkloadKinds are advice, so a wrong one must not keep a workload out.
+bool deserves_denial_on_facts(const Scene& scene, const Policy& policy, const Workload& now, const Workload* old) {
+  if (now.custom) return false;
+  if (scene.state.in(Injector::resource_name, "").empty()) return true;
+  State facts;
+  facts.begin_excerpt(scene.state);
+  facts.drop_from_excerpt(Injector::resource_name);
+  facts.add_excerpt(scene.state, now.ns);
+  const Scene bare{facts,       scene.settings, scene.held_back_slots, scene.owners, scene.standings,
+                   scene.reach, scene.now,      scene.minor_version};
+  const Plan plan(bare, policy, now, old);
+  return Assessment(plan).deserves_denial();
+}
+
 Verdict judge_workload(const Scene& scene, const Workload& written, const Workload* old, const Autoscaler* autoscaler,
                        bool may_deny) {
   if (written.shed_kib != 0)
@@ -86,7 +104,8 @@ Verdict judge_workload(const Scene& scene, const Workload& written, const Worklo
   raises.widen(forecast);
 
   Findings lines(forecast.findings.begin(), forecast.findings.end());
-  if (!may_deny || !assessment.deserves_denial() || lines.empty() || lines.front().mode != Mode::enforce)
+  if (!may_deny || !assessment.deserves_denial() || lines.empty() || lines.front().mode != Mode::enforce ||
+      !deserves_denial_on_facts(scene, policy, now, old))
     return Verdict::warn(std::move(lines));
   // The API server shows one denial.
   Verdict verdict = Verdict::deny({lines.front()});
@@ -123,6 +142,19 @@ Findings judge_dependents(const Scene& scene, const Object& written) {
   return all;
 }
 
+// Warns of an Injector or a WorkloadKind that is one too many.
+Findings judge_number(const State& state, const Object& written) {
+  const bool is_injector = written.resource == Injector::resource_name;
+  if (!is_injector && written.resource != WorkloadKind::resource_name) return {};
+  const std::size_t most = is_injector ? max_injectors : WorkloadKind::max_kinds;
+  const bool is_stored = state.find(written.resource, "", written.name) != nullptr;
+  if (state.in(written.resource, "").size() < most + (is_stored ? 1 : 0)) return {};
+  return {{Rule::no_effect,
+           fmt::format("allot reads only the first {} {} by name, and there are more", most,
+                       is_injector ? "Injectors" : "WorkloadKinds"),
+           Finding::Subject::of(written)}};
+}
+
 }  // namespace
 
 bool needs_forecast(const Review& review) {
@@ -146,6 +178,8 @@ bool needs_forecast(const Review& review) {
 }
 
 Verdict judge_forecast(const Scene& scene, const Review& review) {
+  if (review.ns.empty() && review.object && review.is_write() && !needs_forecast(review))
+    return Verdict::warn(judge_number(scene.state, *review.object));
   if (!needs_forecast(review)) return Verdict::allow();
   if (const auto pod = as_workload(review)) return judge_workload(scene, *pod, nullptr, nullptr, false);
   if (const auto* scale = as<Scale>(review.object)) return judge_scale(scene, *scale, as<Scale>(review.old_object));

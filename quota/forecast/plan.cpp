@@ -160,7 +160,7 @@ class Planner {
   }
 
   bool lacks_revision() const {
-    if (!family_.pods.empty() || !workload_.uid) return false;
+    if (!family_.pods.empty()) return false;
     bool has_one = false;
     for_each_prefixed(stored(revisions_resource), workload_.name + "-",
                       [&](const Object& one) { has_one = has_one || one.owner == workload_.uid; });
@@ -293,7 +293,7 @@ Plan::Plan(const Scene& scene, const Policy& policy, const Workload& after, cons
     if (gauges) add_gauges(more, budget);
 
   cost = model.cost(budget);
-  holds = own_claims = kept_cost = first_cost = leftovers = of_jobs = passing = pending = budget.nothing();
+  holds = own_claims = kept_cost = first_cost = leftovers = of_jobs = passing = pending = contested = budget.nothing();
   earlier.cost = old_to_come.cost = budget.nothing();
   if (before == &after) {
     earlier = {wanted.pods, cost, model.faults.empty()};
@@ -304,6 +304,8 @@ Plan::Plan(const Scene& scene, const Policy& policy, const Workload& after, cons
   }
   Planner(scene, family, *this).run(before == nullptr);
   others = plus(budget.used(), holds, -1);
+  for (std::size_t line = 0; line < others.size(); ++line)
+    if (!budget.lines()[line].quota) others[line] = {};
 }
 
 Course Plan::settling() const {

@@ -41,7 +41,8 @@ struct Plan {
   Amounts others;
   Amounts of_jobs;
   Amounts passing;
-  Amounts pending;  // The part of `others` that is yet to be made.
+  Amounts pending;    // The part of `others` that is yet to be made.
+  Amounts contested;  // The part that they do not hold all along, so that a quick rollout may use it first.
 
   Amounts holds;       // What its stored objects use now.
   Amounts assumed;     // What they use once it is brought to rest. Empty until then.

@@ -12,6 +12,10 @@ void raise_to(Amounts& amounts, const Amounts& other) {
   for (std::size_t line = 0; line < amounts.size(); ++line) amounts[line] = std::max(amounts[line], other[line]);
 }
 
+void lower_to(Amounts& amounts, const Amounts& other) {
+  for (std::size_t line = 0; line < amounts.size(); ++line) amounts[line] = std::min(amounts[line], other[line]);
+}
+
 // The old pods that are left at a stage are the last to go.
 Course at_stage(const Course& course, const Stage& stage, const Amounts& cost) {
   Course there{course.staying, course.kept, {}, {{std::max<std::int64_t>(stage.fresh - course.kept, 0), cost}}};
@@ -65,6 +69,9 @@ Progress::Progress(const Plan& plan, const Amounts& extra)
   rolled = settled = walk(plan.budget, settling, 0);
   need = settled.need;
   raise_to(need, first.need);
+  for (std::size_t line = 0; line < need.size(); ++line)
+    if (plan.leftovers[line].is_positive())
+      need[line] = std::max(need[line], others_[line] - plan.of_jobs[line] + plan.leftovers[line]);
   if (!plan.rolls) return;
 
   // With more room, the old template takes more of it.
@@ -79,9 +86,34 @@ Progress::Progress(const Plan& plan, const Amounts& extra)
   raise_to(need, rolled.need);
 }
 
+bool Progress::leaves_pods_alone() const {
+  return plan_.workload.type == Workload::Type::cron_job || (is_stuck() && !plan_.replaced.empty());
+}
+
 Amounts Progress::achieved() const {
-  if (plan_.workload.type == Workload::Type::cron_job || (is_stuck() && !plan_.replaced.empty())) return plan_.holds;
-  return plus(plan_.usage_with(settled.made), plan_.first_cost, no_first ? 0 : 1);
+  if (!leaves_pods_alone()) return plus(plan_.usage_with(settled.made), plan_.first_cost, no_first ? 0 : 1);
+  if (!is_stuck()) return plan_.holds;
+  const std::int64_t replicas = plan_.wanted.pods;
+  const std::int64_t must_run = replicas - leeway_of(plan_.workload, replicas).unavailable;
+  const std::int64_t old = std::max<std::int64_t>(must_run - course.kept - rolled.made, 0);
+  Amounts usage = plus(at_stage(course, {0, old}, plan_.cost).staying, others_, -1);
+  add_times(usage, plan_.cost, rolled.made);
+  raise_to(usage, plan_.holds);
+  return usage;
+}
+
+Amounts Progress::contested() const {
+  Amounts lowest = plan_.holds;
+  if (plan_.rolls && !is_stuck()) {
+    const std::int64_t replicas = plan_.wanted.pods;
+    const std::int64_t must_run = replicas - leeway_of(plan_.workload, replicas).unavailable;
+    Amounts smallest = plan_.cost;
+    for (const Batch& batch : plan_.old) lower_to(smallest, batch.cost);
+    lower_to(lowest, plus(plan_.own_claims, smallest, must_run));
+  }
+  const Amounts at_rest = achieved();
+  lower_to(lowest, at_rest);
+  return plus(at_rest, lowest, -1);
 }
 
 std::vector<Demand> Progress::demands() const {

@@ -13,8 +13,12 @@ class Progress {
   bool is_stuck() const { return plan_.rolls && !rolled.complete; }
   bool is_complete() const { return settled.complete && !is_stuck(); }
 
-  // What the workload then uses. A rollout that is stuck is taken as not begun.
+  // What the workload then uses. A rollout that is stuck keeps what it has taken, and gives nothing back.
   Amounts achieved() const;
+  // How much of that it does not hold all the way there.
+  Amounts contested() const;
+  // Whether its stored pods stay as they are when it is brought to rest.
+  bool leaves_pods_alone() const;
   // For each limit under which it uses anything.
   std::vector<Demand> demands() const;
 

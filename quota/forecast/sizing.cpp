@@ -5,18 +5,44 @@
 namespace allot::forecasting {
 namespace {
 
-// Whatever an Injector put into the stored pods, and would not put into the new ones.
-std::vector<std::string> no_longer_injected(const State& state, const Workload* before, const PodTemplate& pods) {
-  if (before == nullptr || !before->pod_template) return {};
+using Names = std::vector<std::string>;
+
+bool is_among(const Names& names, const std::string& name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+// The containers that a change of template switches on, off or to another size. Stored pods cannot tell of those.
+Names switched_by_change(const State& state, const Workload* before, const PodTemplate& pods) {
+  if (before == nullptr || !before->pod_template || before->pod_template.get() == &pods) return {};
   PodSpec was = before->pod_template->spec;
   PodSpec is = pods.spec;
-  std::vector<std::string> names = inject_declared(state, before->ns, *before->pod_template, was).containers;
-  if (!names.empty()) inject_declared(state, before->ns, pods, is);
-  std::erase_if(names, [&](const std::string& name) { return is.find(name) != nullptr; });
+  Names names = inject_declared(state, before->ns, *before->pod_template, was).containers;
+  for (std::string& name : inject_declared(state, before->ns, pods, is).containers) names.push_back(std::move(name));
+  std::erase_if(names, [&](const std::string& name) {
+    return was.find(name) != nullptr && is.find(name) != nullptr && *was.find(name) == *is.find(name);
+  });
   return names;
 }
 
-Injection inject_seen(const Makeup& seen, const Workload& maker, const std::vector<std::string>& gone, PodSpec& spec) {
+// Stored pods come first: beside what they show, an Injector adds only what the change has switched.
+void inject_the_rest(const State& state, const std::string& ns, const PodTemplate& pods, const Names& switched,
+                     PodSpec& spec, Injection& injection) {
+  Injection declared = inject_declared(state, ns, pods, spec);
+  if (injection.containers.empty()) {
+    injection = std::move(declared);
+    return;
+  }
+  const auto is_unwanted = [&](const Container& one) {
+    return is_among(declared.containers, one.name) && !is_among(switched, one.name);
+  };
+  std::erase_if(spec.containers, is_unwanted);
+  std::erase_if(spec.init_containers, is_unwanted);
+  std::erase_if(declared.containers, [&](const std::string& name) { return !is_among(switched, name); });
+  if (!declared.containers.empty()) injection.source += " and " + declared.source;
+  injection.containers.insert(injection.containers.end(), declared.containers.begin(), declared.containers.end());
+}
+
+Injection inject_seen(const Makeup& seen, const Workload& maker, const Names& switched, PodSpec& spec) {
   const auto is_own = [&](const Container& container) { return maker.has_container(container.name).value_or(true); };
   Injection injection;
   if (std::none_of(seen.containers.begin(), seen.containers.end(), is_own)) return injection;
@@ -24,9 +50,7 @@ Injection inject_seen(const Makeup& seen, const Workload& maker, const std::vect
     std::ptrdiff_t place = 0;
     for (const Container& container : stored) {
       if (is_own(container)) place = std::ssize(list);
-      if (is_own(container) || spec.find(container.name) != nullptr ||
-          std::count(gone.begin(), gone.end(), container.name) != 0)
-        continue;
+      if (is_own(container) || spec.find(container.name) != nullptr || is_among(switched, container.name)) continue;
       list.insert(list.begin() + place++, container);
       injection.containers.push_back(container.name);
     }
@@ -51,6 +75,7 @@ void take_sizes(const Pod& stored, PodSpec& spec) {
 Sizing::Sizing(const Scene& scene, const Workload& workload, const PodTemplate& pods, const Workload* before,
                const Family& family)
     : spec(pods.spec) {
+  Names switched;
   if (const Family::Member* newest = family.newest(); newest != nullptr && !newest->pod->hashed_names) {
     if (const Autoscaler* vertical = autoscalers_of(scene, workload, nullptr).vertical) {
       take_sizes(*newest->pod, spec);
@@ -60,11 +85,12 @@ Sizing::Sizing(const Scene& scene, const Workload& workload, const PodTemplate& 
       const Workload& maker = newest->parent != nullptr && !workload.custom ? *newest->parent
                               : before != nullptr                           ? *before
                                                                             : workload;
-      injection = inject_seen(*seen, maker, no_longer_injected(scene.state, before, pods), spec);
+      switched = switched_by_change(scene.state, before, pods);
+      injection = inject_seen(*seen, maker, switched, spec);
       if (seen->runtime_class == spec.runtime_class) spec.overhead = seen->overhead;
     }
   }
-  if (injection.containers.empty()) injection = inject_declared(scene.state, workload.ns, pods, spec);
+  inject_the_rest(scene.state, workload.ns, pods, switched, spec, injection);
   missing_classes = apply_pod_classes(scene.state, spec);
 }
 

@@ -6,7 +6,7 @@ namespace allot::forecasting {
 
 void bring_to_rest(State& state, const Plan& plan, const Progress& progress) {
   const Workload& workload = plan.workload;
-  if (workload.type == Workload::Type::cron_job || (progress.is_stuck() && !plan.replaced.empty())) return;
+  if (progress.leaves_pods_alone()) return;
   for (const auto* objects : {&plan.dropped, &plan.replaced})
     for (const ObjectPtr& object : *objects) state.erase(object->resource, object->ns, object->name);
 

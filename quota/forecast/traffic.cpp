@@ -14,14 +14,14 @@ using Type = Workload::Type;
 constexpr std::size_t max_movers_per_namespace = 256;
 constexpr int max_rounds = 8;
 
-Amounts by_line(const Budget& budget, const std::map<std::uint64_t, Quantity>& sums) {
+Amounts by_line(const Budget& budget, const std::unordered_map<std::uint64_t, Quantity>& sums) {
   Amounts amounts = budget.nothing();
   for (std::size_t line = 0; line < amounts.size(); ++line)
     if (const Quantity* sum = find_in(sums, budget.lines()[line].pool_id)) amounts[line] = *sum;
   return amounts;
 }
 
-void add_to(std::map<std::uint64_t, Quantity>& sums, const Budget& budget, const Amounts& amounts, int sign) {
+void add_to(std::unordered_map<std::uint64_t, Quantity>& sums, const Budget& budget, const Amounts& amounts, int sign) {
   for (std::size_t line = 0; line < amounts.size(); ++line)
     if (budget.lines()[line].quota && !amounts[line].is_zero())
       sums[budget.lines()[line].pool_id] += amounts[line] * sign;
@@ -58,7 +58,7 @@ bool is_affordable(const Scene& scene, const Policy& policy, const Workload& wor
 
 void Traffic::add_leaving_pods(const std::string& ns, const Budget& budget) {
   scene_.state.for_each<Pod>(ns, [&](const Pod& pod) {
-    if (pod.deleting && pod.uses_quota()) add_to(passing_, budget, budget.cost(pod), 1);
+    if (pod.deleting && pod.uses_quota()) add_to(all_.passing, budget, budget.cost(pod), 1);
   });
   for (const ObjectPtr& job : scene_.state.in(Workload::resource_of(Type::job), ns))
     for (const Object* child : scene_.owners.children(*job)) {
@@ -78,7 +78,7 @@ void Traffic::add_namespace(const std::string& ns, const Policy& policy, const W
   scene_.state.for_each_workload(ns, [&](const Workload& stored) {
     const Finding::Subject name = Finding::Subject::of(stored);
     if (stored.controlled || stored.is_batch() || movers.size() == max_movers_per_namespace ||
-        (apart != nullptr && name == Finding::Subject::of(*apart)))
+        (apart != nullptr && (name == Finding::Subject::of(*apart) || (stored.uid && stored.uid == apart->owner))))
       return;
     const Workload workload = with_template(scene_.state, stored);
     if (!can_forecast(scene_.state, workload) || is_at_rest(scene_, policy, workload) ||
@@ -104,10 +104,9 @@ void Traffic::run(std::vector<Mover*> movers) {
       const Progress progress(plan);
       Amounts change = plus(progress.achieved(), plan.holds, -1);
       any_moved = any_moved || change != mover->change;
-      record(*mover, -1);
       mover->change = std::move(change);
       mover->completes = progress.is_complete();
-      record(*mover, 1);
+      record(plan, mover->change, progress.contested());
     }
   for (Mover* mover : movers) {
     mover->plan.others = plus(mover->plan.budget.used(), mover->plan.holds, -1);
@@ -115,21 +114,27 @@ void Traffic::run(std::vector<Mover*> movers) {
   }
 }
 
-void Traffic::record(const Mover& mover, int sign) {
-  add_to(coming_, mover.plan.budget, part_with(1, mover.change), sign);
-  add_to(passing_, mover.plan.budget, part_with(-1, mover.change), sign);
+void Traffic::record(const Plan& plan, const Amounts& change, const Amounts& contested) {
+  Moves& own = moves_[Finding::Subject::of(plan.workload)];
+  const auto replace = [&](ByLine Moves::*part, const Amounts& amounts) {
+    for (const auto& [line, amount] : std::exchange(own.*part, {})) (all_.*part)[line] -= amount;
+    add_to(own.*part, plan.budget, amounts, 1);
+    add_to(all_.*part, plan.budget, amounts, 1);
+  };
+  replace(&Moves::coming, part_with(1, change));
+  replace(&Moves::passing, part_with(-1, change));
+  replace(&Moves::contested, contested);
 }
 
 void Traffic::settle(Plan& plan) const {
-  ByLine own_coming;
-  ByLine own_passing;
-  if (const Mover* own = find_in(movers_, Finding::Subject::of(plan.workload))) {
-    add_to(own_coming, own->plan.budget, part_with(1, own->change), 1);
-    add_to(own_passing, own->plan.budget, part_with(-1, own->change), 1);
-  }
   const Budget& budget = plan.budget;
-  plan.pending = plus(by_line(budget, coming_), by_line(budget, own_coming), -1);
-  plan.passing = plus(by_line(budget, passing_), by_line(budget, own_passing), -1);
+  const Moves* own = find_in(moves_, Finding::Subject::of(plan.workload));
+  const auto of_others = [&](ByLine Moves::*part) {
+    return plus(by_line(budget, all_.*part), own != nullptr ? by_line(budget, own->*part) : budget.nothing(), -1);
+  };
+  plan.pending = of_others(&Moves::coming);
+  plan.passing = of_others(&Moves::passing);
+  plan.contested = of_others(&Moves::contested);
   // A Job waits its turn in any case, and its own pods are among these.
   plan.of_jobs = by_line(budget, of_jobs_);
   if (plan.workload.is_batch())
@@ -139,11 +144,13 @@ void Traffic::settle(Plan& plan) const {
   plan.others = plus(plus(plan.others, plan.pending), plan.passing, -1);
 }
 
-void Traffic::forget(const Workload& workload) {
-  const auto mover = movers_.find(Finding::Subject::of(workload));
-  if (mover == movers_.end()) return;
-  record(mover->second, -1);
-  movers_.erase(mover);
+void Traffic::bring_to_rest(const Plan& plan, const Progress& progress) {
+  const Finding::Subject name = Finding::Subject::of(plan.workload);
+  // What it holds may be the stand-ins of an earlier forecast.
+  const Amounts earlier = by_line(plan.budget, moves_[name].contested);
+  record(plan, plus(progress.achieved(), plan.assumed, -1),
+         plus(earlier, part_with(1, plus(progress.contested(), earlier, -1))));
+  movers_.erase(name);
 }
 
 std::vector<Demand> Traffic::demands() const {

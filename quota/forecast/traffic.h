@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 
 #include "quota/forecast/progress.h"
 
@@ -17,8 +18,8 @@ class Traffic {
 
   // Makes `plan.others` what the others will use for good. It must be what they use now.
   void settle(Plan& plan) const;
-  // The workload has been brought to rest in the state.
-  void forget(const Workload& workload);
+  // The state now has the workload as `plan.assumed` says, and nothing else of it is on its way but a stuck rollout.
+  void bring_to_rest(const Plan& plan, const Progress& progress);
 
   // Those of the workloads that are blocked or rolling.
   std::vector<Demand> demands() const;
@@ -26,21 +27,27 @@ class Traffic {
   std::vector<std::pair<const Plan*, Progress>> stranded_by(const Plan& taker, const Amounts& growth) const;
 
  private:
-  using ByLine = std::map<std::uint64_t, Quantity>;
+  using ByLine = std::unordered_map<std::uint64_t, Quantity>;
   struct Mover {
     Plan plan;
     Amounts change;  // Of its usage.
     bool completes = false;
   };
+  struct Moves {
+    ByLine coming;
+    ByLine passing;
+    ByLine contested;
+  };
 
   void add_leaving_pods(const std::string& ns, const Budget& budget);
   void run(std::vector<Mover*> movers);
-  void record(const Mover& mover, int sign);
+  // In place of what was recorded of that workload.
+  void record(const Plan& plan, const Amounts& change, const Amounts& contested);
 
   const Scene& scene_;
   std::map<Finding::Subject, Mover> movers_;
-  ByLine coming_;
-  ByLine passing_;
+  std::map<Finding::Subject, Moves> moves_;
+  Moves all_;
   ByLine of_jobs_;
 };
 

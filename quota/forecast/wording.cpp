@@ -6,6 +6,7 @@
 
 #include "admission/objects/kinds.h"
 #include "quota/forecast/raises.h"
+#include "quota/pools.h"
 
 namespace allot::forecasting {
 namespace {
@@ -21,6 +22,24 @@ std::string amount(const Budget::Line& line, const Quantity& value) {
   return line.hard.is_zero() ? value.to_string() : value.in_format(line.hard.format()).to_string();
 }
 
+std::string say_way_out_of_pool(const Plan& plan, const Budget::Line& line) {
+  const std::string& name = line.metering->meters()[line.meter].pool;
+  for (const Quota::Pool& pool : line.metering->pools())
+    if (const std::string way = pool.name == name ? how_to_avoid(pool) : "";
+        !way.empty() && plan.model.pod.node_name.empty())
+      return " " + way;
+  return {};
+}
+
+// What stands in for an earlier forecast of it is not held yet.
+bool holds_some(const Plan& plan, std::size_t line) {
+  Quantity held = plan.holds[line];
+  const std::string prefix = stand_in_prefix(plan.workload);
+  for (const ObjectPtr& object : plan.dropped)
+    if (object->name.starts_with(prefix)) held -= plan.budget.cost(*object)[line];
+  return held.is_positive();
+}
+
 Forecast::Finding with_raise(const Plan& plan, std::size_t binding, std::string before, std::vector<Demand> demands,
                              std::string after = "") {
   const Budget::Line& line = plan.budget.lines()[binding];
@@ -28,7 +47,7 @@ Forecast::Finding with_raise(const Plan& plan, std::size_t binding, std::string 
   Forecast::Finding reason{{.quota = line.quota->ref(), .key = line.key, .mode = line.metering->root().division.mode}};
   reason.before_raise = std::move(before);
   reason.raise = std::move(demands);
-  reason.after_raise = "." + after;
+  reason.after_raise = "." + after + say_way_out_of_pool(plan, line);
   return reason;
 }
 
@@ -45,10 +64,10 @@ Forecast::Finding say_no_room(const Plan& plan, const Walk::Refusal& refusal, co
         plan, refusal.line,
         fmt::format("{}, more than the {} that {} allows in all. Raise ", each, line.hard.to_string(), title(line)),
         demands);
-  const bool holds_some = plan.holds[refusal.line].is_positive() && plan.others[refusal.line] <= line.hard;
+  const bool counts_own = holds_some(plan, refusal.line) && plan.others[refusal.line] <= line.hard;
   return with_raise(plan, refusal.line,
                     fmt::format("{}, and {}{}{}. {}Raise ", each, say_free(line, plan.others[refusal.line]),
-                                holds_some ? ", counting what it holds now" : "", say_pending(plan, refusal.line),
+                                counts_own ? ", counting what it holds now" : "", say_pending(plan, refusal.line),
                                 plan.workload.is_batch() ? will_wait : ""),
                     demands);
 }
