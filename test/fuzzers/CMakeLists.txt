@@ -5,30 +5,60 @@ project(allot_fuzzers LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 find_package(fmt REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(spdlog REQUIRED)
 find_library(LIBYAML yaml REQUIRED)
 
 # Comparisons are not traced: that takes most of the speed, and the seeds hold every keyword.
 add_compile_options(-O${FUZZ_OPTIMISATION} -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined
-                    -fno-sanitize-coverage=trace-cmp -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+                    -fno-sanitize-coverage=trace-cmp -fno-sanitize=vptr -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
                     -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/ignored.txt)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 get_filename_component(root ../.. ABSOLUTE)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/admission/*.cpp ${root}/limits/*.cpp ${root}/quota/*.cpp
-     ${root}/server/manifests/*.cpp ${root}/server/state_source/catalog.cpp)
-list(FILTER sources EXCLUDE REGEX "/server/manifests/paths\\.cpp$")
-add_library(fuzzed STATIC ${sources} ${root}/server/judge/judge.cpp ${root}/server/kube/line_splitter.cpp
-            ${root}/server/replica/watch_event.cpp)
-target_include_directories(fuzzed PUBLIC ${root})
-target_link_libraries(fuzzed PUBLIC fmt::fmt ${LIBYAML})
+include_directories(${root} ${PROJECT_BINARY_DIR})
+link_libraries(fmt::fmt spdlog::spdlog ${LIBYAML})
+
+file(GLOB shipped_files ${root}/deploy/chart/files/*/*.yaml)
+foreach(file ${shipped_files})
+  file(READ ${file} text)
+  string(APPEND shipped "---\n${text}")
+endforeach()
+configure_file(${root}/server/state_source/shipped_files.h.in shipped_files.h @ONLY)
+
+# The files of a folder compile as one unit. Nothing here reaches a cluster, so Asio is left out.
+list(APPEND patterns admission/*.cpp limits/*.cpp quota/*.cpp)
+foreach(name check/* judge/* manifests/* state_source/* status/* suggest/* kube/line_splitter replica/watch_event
+             replica/rules/standby_messages system/clock system/log system/terminal)
+  list(APPEND patterns server/${name}.cpp)
+endforeach()
+list(TRANSFORM patterns PREPEND ${root}/)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+list(FILTER sources EXCLUDE REGEX "/state_source/cluster_(reader|session)\\.cpp$")
+add_library(fuzzed STATIC ${sources} no_cluster.cpp)
+set_target_properties(fuzzed PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source ${sources})
+  get_filename_component(folder ${source} DIRECTORY)
+  file(RELATIVE_PATH folder ${root} ${folder})
+  string(REPLACE / _ group ${folder})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 target_precompile_headers(fuzzed PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional> <set> <string>
                           <unordered_map> <vector> <fmt/core.h> <rapidjson/document.h>)
 
+add_library(client STATIC url_library.cpp)
+foreach(name certs/base64 server/https/host_port server/https/proxy server/https/url server/kube/config
+             server/kube/kubeconfig server/system/small_file)
+  target_sources(client PRIVATE ${root}/${name}.cpp)
+endforeach()
+set_target_properties(client PROPERTIES UNITY_BUILD ON)
+target_link_libraries(client PUBLIC fuzzed OpenSSL::Crypto)
+target_link_libraries(fuzzed INTERFACE client)
+
 add_library(entry OBJECT entry.cpp mutator.cpp)
 target_compile_options(entry PRIVATE -O1 -fno-sanitize=fuzzer-no-link)
-target_link_libraries(entry PUBLIC fuzzed)
-foreach(target manifests quantity review watch)
+foreach(target commands kubeconfig manifests quantity review standby watch)
   add_executable(${target} ${target}.cpp)
-  target_link_libraries(${target} PRIVATE entry)
+  target_link_libraries(${target} PRIVATE entry fuzzed)
   target_precompile_headers(${target} REUSE_FROM fuzzed)
 endforeach()

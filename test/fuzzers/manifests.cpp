@@ -2,6 +2,7 @@
 
 #include "server/manifests/manifests.h"
 
+#include "quota/forecast/forecaster.h"
 #include "require.h"
 #include "server/judge/judge.h"
 #include "server/manifests/objects.h"
@@ -24,10 +25,11 @@ void fuzz(std::string_view input) {
   } catch (const BadInput& refusal) {
     require(std::string_view(refusal.what()).starts_with("file:"), "a refusal names the file");
   }
+  Forecaster forecaster(judge.scene);
   for (const auto& workload : workloads) {
-    const Forecast forecast = judge.forecaster.forecast(*workload);
+    Forecast forecast = forecaster.forecast(*workload);
     require(forecast.fit >= 0 && forecast.fit <= forecast.replicas, "no more replicas fit than are wanted");
-    judge.forecaster.assume(*workload, forecast);
+    forecaster.assume(judge.state, *workload, forecast);
   }
 }
 

@@ -5,10 +5,9 @@
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
-#include "admission/objects/kinds.h"
 #include "admission/response.h"
 #include "require.h"
-#include "server/judge/judge.h"
+#include "stored.h"
 
 namespace allot {
 namespace {
@@ -21,11 +20,10 @@ std::optional<Field> try_parse(JsonParser& parser, std::string_view text) {
   }
 }
 
-void load(const Field& objects, State& state) {
-  for (const Field object : objects.items()) {
-    if (const Kind* kind = find_kind(group_of_version(object["apiVersion"].text()), object["kind"].text()))
-      state.put(read_object(kind->resource, object, {.now = fuzz_time, .ns = "default", .stored = true}));
-  }
+std::string answer_to(const Review& review, Judge& judge) {
+  std::string text;
+  write_response(review.uid, judge.judge(review, {}), text);
+  return text;
 }
 
 void check_response(const Review& review, const Verdict& verdict) {
@@ -51,12 +49,15 @@ void fuzz(std::string_view input) {
   if (!document) return;
 
   Judge judge({.deny_bindings = true});
-  load((*document)["state"], judge.state);
+  store_all((*document)["state"], judge.state);
   const std::string text = (*document)["review"] ? to_json((*document)["review"]) : std::string(input);
   const Review review = read_review(keeping, text, fuzz_time);
   if (review.operation == Operation::create)
-    require(judge.judge(review, {}).denials == judge.judge(read_review(keeping.parse(text), fuzz_time), {}).denials,
+    require(answer_to(review, judge) == answer_to(read_review(keeping.parse(text), fuzz_time), judge),
             "skipping what no decision reads changes no verdict");
+  // A replica takes this way with a large review.
+  if (judge.needs_excerpt(review, SIZE_MAX / 2))
+    check_response(review, judge.finish(review, {}, judge.excerpt_for(review)->judge(review)));
   // The second time, the object meets itself in the state.
   for (int round = 0; round < 2; ++round) {
     const Verdict verdict = judge.judge(review, {});
