@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "admission/base/text.h"
 #include "admission/objects/metadata_faults.h"
+#include "admission/objects/revision.h"
 #include "limits/pod_rules.h"
 
 namespace allot {
@@ -134,7 +136,7 @@ Lines limit_range_faults(const LimitRange& range) {
   return faults;
 }
 
-Lines claim_change_faults(const Claim& now, const Claim& old, const Field& stored) {
+Lines claim_change_faults(const Claim& now, const Claim& old, const Field& stored, bool class_can_expand) {
   const Quantity& wanted = *now.requests.find("storage");
   const Quantity& was = *old.requests.find("storage");
   const Field capacity = stored["status"]["capacity"]["storage"];
@@ -142,23 +144,37 @@ Lines claim_change_faults(const Claim& now, const Claim& old, const Field& store
     return {"the storageClassName of a claim cannot be changed"};
   if (wanted != was && stored["status"]["phase"].text() == "Pending")
     return {"a claim cannot be resized until it is bound"};
+  if (wanted > was && !class_can_expand)
+    return {fmt::format("it cannot be resized, since StorageClass {} does not set allowVolumeExpansion",
+                        old.storage_class.value_or(""))};
   if (wanted < was && capacity && wanted <= read_quantity(capacity))
     return {fmt::format("its request cannot be lowered to {}, which is not above its capacity of {}",
                         wanted.to_string(), read_quantity(capacity).to_string())};
   return {};
 }
 
-Lines workload_change_faults(const Workload& now, const Workload& old) {
-  if (now.type != Workload::Type::stateful_set || !now.pod_template || !old.pod_template) return {};
-  const auto is_same = [](const Claim& left, const Claim& right) {
-    return left.name == right.name && left.requests == right.requests && left.storage_class == right.storage_class;
+Lines stateful_set_change_faults(const Field& now, const Field& stored) {
+  // A revision leaves out what the API server fills in, and is the same in a snapshot.
+  const auto templates_of = [](const Field& set) {
+    std::vector<std::tuple<Revision, Revision, bool>> templates;
+    for (const Field one : set["spec"]["volumeClaimTemplates"].items())
+      templates.emplace_back(read_revision(one["metadata"]), read_revision(one["spec"]),
+                             one["spec"]["storageClassName"]);
+    return templates;
   };
-  const std::vector<Claim>& claims = now.pod_template->claims;
-  const std::vector<Claim>& before = old.pod_template->claims;
-  if (std::equal(claims.begin(), claims.end(), before.begin(), before.end(), is_same)) return {};
+  if (templates_of(now) == templates_of(stored)) return {};
   return {
       "the volumeClaimTemplates of a StatefulSet cannot be changed. Resize its claims, or delete it with "
       "--cascade=orphan first."};
+}
+
+Lines resource_quota_change_faults(const Field& now, const Field& stored) {
+  const auto scopes_of = [](const Field& quota) {
+    const Lines scopes = quota["spec"]["scopes"].strings();
+    return std::set(scopes.begin(), scopes.end());
+  };
+  if (scopes_of(now) == scopes_of(stored)) return {};
+  return {"the scopes of a ResourceQuota cannot be changed. Delete it first, or use a scopeSelector."};
 }
 
 }  // namespace allot

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "admission/objects/claim.h"
 #include "admission/objects/limit_range.h"
-#include "admission/objects/workload.h"
 
 namespace allot {
 
@@ -15,7 +15,9 @@ std::vector<std::string> resource_quota_faults(const Field& spec);
 std::vector<std::string> limit_range_faults(const LimitRange& range);
 
 // For a change to a stored object. `stored` is its JSON, with its status.
-std::vector<std::string> claim_change_faults(const Claim& now, const Claim& old, const Field& stored);
-std::vector<std::string> workload_change_faults(const Workload& now, const Workload& old);
+std::vector<std::string> claim_change_faults(const Claim& now, const Claim& old, const Field& stored,
+                                             bool class_can_expand);
+std::vector<std::string> stateful_set_change_faults(const Field& now, const Field& stored);
+std::vector<std::string> resource_quota_change_faults(const Field& now, const Field& stored);
 
 }  // namespace allot

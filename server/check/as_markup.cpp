@@ -57,15 +57,15 @@ std::string report_as_github(const Report& report) {
   return out + say_summary(report) + "\n";
 }
 
-// A warning is a case that was skipped. The last case passes, and has the notes.
+// A warning that does not fail the check is a skipped case. The last case passes, and has the notes.
 std::string report_as_junit(const Report& report) {
   std::string out = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
       "  <testsuite name=\"allot\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" time=\"0\">\n",
-      report.findings.size() + 1, report.count(Severity::error), report.count(Severity::warning));
+      report.findings.size() + 1, report.failures(), report.findings.size() - report.failures());
   for (const Report::Finding& one : report.findings) {
     const std::string_view id = text_of(one.rule).id;
-    const std::string verdict = one.severity == Severity::error
+    const std::string verdict = report.fails(one)
                                     ? fmt::format(R"(<failure type="{0}" message="{1}">{2}: {1}</failure>)", id,
                                                   in_xml(one.message), in_xml(place(one.file, one.line)))
                                     : fmt::format(R"(<skipped message="{}"/>)", in_xml(one.message));

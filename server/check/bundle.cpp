@@ -4,12 +4,16 @@
 #include <map>
 #include <tuple>
 
+#include "admission/base/spelling.h"
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
 #include "admission/objects/kinds.h"
 #include "admission/objects/pod.h"
+#include "admission/objects/service.h"
+#include "admission/objects/storage_class.h"
 #include "limits/pod_rules.h"
 #include "server/check/api_rules.h"
+#include "server/check/pod_makers.h"
 #include "server/manifests/apply_merge.h"
 #include "server/manifests/objects.h"
 #include "server/state_source/load.h"
@@ -26,22 +30,6 @@ Field as_accepted(const Field& object, rapidjson::Document& copy) {
   return Field(copy);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth.
-bool looks_like_workload(const Field& field, std::string_view key) {
-  if (!field) return false;
-  if (key == "containers" || key == "podTemplate" || key == "podSpec" || key == "replicas" || key == "instances" ||
-      key == "image")
-    return true;
-  if (field.value()->IsArray())
-    for (const Field item : field.items())
-      if (looks_like_workload(item, "")) return true;
-  if (!field.value()->IsObject()) return false;
-  for (const auto& [name, value] : field.members())
-    if ((key == "resources" && (name == "requests" || name == "limits")) || looks_like_workload(value, name))
-      return true;
-  return false;
-}
-
 void refuse(Entry& entry, Rule rule, std::vector<std::string> faults) {
   for (std::string& fault : faults) entry.remarks.push_back({true, rule, std::move(fault), entry.line});
 }
@@ -50,20 +38,22 @@ void add_remarks(const Manifest& manifest, Entry& entry) {
   if (auto fault = unknown_kind_fault(entry.group, entry.kind)) refuse(entry, Rule::unknown_kind, {std::move(*fault)});
   for (FieldFinding& found : find_unknown_fields(manifest))
     entry.remarks.push_back({found.is_error, Rule::unknown_field, std::move(found.message), found.line});
-  if (entry.group == "extensions")
-    entry.remarks.push_back({false, Rule::not_judged,
-                             "the API group extensions is no longer served, so this object is not judged", entry.line});
+
   for (const RepeatedKey& repeated : manifest.repeated_keys)
     entry.remarks.push_back({false, Rule::repeated, describe(repeated), repeated.line});
 
   const Field ignore = manifest.object["metadata"]["annotations"]["allot.dev/ignore"];
   std::string text = ignore.string();
   std::replace(text.begin(), text.end(), ',', ' ');
-  entry.ignored = split(text, ' ');
-  for (const std::string& id : entry.ignored)
-    if (!find_rule(id))
+  std::replace(text.begin(), text.end(), '\n', ' ');
+  for (const std::string& id : split(text, ' '))
+    if (const auto rule = find_rule(id))
+      entry.ignored.insert(*rule);
+    else
       entry.remarks.push_back(
           {false, Rule::no_effect, "allot.dev/ignore names " + in_quotes(id) + ", which is no rule", entry.line});
+  // Whoever ignores these says that the cluster knows the field or the kind. So the object takes room.
+  for (Entry::Remark& remark : entry.remarks) remark.is_error = remark.is_error && !entry.ignored.contains(remark.rule);
 }
 
 // A misspelt field may be why it cannot be read, and is then the thing to tell.
@@ -77,22 +67,52 @@ std::shared_ptr<Object> read_entry(const Manifest& manifest, const Entry& entry,
   return std::make_shared<Object>(read_bare_object(kind.resource, manifest.object, {.ns = ns, .name = "<unnamed>"}));
 }
 
+// The stored StorageClasses whose claims cannot grow, unless the bundle changes them.
+std::set<std::string> find_fixed_classes(const StoredJson& stored, const std::vector<Entry>& entries) {
+  std::set<std::string> names;
+  JsonParser parser = parser_for_stored();
+  for (const auto& [subject, json] : stored)
+    if (subject.resource == StorageClass::resource_name &&
+        to_json(parser.parse(json)["allowVolumeExpansion"]) != "true")
+      names.insert(subject.name);
+  for (const Entry& entry : entries)
+    if (entry.object->resource == StorageClass::resource_name) names.erase(entry.object->name);
+  return names;
+}
+
 void apply_over(Entry& entry, const Field& manifest, const Object& old, const Field& stored, const ReadOptions& options,
-                bool by_helm) {
+                bool by_helm, const std::set<std::string>& fixed_classes) {
   std::optional<std::string> merged = merge_applied(
       manifest, stored, !built_in_kind(entry.group, entry.kind) || entry.group.find('.') != std::string::npos, by_helm);
   JsonParser parser;
   const std::string whole = carry_over(merged ? parser.parse(*merged) : manifest, stored);
   Object metadata = *entry.object;
-  entry.object = read_rest(std::move(metadata), parser.parse(whole), options);
+  const Field applied = parser.parse(whole);
+  entry.object = read_rest(std::move(metadata), applied, options);
   if (auto* workload = dynamic_cast<Workload*>(entry.object.get()); workload != nullptr && merged)
     workload->replicas = workload->replicas.value_or(1);
   if (auto* claim = dynamic_cast<Claim*>(entry.object.get()); claim != nullptr && as<Claim>(&old) != nullptr) {
     if (!claim->storage_class) claim->storage_class = as<Claim>(&old)->storage_class;
-    refuse(entry, Rule::immutable, claim_change_faults(*claim, *as<Claim>(&old), stored));
+    refuse(entry, Rule::immutable,
+           claim_change_faults(*claim, *as<Claim>(&old), stored,
+                               !fixed_classes.contains(claim->storage_class.value_or(""))));
   }
-  if (as<Workload>(entry.object.get()) != nullptr && as<Workload>(&old) != nullptr)
-    refuse(entry, Rule::immutable, workload_change_faults(*as<Workload>(entry.object.get()), *as<Workload>(&old)));
+  if (old.resource == Workload::resource_of(Workload::Type::stateful_set))
+    refuse(entry, Rule::immutable, stateful_set_change_faults(applied, stored));
+  if (old.resource == Quota::resource_name)
+    refuse(entry, Rule::immutable, resource_quota_change_faults(applied, stored));
+}
+
+// An unknown type would count as one that takes no node port.
+void check_service_type(Entry& entry, std::string_view type) {
+  constexpr std::array<std::string_view, 4> types{"ClusterIP", "NodePort", "LoadBalancer", "ExternalName"};
+  const std::string_view likely = likely_spelling(type, types);
+  if (type.empty() || type == likely) return;
+  const std::string start = "spec.type is " + in_quotes(type);
+  entry.remarks.push_back({!likely.empty(), likely.empty() ? Rule::unknown_value : Rule::invalid,
+                           likely.empty() ? start + ", which allot does not know, and counts as ClusterIP"
+                                          : start + ". Did you mean " + std::string(likely) + "?",
+                           entry.line});
 }
 
 void check_validity(Entry& entry, const Field& manifest) {
@@ -102,6 +122,7 @@ void check_validity(Entry& entry, const Field& manifest) {
   if (const auto* range = as<LimitRange>(object)) refuse(entry, Rule::invalid, limit_range_faults(*range));
   if (const auto* claim = as<Claim>(object); claim != nullptr && !claim->requests.find("storage")->is_positive())
     refuse(entry, Rule::invalid, {"its request for storage must be greater than zero"});
+  if (as<Service>(object) != nullptr) check_service_type(entry, manifest["spec"]["type"].text());
   // Only Kubernetes' own kinds have their templates validated when they are written.
   if (const auto* workload = as<Workload>(object); workload != nullptr && workload->pod_template && !workload->custom)
     refuse(entry, Rule::invalid, resource_faults(workload->pod_template->spec));
@@ -119,12 +140,13 @@ Bundle::Bundle(const BundleOptions& options, WallTime now) : now_(now) {
       [&](const Manifest& manifest) {
         if (options.selector.requirements.empty() ||
             options.selector.matches(read_short_entries(manifest.object["metadata"]["labels"])))
-          add(manifest, options.ns);
+          add(manifest, options);
       },
       options.excluded);
 }
 
-void Bundle::add(const Manifest& manifest, const std::string& ns) {
+void Bundle::add(const Manifest& manifest, const BundleOptions& options) {
+  const std::string& ns = options.ns;
   if (manifest.kind == "CustomResourceDefinition" && manifest.group() == "apiextensions.k8s.io")
     own_kinds_.learn(manifest.object);
   rapidjson::Document copy;
@@ -139,7 +161,8 @@ void Bundle::add(const Manifest& manifest, const std::string& ns) {
               .group = std::string(manifest.group()),
               .kind = std::string(manifest.kind),
               .shown_name = metadata[metadata["name"].text().empty() ? "generateName" : "name"].string(),
-              .hook = Hook(metadata)};
+              .hook = Hook(metadata),
+              .ignored = options.ignored};
   add_remarks(manifest, entry);
   entry.object = read_entry(accepted, entry, ns.empty() ? "default" : ns, now_);
   const Object& object = *entry.object;
@@ -154,9 +177,10 @@ void Bundle::add(const Manifest& manifest, const std::string& ns) {
   entries_.push_back(std::move(entry));
 }
 
-void Bundle::settle(const SourceScope& scope, const Judge& judge, LoadedSource& loaded, const StoredJson& stored,
-                    bool by_helm) {
+void Bundle::resolve(const SourceScope& scope, const Judge& judge, LoadedSource& loaded, const StoredJson& stored,
+                     bool by_helm) {
   loaded.kinds.replace_with(own_kinds_);
+  const std::set<std::string> fixed_classes = find_fixed_classes(stored, entries_);
   JsonParser parser;
   JsonParser stored_parser(JsonParser::ManagedFields::keep, JsonParser::Extremes::skip);
   for (Entry& entry : entries_) {
@@ -172,13 +196,13 @@ void Bundle::settle(const SourceScope& scope, const Judge& judge, LoadedSource& 
       const auto* workload = as<Workload>(entry.object.get());
       entry.may_make_pods = workload != nullptr
                                 ? !workload->pod_template
-                                : !entry.object->ns.empty() && looks_like_workload(manifest["spec"], "");
+                                : !entry.object->ns.empty() && may_make_pods(entry.group, entry.kind, manifest["spec"]);
     }
     const Object* old = judge.state.find(entry.object->resource, entry.object->ns, entry.object->name);
     try {
       if (const std::string* json = find_in(stored, Finding::Subject::of(*entry.object));
           json != nullptr && old != nullptr && !entry.hook)
-        apply_over(entry, manifest, *old, stored_parser.parse(*json), options, by_helm);
+        apply_over(entry, manifest, *old, stored_parser.parse(*json), options, by_helm, fixed_classes);
     } catch (const BadInput& fault) {
       entry.remarks.push_back(
           {false, Rule::not_judged,

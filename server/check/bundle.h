@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,10 +33,10 @@ struct Entry {
   std::string shown_name;  // Its name, or else its generateName.
   std::shared_ptr<Object> object;
   std::unique_ptr<PodTemplate> pod;  // Set for a Pod, as written.
-  std::string json;                  // Kept only until the bundle is settled, and only if more may be read from it.
+  std::string json;                  // Kept only until the bundle is resolved, and only if more may be read from it.
   Controller controller;
   Hook hook;
-  std::vector<std::string> ignored;   // The rules that its annotation silences.
+  std::set<Rule> ignored;             // By its annotation, or on the command line.
   std::vector<Remark> remarks;        // About its text, and what the API server would make of that.
   bool in_current_namespace = false;  // Neither it nor the command line names one.
   bool may_make_pods = false;         // It is of a custom kind that is not forecast, and looks like a workload.
@@ -51,9 +52,10 @@ struct BundleOptions {
   std::vector<std::string> excluded;
   std::string ns;  // For objects that name none. If empty, the current one.
   LabelSelector selector;
+  std::set<Rule> ignored;
 };
 
-// The JSON of the stored objects that manifests may change.
+// The JSON of the stored objects that manifests may change, and of the StorageClasses.
 using StoredJson = std::map<Finding::Subject, std::string>;
 
 // All the manifests of one check, in the order in which they were read.
@@ -64,14 +66,14 @@ class Bundle {
 
   // Decides what had to wait for the stored objects: namespaces, the resources of custom kinds, and what applying each
   // manifest makes of the stored one.
-  void settle(const SourceScope& scope, const Judge& judge, LoadedSource& loaded, const StoredJson& stored,
-              bool by_helm);
+  void resolve(const SourceScope& scope, const Judge& judge, LoadedSource& loaded, const StoredJson& stored,
+               bool by_helm);
 
   const std::vector<Entry>& entries() const { return entries_; }
   const std::vector<Skipped>& skipped() const { return skipped_; }
 
  private:
-  void add(const Manifest& manifest, const std::string& ns);
+  void add(const Manifest& manifest, const BundleOptions& options);
   void link_entries();
 
   const WallTime now_;

@@ -67,7 +67,7 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
 
   Judge judge(with_shipped_kinds({.held_back_slots = options.held_back_slots,
                                   .quota = {.limited = load_quota_configuration(options.quota_config)}}));
-  Bundle bundle({options.paths, options.excluded, options.ns, options.selector}, now);
+  Bundle bundle({options.paths, options.excluded, options.ns, options.selector, options.ignored}, now);
   if (bundle.entries().empty()) {
     std::vector<std::string> sentences = say_skipped(bundle.skipped());
     sentences.insert(sentences.begin(),
@@ -84,15 +84,16 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
   if (release) scope.namespaces.insert(options.ns);
   scope.on_object = [&](const StoredManifest& one) {
     release.notice(one);
-    if (changed.contains({one.kind, one.object.name})) stored[Finding::Subject::of(one.object)] = to_json(one.json);
+    if (changed.contains({one.kind, one.object.name}) || one.kind == "StorageClass")
+      stored[Finding::Subject::of(one.object)] = to_json(one.json);
   };
   LoadedSource loaded = load_source(options.source, scope, judge, now);
   // Every cluster has priority levels of its own, so a bundle alone says nothing about shares of the seats.
   if (!options.source.is_given())
     judge.state.set_coverage(PriorityLevel::resource_name, {Coverage::Level::unavailable});
   require_policy(judge.state);
-  bundle.settle(scope, judge, loaded, stored, static_cast<bool>(release));
-  release.settle(options.ns.empty() ? loaded.current_namespace : options.ns, judge.state, bundle);
+  bundle.resolve(scope, judge, loaded, stored, static_cast<bool>(release));
+  release.resolve(options.ns.empty() ? loaded.current_namespace : options.ns, judge.state, bundle);
 
   add_standard_objects(judge.state, loaded, namespaces_of(bundle));
   const std::vector<std::string> unseen = count_unseen(judge, loaded);
@@ -105,7 +106,7 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
 int run_check(const CheckOptions& options, std::string_view version) {
   const Report report = check_manifests(options, wall_now());
   print_report(in_format(report, options.format, version));
-  return report.count(Severity::error) + report.count(options.fail_on) > 0 ? 1 : 0;
+  return report.failures() > 0 ? 1 : 0;
 }
 
 }  // namespace allot

@@ -4,22 +4,14 @@
 
 #include "admission/base/text.h"
 #include "quota/forecast/plan.h"
+#include "server/check/release.h"
 
 namespace allot {
 namespace {
 
 // Helm deletes the last run's object first, and its pods go with it.
-void remove_with_pods(State& state, const Object& hook) {
-  const ObjectPtr stored = state.share(hook.resource, hook.ns, hook.name);
-  if (!stored) return;
-  state.erase(hook.resource, hook.ns, hook.name);
-  const auto* job = as<Workload>(stored);
-  if (job == nullptr) return;
-  std::vector<ObjectPtr> pods;
-  for (const ObjectPtr& pod : state.in(Pod::resource_name, hook.ns))
-    if ((job->uid && pod->owner == job->uid) || pod->name.starts_with(forecasting::stand_in_prefix(*job)))
-      pods.push_back(pod);
-  for (const ObjectPtr& pod : pods) state.erase(pod->resource, pod->ns, pod->name);
+void remove_hook(Judge& judge, const Entry& hook) {
+  remove_with_dependents(judge.state, judge.owners, Finding::Subject::of(*hook.object));
 }
 
 void store_finished(State& state, const Outcome& outcome) {
@@ -71,7 +63,7 @@ void run_hooks(std::vector<const Entry*> hooks, Hook::Phase phase, Judge& judge,
   });
   const bool is_test = phase == Hook::Phase::test;
   for (const Entry* entry : hooks) {
-    if (!is_test) remove_with_pods(judge.state, *entry->object);
+    if (!is_test) remove_hook(judge, *entry);
     Outcome outcome = try_entry(*entry, judge).second;
     if (const auto* workload = as<Workload>(outcome.object))
       judge_waits(outcome.forecast.emplace(forecaster.forecast(*workload)), entry->hook);
@@ -82,7 +74,7 @@ void run_hooks(std::vector<const Entry*> hooks, Hook::Phase phase, Judge& judge,
     outcomes.push_back(std::move(outcome));
   }
   for (const Entry* entry : hooks)
-    if (!is_test && entry->hook.is_deleted_on_success) remove_with_pods(judge.state, *entry->object);
+    if (!is_test && entry->hook.is_deleted_on_success) remove_hook(judge, *entry);
 }
 
 }  // namespace allot

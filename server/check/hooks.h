@@ -21,6 +21,8 @@ struct Hook {
   explicit operator bool() const { return !events.empty(); }
   // `is_certain` says that it is known whether this is an install or an upgrade.
   bool runs(Phase phase, bool is_upgrade, bool is_certain) const;
+  // It is a hook that no install and no upgrade makes.
+  bool is_optional() const { return *this && !runs(Phase::before, false, false) && !runs(Phase::after, false, false); }
 };
 
 }  // namespace allot

@@ -29,14 +29,20 @@ class Rehearsal {
 
   Rehearsed run() && {
     note_old_news();
-    apply_policy(policy_, judge_, outcomes_);
+    // Helm makes its Secret and runs the first hooks before it applies the chart's own quotas and LimitRanges.
+    const auto of_chart = std::stable_partition(policy_.begin(), policy_.end(), [&](const Entry* one) {
+      return !release_ || one->helm_template.empty() || one->object->ns.empty();
+    });
+    apply_policy({policy_.begin(), of_chart}, judge_, outcomes_);
     forecaster_.emplace(judge_.scene);
     if (release_) {
       result_.release_secret = std::make_unique<Entry>(release_.next_secret(judge_.state));
       apply(*result_.release_secret);
     }
     run_hooks_of(Hook::Phase::before);
-    if (release_.stop_leavers(judge_.state, judge_.owners)) forecaster_.emplace(judge_.scene);
+    apply_policy({of_chart, policy_.end()}, judge_, outcomes_);
+    if (release_.stop_leavers(judge_.state, judge_.owners) || !hooks_.empty() || of_chart != policy_.end())
+      forecaster_.emplace(judge_.scene);
     apply_the_rest();
     for (Outcome& outcome : outcomes_)
       if (outcome.forecast && !outcome.entry->hook) forecaster_->look_again(*outcome.forecast);

@@ -1,7 +1,9 @@
 #include "server/check/release.h"
 
+#include <unordered_set>
 #include "admission/base/text.h"
 #include "admission/objects/pod.h"
+#include "quota/forecast/plan.h"
 
 namespace allot {
 
@@ -14,7 +16,7 @@ void Release::notice(const StoredManifest& stored) {
   members_.emplace_back(annotations["meta.helm.sh/release-namespace"].string(), Finding::Subject::of(stored.object));
 }
 
-void Release::settle(const std::string& ns, const State& state, const Bundle& bundle) {
+void Release::resolve(const std::string& ns, const State& state, const Bundle& bundle) {
   ns_ = ns;
   for (const auto& [release_ns, member] : members_)
     if (release_ns == ns || release_ns.empty()) leavers_.insert(member);
@@ -53,15 +55,34 @@ bool Release::stop_leavers(State& state, const Owners& owners) const {
     if (workload == nullptr) continue;
     auto stopped = std::make_shared<Workload>(*workload);
     stopped->deleting = true;
-    std::vector<ObjectPtr> family{state.share(resource, ns, name)};
-    std::set<const Object*> seen{workload};
-    for (std::size_t index = 0; index < family.size(); ++index)
-      for (const Object* child : owners.children(*family[index]))
-        if (seen.insert(child).second) family.push_back(state.share(child->resource, child->ns, child->name));
-    for (const ObjectPtr& member : family) state.erase(member->resource, member->ns, member->name);
+    remove_with_dependents(state, owners, {resource, ns, name});
     state.put(std::move(stopped));
   }
   return !leavers_.empty();
+}
+
+void remove_with_dependents(State& state, const Owners& owners, const Finding::Subject& name) {
+  const ObjectPtr stored = state.share(name.resource, name.ns, name.name);
+  if (!stored) return;
+  std::vector<ObjectPtr> family{stored};
+  std::set<const Object*> seen{stored.get()};
+  for (std::size_t index = 0; index < family.size(); ++index)
+    for (const Object* child : owners.children(*family[index]))
+      if (seen.insert(child).second) family.push_back(state.share(child->resource, child->ns, child->name));
+  if (const auto* workload = as<Workload>(stored)) {
+    const Shelf& pods = state.in(Pod::resource_name, name.ns);
+    // Owners leaves out the pods that have ended.
+    std::unordered_set<Uid> uids;
+    for (const ObjectPtr& member : family)
+      if (member->uid) uids.insert(member->uid);
+    if (!uids.empty())
+      for (const ObjectPtr& pod : pods)
+        if (uids.contains(pod->owner) && !seen.contains(pod.get())) family.push_back(pod);
+    const std::string prefix = forecasting::stand_in_prefix(*workload);
+    for (auto at = pods.lower_bound(prefix); at != pods.end() && (*at)->name.starts_with(prefix); ++at)
+      family.push_back(*at);
+  }
+  for (const ObjectPtr& member : family) state.erase(member->resource, member->ns, member->name);
 }
 
 void Release::remove_leavers(State& state) const {

@@ -15,7 +15,7 @@ class Release {
   explicit operator bool() const { return !name_.empty(); }
   void notice(const StoredManifest& stored);
   // Call it once the namespace is known.
-  void settle(const std::string& ns, const State& state, const Bundle& bundle);
+  void resolve(const std::string& ns, const State& state, const Bundle& bundle);
 
   bool is_upgrade() const { return is_upgrade_; }
 
@@ -36,5 +36,8 @@ class Release {
   std::set<std::int64_t> revisions_;
   bool is_upgrade_ = false;
 };
+
+// Takes a stored object away with all that it controls, as the garbage collector would.
+void remove_with_dependents(State& state, const Owners& owners, const Finding::Subject& name);
 
 }  // namespace allot

@@ -21,6 +21,11 @@ std::size_t Report::count(Severity severity) const {
                                                 [&](const Finding& finding) { return finding.severity == severity; }));
 }
 
+std::size_t Report::failures() const {
+  return static_cast<std::size_t>(
+      std::count_if(findings.begin(), findings.end(), [&](const Finding& one) { return fails(one); }));
+}
+
 std::string_view severity_name(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
 
 std::string say_summary(const Report& report) {

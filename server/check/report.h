@@ -56,8 +56,13 @@ struct Report {
   std::vector<QuotaUsage> quotas;  // Once all that fits is stored.
   std::vector<std::string> notes;
   std::size_t ignored = 0;  // Findings that were silenced.
+  Severity fail_on = Severity::error;
 
   std::size_t count(Severity severity) const;
+  bool fails(const Finding& finding) const {
+    return finding.severity == Severity::error || finding.severity == fail_on;
+  }
+  std::size_t failures() const;
 };
 
 std::string_view severity_name(Severity severity);

@@ -9,6 +9,8 @@
 #include "admission/objects/kinds.h"
 #include "admission/objects/limit_range.h"
 #include "admission/objects/namespace.h"
+#include "limits/limit_range.h"
+#include "quota/advice/loopholes.h"
 
 namespace allot {
 namespace {
@@ -18,7 +20,11 @@ Report::Subject subject_of(const Entry& entry) { return {entry.kind, entry.objec
 }  // namespace
 
 Reporter::Reporter(const CheckOptions& options, const Bundle& bundle, const Judge& judge, const LoadedSource& loaded)
-    : options_(options), bundle_(bundle), judge_(judge), loaded_(loaded), report_{.objects = bundle.entries().size()} {
+    : options_(options),
+      bundle_(bundle),
+      judge_(judge),
+      loaded_(loaded),
+      report_{.objects = bundle.entries().size(), .fail_on = options.fail_on} {
   for (const auto& [key, account] : judge.ledger.totals().all())
     for (const auto& tier : account->tiers())
       for (const Level::Line& line : tier->lines)
@@ -27,11 +33,11 @@ Reporter::Reporter(const CheckOptions& options, const Bundle& bundle, const Judg
 
 void Reporter::add(const Entry& entry, const Report::Subject& subject, Severity severity, Rule rule,
                    std::string message, std::size_t line) {
-  if (options_.ignored.contains(rule) ||
-      std::count(entry.ignored.begin(), entry.ignored.end(), text_of(rule).id) != 0) {
+  if (options_.ignored.contains(rule) || entry.ignored.contains(rule)) {
     ++report_.ignored;
     return;
   }
+  if (entry.hook.is_optional() && rule != Rule::no_quota) severity = Severity::warning;
   Report::Finding& finding = report_.findings.emplace_back(
       Report::Finding{severity, entry.file, line != 0 ? line : entry.line, subject, std::move(message), rule});
   if (entry.helm_template.empty()) return;
@@ -90,6 +96,33 @@ void Reporter::add_entry(const Entry& entry) {
   if (options_.strict)
     add(entry, subject, Severity::error, Rule::not_judged,
         "it may make pods, and is not forecast. Describe its kind with a WorkloadKind.");
+}
+
+// A LimitRange of the bundle has its own warning. Stored ones matter to the first manifest that gets a default.
+void Reporter::add_stored_conflicts() {
+  std::set<std::string_view> told;
+  for (const Report::Finding& finding : report_.findings)
+    if (finding.rule == Rule::limit_ranges_conflict) told.insert(finding.subject.ns);
+  std::vector<std::pair<const Entry*, Finding>> found;
+  for (const Entry& entry : bundle_.entries()) {
+    const std::string& ns = entry.object->ns;
+    const auto* workload = as<Workload>(entry.object.get());
+    const PodTemplate* pod = workload != nullptr ? workload->pod_template.get() : entry.pod.get();
+    if (pod == nullptr || told.contains(ns) || judge_.state.in(LimitRange::resource_name, ns).size() < 2) continue;
+    PodSpec written = pod->spec;
+    apply_api_defaults(written);
+    PodSpec completed = written;
+    apply_limit_defaults(judge_.state, ns, completed);
+    if (completed.containers == written.containers && completed.init_containers == written.init_containers) continue;
+    told.insert(ns);
+    for (const ObjectPtr& range : judge_.state.in(LimitRange::resource_name, ns)) {
+      const Findings conflicts = find_loopholes(judge_.scene, {.object = range});
+      for (const Finding& conflict : conflicts) found.emplace_back(&entry, conflict);
+      if (!conflicts.empty()) break;
+    }
+  }
+  for (const auto& [entry, conflict] : found)
+    add(*entry, subject_of(*entry), Severity::warning, conflict.rule, conflict.message);
 }
 
 void Reporter::add_quotas(const std::map<std::uint64_t, Demand>& needs) {
@@ -183,6 +216,7 @@ Report Reporter::report(Rehearsed rehearsed, std::vector<std::string> gaps) && {
     if (entry.hook && by_entry[&entry].empty()) idle_hooks.push_back(entry.kind + "/" + entry.shown_name);
     add_entry(entry);
   }
+  add_stored_conflicts();
   add_quotas(rehearsed.needs);
   add_unchecked_namespaces();
   if (!idle_hooks.empty())

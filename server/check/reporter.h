@@ -19,6 +19,7 @@ class Reporter {
            std::size_t line = 0);
   void add_outcome(const Outcome& outcome);
   void add_entry(const Entry& entry);
+  void add_stored_conflicts();
   void add_quotas(const std::map<std::uint64_t, Demand>& needs);
   void add_unchecked_namespaces();
   void add_what_was_not_judged();

@@ -34,7 +34,11 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {"ResourceClaimTemplate.resource.k8s.io", "spec:DeviceTemplate"},
     {"ClusterQuota.allot.dev", "spec:ClusterQuotaSpec"},
     {"QuotaShare.allot.dev", "spec:ShareSpec"},
+    {"Injector.allot.dev", "spec:InjectorSpec"},
+    {"WorkloadKind.allot.dev", "spec:KindSpec"},
     {"Rollout.argoproj.io", "spec:RolloutSpec"},
+    {"ScaledObject.keda.sh", "spec:ScaledSpec"},
+    {"PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io", "spec:LevelSpec"},
 
     {"Metadata", "name generateName namespace labels annotations ownerReferences",
      "uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds finalizers "
@@ -68,7 +72,12 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {"ClaimTemplate", "metadata:Metadata spec:ClaimSpec", "apiVersion kind status"},
     {"ClaimSpec", "resources:Resources storageClassName volumeName volumeAttributesClassName",
      "accessModes selector volumeMode dataSource dataSourceRef"},
-    {"Affinity", "nodeAffinity:NodeAffinity podAffinity podAntiAffinity"},
+    {"Affinity", "nodeAffinity:NodeAffinity podAffinity:PodAffinity podAntiAffinity:PodAffinity"},
+    {"PodAffinity",
+     "requiredDuringSchedulingIgnoredDuringExecution:PodTerm "
+     "preferredDuringSchedulingIgnoredDuringExecution:WeightedTerm"},
+    {"WeightedTerm", "podAffinityTerm:PodTerm", "weight"},
+    {"PodTerm", "namespaces namespaceSelector", "labelSelector topologyKey matchLabelKeys mismatchLabelKeys"},
     {"NodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution:NodeSelector",
      "preferredDuringSchedulingIgnoredDuringExecution"},
     {"NodeSelector", "nodeSelectorTerms:NodeTerm"},
@@ -99,7 +108,9 @@ inline constexpr auto shapes = std::to_array<Shape>({
      "rollbackWindow"},
     {"AutoscalerSpec", "scaleTargetRef:Target minReplicas maxReplicas",
      "metrics behavior targetCPUUtilizationPercentage"},
-    {"Target", "kind name", "apiVersion"},
+    {"ScaledSpec", "scaleTargetRef:Target minReplicaCount maxReplicaCount",
+     "pollingInterval cooldownPeriod initialCooldownPeriod idleReplicaCount advanced triggers fallback"},
+    {"Target", "kind name", "apiVersion envSourceContainerName"},
 
     {"ServiceSpec", "type ports:ServicePort allocateLoadBalancerNodePorts",
      "selector clusterIP clusterIPs externalIPs sessionAffinity loadBalancerIP loadBalancerSourceRanges externalName "
@@ -124,6 +135,21 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {"ShareSpec", "parent:Parent namespaceSelector:Selector hard floor perNamespace raises:Raise sharesFrom"},
     {"Parent", "kind namespace name"},
     {"Raise", "by until reason"},
+    {"InjectorSpec", "when:Condition unless:Condition containers:Addition initContainers:Addition sizedBy:Sizing"},
+    {"Condition",
+     "namespaceLabels:Selector namespaceAnnotations:Selector podLabels:Selector podAnnotations:Selector hostNetwork"},
+    {"Addition", "name restartPolicy resources:Resources unless:Condition"},
+    {"Sizing", "requests limits dropsDefaults inherited"},
+    {"KindSpec", "group kind resource rollout podNamePrefix podSets:PodSet"},
+    {"PodSet", "name count:Factor template resources claims:ClaimPaths"},
+    {"Factor", "path default"},
+    {"ClaimPaths", "path size storageClass"},
+
+    {"LevelSpec", "type limited:Limited exempt:Limited"},
+    {"Limited",
+     "nominalConcurrencyShares assuredConcurrencyShares lendablePercent borrowingLimitPercent limitResponse:Response"},
+    {"Response", "type queuing:Queuing"},
+    {"Queuing", "queues handSize queueLengthLimit"},
 });
 
 }  // namespace allot

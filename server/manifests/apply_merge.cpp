@@ -25,38 +25,59 @@ std::string_view key_of_items(std::string_view list, const Field& items) {
   return is_object(*items.items().begin()) && (*items.items().begin())["containerPort"] ? "containerPort" : "port";
 }
 
-// What the last manifest had at one place: a part of that manifest, or of the applier's fieldsV1.
+// What was set at one place: parts of the last manifest, or of managers' fieldsV1.
 class Record {
  public:
   Record() = default;
-  Record(const Field& field, bool is_field_set) : field_(field), is_field_set_(is_field_set) {}
+  Record(std::vector<Field> fields, bool is_field_set) : fields_(std::move(fields)), is_field_set_(is_field_set) {}
 
-  explicit operator bool() const { return field_ && *field_; }
+  explicit operator bool() const { return !fields_.empty(); }
   // An applier owns single fields, so others' fields below one of its own stay.
-  bool has_parts() const { return is_field_set_ && is_object(*field_) && !field_->members().empty(); }
+  bool has_parts() const {
+    return is_field_set_ && std::any_of(fields_.begin(), fields_.end(),
+                                        [](auto& one) { return is_object(one) && !one.members().empty(); });
+  }
+  // Of an item of a list: it is owned as such, and not just in some of its fields.
+  bool is_whole() const {
+    return std::any_of(fields_.begin(), fields_.end(), [](auto& one) { return is_object(one) && one["."]; });
+  }
 
   Record member(std::string_view key) const {
-    if (!*this || !is_object(*field_)) return {};
     const std::string name = (is_field_set_ ? "f:" : "") + std::string(key);
-    for (const auto& [own, value] : field_->members())
-      if (own == name) return {value, is_field_set_};
-    return {};
+    Record found({}, is_field_set_);
+    for (const Field& field : fields_)
+      if (is_object(field) && field[name]) found.fields_.push_back(field[name]);
+    return found;
   }
 
   std::map<std::string, Record> items(std::string_view key) const {
     std::map<std::string, Record> found;
-    if (*this && !is_field_set_ && is_list(*field_))
-      for (const Field item : field_->items()) found[to_json(member_of(item, key))] = {item, false};
+    const auto add = [&](const Field& named, const Field& part) {
+      Record& record = found[to_json(member_of(named, key))];
+      record.fields_.push_back(part);
+      record.is_field_set_ = is_field_set_;
+    };
     JsonParser parser;
-    if (*this && is_field_set_ && is_object(*field_))
-      for (const auto& [name, value] : field_->members())
-        if (name.starts_with("k:")) found[to_json(member_of(parser.parse(name.substr(2)), key))] = {value, true};
+    for (const Field& field : fields_) {
+      if (!is_field_set_ && is_list(field))
+        for (const Field item : field.items()) add(item, item);
+      if (is_field_set_ && is_object(field))
+        for (const auto& [name, value] : field.members())
+          if (name.starts_with("k:")) add(parser.parse(name.substr(2)), value);
+    }
     return found;
   }
 
  private:
-  std::optional<Field> field_;
+  std::vector<Field> fields_;
   bool is_field_set_ = false;
+};
+
+struct History {
+  Record last;    // What the last manifest had.
+  Record others;  // What other managers own too. Only a server-side apply heeds them.
+
+  History member(std::string_view key) const { return {last.member(key), others.member(key)}; }
 };
 
 class Merge {
@@ -64,13 +85,13 @@ class Merge {
   explicit Merge(bool is_custom) : is_custom_(is_custom) {}
 
   // NOLINTBEGIN(misc-no-recursion): the parser bounds the depth.
-  void value(std::string_view name, const Field& wanted, const Field& stored, const Record& last) {
+  void value(std::string_view name, const Field& wanted, const Field& stored, const History& history) {
     const bool is_keyed =
         !is_custom_ && is_list(stored) && (!wanted || is_list(wanted)) && !key_of_items(name, stored).empty();
     if (is_keyed)
-      out.array([&] { items(name, wanted, stored, last); });
+      out.array([&] { items(name, wanted, stored, history); });
     else if (is_object(stored) && (!wanted || is_object(wanted)))
-      out.object([&] { members(wanted, stored, last); });
+      out.object([&] { members(wanted, stored, history); });
     else
       out.value(wanted ? wanted : stored);
   }
@@ -78,33 +99,40 @@ class Merge {
   JsonWriter out;
 
  private:
-  void members(const Field& wanted, const Field& stored, const Record& last) {
+  void members(const Field& wanted, const Field& stored, const History& history) {
     std::set<std::string_view> named;
     for (const auto& [key, given] : wanted.members()) {
       if (!named.insert(key).second || !given) continue;
       out.key(key);
-      value(key, given, stored[key], last.member(key));
+      value(key, given, stored[key], history.member(key));
     }
     for (const auto& [key, kept] : stored.members()) {
-      const Record had = last.member(key);
-      if (named.contains(key) || key == "managedFields" || (had && !had.has_parts())) continue;
+      const History had = history.member(key);
+      if (named.contains(key) || key == "managedFields" || (had.last && !had.last.has_parts() && !had.others)) continue;
       out.key(key);
-      had ? value(key, wanted[key], kept, had) : out.value(kept);
+      had.last.has_parts() ? value(key, wanted[key], kept, had) : out.value(kept);
     }
   }
 
-  void items(std::string_view name, const Field& wanted, const Field& stored, const Record& last) {
+  void items(std::string_view name, const Field& wanted, const Field& stored, const History& history) {
     const std::string_view key = key_of_items(name, stored);
-    std::map<std::string, Record> had = last.items(key);
+    std::map<std::string, Record> had = history.last.items(key);
+    std::map<std::string, Record> shared = history.others.items(key);
     std::map<std::string, Field> kept;
     for (const Field item : stored.items()) kept.emplace(to_json(member_of(item, key)), item);
     for (const Field item : wanted.items()) {
       const auto same = kept.extract(to_json(member_of(item, key)));
       // A volume has one source, and a new one replaces the old.
-      same&& name != "volumes" ? value("", item, same.mapped(), had[same.key()]) : out.value(item);
+      if (same.empty() || name == "volumes")
+        out.value(item);
+      else
+        value("", item, same.mapped(), {had[same.key()], shared[same.key()]});
     }
+    const rapidjson::Value nothing;
     for (const Field item : stored.items())
-      if (const std::string id = to_json(member_of(item, key)); kept.contains(id) && !had[id]) out.value(item);
+      if (const std::string id = to_json(member_of(item, key));
+          kept.contains(id) && (!had[id] || shared[id].is_whole()))
+        value("", Field(nothing), item, {had[id], shared[id]});
   }
   // NOLINTEND(misc-no-recursion)
 
@@ -121,6 +149,14 @@ void write_ports(JsonWriter& out, const Field& ports, const Field& stored) {
         node_port = old["nodePort"].integer();
     if (node_port) out.member("nodePort", *node_port);
   });
+}
+
+History history_of(const Field& applier, const Field& metadata) {
+  std::vector<Field> others;
+  for (const Field entry : metadata["managedFields"].items())
+    if (applier["operation"].text() == "Apply" && entry["manager"].text() != applier["manager"].text())
+      others.push_back(entry["fieldsV1"]);
+  return {Record({applier["fieldsV1"]}, true), Record(std::move(others), true)};
 }
 
 }  // namespace
@@ -145,10 +181,11 @@ std::optional<std::string> merge_applied(const Field& manifest, const Field& sto
   const std::optional<Field> applier = find_applier(stored["metadata"], by_helm);
   if (!annotation && !applier) return std::nullopt;
   JsonParser parser;
-  const Record last = applier && (by_helm || !annotation) ? Record((*applier)["fieldsV1"], true)
-                                                          : Record(parser.parse(annotation.text()), false);
+  const History history = applier && (by_helm || !annotation)
+                              ? history_of(*applier, stored["metadata"])
+                              : History{Record({parser.parse(annotation.text())}, false)};
   Merge merge(is_custom);
-  merge.value("", manifest, stored, last);
+  merge.value("", manifest, stored, history);
   return merge.out.take();
 }
 

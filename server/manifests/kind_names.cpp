@@ -78,17 +78,20 @@ std::optional<std::string> unknown_kind_fault(std::string_view group, std::strin
   };
   const auto* const own =
       std::find_if(built_in_groups.begin(), built_in_groups.end(), [&](auto& one) { return one.name == group; });
+  const auto* const other = std::find_if(built_in_groups.begin(), built_in_groups.end(), has_it);
+  const auto say = [](std::string_view name) {
+    return name.empty() ? "the core API group" : "the API group " + printable(name, 100);
+  };
+  // The group of a custom kind has a dot.
+  if (own == built_in_groups.end() && other != built_in_groups.end() && group.find('.') == group.npos)
+    return say(group) + (group == "extensions" ? " is no longer served. " : " does not exist. ") + std::string(kind) +
+           " is in " + say(other->name) + ".";
   if (own == built_in_groups.end() || has_it(*own)) return std::nullopt;
 
-  const auto say = [](std::string_view name) {
-    return name.empty() ? "the core API group" : "the API group " + std::string(name);
-  };
   std::string fault = say(group) + " has no kind " + printable(kind, 100);
   const std::vector<std::string> kinds = kinds_of(*own);
   const std::vector<std::string_view> views(kinds.begin(), kinds.end());
-  if (const auto* const other = std::find_if(built_in_groups.begin(), built_in_groups.end(), has_it);
-      other != built_in_groups.end())
-    return fault + ". It is in " + say(other->name) + ".";
+  if (other != built_in_groups.end()) return fault + ". It is in " + say(other->name) + ".";
   if (const std::string_view likely = likely_spelling(kind, views); !likely.empty())
     fault.append(". Did you mean ").append(likely).append("?");
   return fault;

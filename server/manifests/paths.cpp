@@ -34,7 +34,9 @@ class Walk {
   Walk(const ManifestVisitor& visit, const std::vector<std::string>& excluded) : visit_(visit), excluded_(excluded) {}
 
   void read(const std::string& path) {
-    if (is_excluded(path, "") || !is_new(path)) return;
+    for (fs::path part = path; path != "-" && part.has_relative_path(); part = part.parent_path())
+      if (part.filename() != "." && part.filename() != ".." && is_excluded(part, "")) return;
+    if (!is_new(path)) return;
     std::error_code unknown;
     if (path == "-" || !fs::is_directory(path, unknown)) return read_file(path, false);
     std::vector<std::string> files;
@@ -94,18 +96,22 @@ class Walk {
 
   void read_file(const std::string& path, bool is_in_folder) {
     bool has_manifests = false;
-    bool has_others = false;
+    std::vector<std::string> others;  // Where the documents are that configure some tool.
     try {
       read_manifests(open_bytes(path), path == "-" ? "<stdin>" : path, [&](const Manifest& manifest) {
-        const bool is_other = is_tool_configuration(manifest);
-        (is_other ? has_others : has_manifests) = true;
-        if (!is_other) visit_(manifest);
+        if (is_tool_configuration(manifest)) return others.push_back(place(manifest.file, manifest.line));
+        has_manifests = true;
+        visit_(manifest);
       });
     } catch (const BadInput&) {
       if (!is_in_folder || has_manifests || is_meant_as_manifest(path)) throw;
-      has_others = true;
+      others = {path};
     }
-    if (has_others && !has_manifests) skipped.push_back({path, "no manifest"});
+    if (!has_manifests && !others.empty()) {
+      if (!is_in_folder) throw BadInput(others.front() + ": this is no manifest, and no cluster stores it");
+      others = {path};
+    }
+    for (std::string& other : others) skipped.push_back({std::move(other), "no manifest"});
   }
 
   const ManifestVisitor& visit_;

@@ -96,11 +96,11 @@ class Redaction::Writer {
                                        "deletionTimestamp", "deletionGracePeriodSeconds", "ownerReferences", "labels"})
       if (fields[key] && (key != "labels" || !is_bare_)) out.member(key, fields[key]);
     const bool is_merged = !is_bare_ && !is_record && as<Pod>(&stored_.object) == nullptr;
-    if (const auto applier = find_applier(fields, false); applier && is_merged) {
-      const auto helm = find_applier(fields, true);
-      out.values("managedFields",
-                 helm->value() == applier->value() ? std::vector{*applier} : std::vector{*applier, *helm});
-    }
+    if (is_merged && find_applier(fields, false))
+      out.array("managedFields", [&] {
+        for (const Field manager : fields["managedFields"].items())
+          if (manager["subresource"].text() != "status") out.value(manager);
+      });
     out.object("annotations", [&] {
       for (const auto& [key, value] : fields["annotations"].members())
         if (is_clear(key)) out.member(key, value);

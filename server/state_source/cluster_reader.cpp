@@ -5,8 +5,6 @@
 #include <algorithm>
 
 #include "admission/json/parser.h"
-#include "admission/objects/autoscaler.h"
-#include "admission/objects/device_claim.h"
 #include "admission/objects/namespace.h"
 #include "quota/counted_keys.h"
 #include "server/state_source/cluster_session.h"
@@ -156,6 +154,10 @@ class ClusterReader {
       for (const ObjectPtr& share : state_.in(Quota::share_resource_name, ns))
         if (as<Quota>(share) != nullptr) binding_quotas_.push_back(as<Quota>(share));
     }
+    // A lead sees her own shares in a status, though her namespace is bound by none.
+    if (!listed && scope_.with_leases)
+      for (const std::string& ns : wanted_)
+        if (tried.insert(ns).second) load(shares, ns);
   }
 
   void load_namespaced(const ServedResource& collection) {
@@ -281,13 +283,6 @@ LoadedSource read_cluster(const Source& source, const SourceScope& scope, Judge&
   } catch (const ApiError& error) {
     throw BadInput(error.what());
   }
-}
-
-bool is_only_for_forecasts(std::string_view resource) {
-  const std::string_view group = group_of(resource);
-  return resource == Workload::resource_of(Workload::Type::replication_controller) ||
-         resource == Autoscaler::resource_name || resource == DeviceTemplate::resource_name ||
-         (is_always_watched(resource) && !is_built_in(resource) && group != "allot.dev");
 }
 
 }  // namespace allot

@@ -1,5 +1,6 @@
 #include "server/state_source/cluster_session.h"
 
+#include "server/kube/credentials.h"
 #include "server/kube/list.h"
 
 namespace allot {
@@ -22,6 +23,8 @@ ClusterConfig config_for(const Source& source) {
 }  // namespace
 
 ClusterSession::ClusterSession(const Source& source) : server_(config_for(source)) {
+  // A plugin may ask the user something, and the progress line would wipe its question.
+  loop_.run_task(server_.credentials().current(1h));
   progress_.set("Reaching " + server_.config().server.text);
   spawn(loop_.executor(), show_progress());
 }

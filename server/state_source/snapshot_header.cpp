@@ -61,6 +61,7 @@ void read_snapshot_header(const Field& header, Judge& judge, LoadedSource& loade
   for (std::string& resource : header["resources"].strings()) loaded.asked_for.insert(std::move(resource));
   for (const auto& [kind, resource] : header["customKinds"].members())
     loaded.kinds.learn(group_of(kind), plural_of(kind), {resource.string()});
+  if (header["unavailable"].members().size() > 1024) header["unavailable"].fail("has more than 1024 entries");
   for (const auto& [resource, reason] : header["unavailable"].members())
     judge.state.set_coverage(resource, {Coverage::Level::unavailable, reason.string()});
   read_sets(header["listedOnlyIn"], loaded.listed_only_in);

@@ -5,9 +5,12 @@
 #include <algorithm>
 
 #include "admission/base/text.h"
+#include "admission/objects/autoscaler.h"
+#include "admission/objects/device_claim.h"
 #include "admission/objects/injector.h"
 #include "admission/objects/kinds.h"
 #include "admission/objects/pod_classes.h"
+#include "quota/counted_keys.h"
 #include "server/state_source/cluster_reader.h"
 #include "server/state_source/load.h"
 #include "server/state_source/shipped.h"
@@ -33,6 +36,13 @@ std::string say_age(std::chrono::seconds age) {
 }
 
 }  // namespace
+
+bool is_only_for_forecasts(std::string_view resource) {
+  const std::string_view group = group_of(resource);
+  return resource == Workload::resource_of(Workload::Type::replication_controller) ||
+         resource == Autoscaler::resource_name || resource == DeviceTemplate::resource_name ||
+         (is_always_watched(resource) && !is_built_in(resource) && group != "allot.dev");
+}
 
 JudgeSettings with_shipped_kinds(JudgeSettings settings) {
   settings.workload_kinds = shipped_workload_kinds();

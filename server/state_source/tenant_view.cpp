@@ -43,6 +43,19 @@ bool is_hidden(const State& state, const LoadedSource& loaded, const Quota& root
          (!stored->division.shares_from.empty() && !state.is_complete(Quota::share_resource_name));
 }
 
+// The nodes' figures already hold what the rest of their trees use and keep.
+void erase_other_shares(State& state, const std::map<QuotaRef, std::shared_ptr<Quota>>& nodes) {
+  std::vector<ObjectPtr> others;
+  for (const std::string& ns : state.namespaces())
+    for (const ObjectPtr& object : state.in(Quota::share_resource_name, ns)) {
+      const auto* share = as<Quota>(object);
+      if (share == nullptr || nodes.contains(share->ref())) continue;
+      const Quota* root = find_ancestry(state, *share).root;
+      if (root != nullptr && nodes.contains(root->ref())) others.push_back(object);
+    }
+  for (const ObjectPtr& share : others) state.erase(share->resource, share->ns, share->name);
+}
+
 }  // namespace
 
 void stand_in_for_hidden_quotas(State& state, LoadedSource& loaded) {
@@ -71,14 +84,10 @@ void stand_in_for_hidden_quotas(State& state, LoadedSource& loaded) {
   }
   if (nodes.empty()) return;
 
-  std::vector<QuotaRef> replaced;
-  for (const std::string& ns : state.namespaces())
-    for (const ObjectPtr& share : state.in(Quota::share_resource_name, ns))
-      if (const Quota* root = as<Quota>(share) != nullptr ? find_ancestry(state, *as<Quota>(share)).root : nullptr;
-          root != nullptr && nodes.contains(root->ref()))
-        replaced.push_back(as<Quota>(share)->ref());
-  for (const QuotaRef& share : replaced) state.erase(share.resource, share.ns, share.name);
-  for (auto& [ref, node] : nodes) state.put(std::move(node));
+  // Stored shares hang from the stored root, or else from its stand-in once that is there.
+  erase_other_shares(state, nodes);
+  for (const auto& [ref, node] : nodes) state.put(node);
+  erase_other_shares(state, nodes);
   loaded.shared_usage_partial = false;
 }
 
