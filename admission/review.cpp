@@ -66,7 +66,7 @@ Object read_identity(const Review& review, const Field& object, const ReadOption
 }
 
 ObjectPtr read_carried(const Review& review, const Field& object, const ReadOptions& options,
-                       std::optional<PodSpec>& pod_spec, bool resizing = false) {
+                       std::optional<PodSpec>& pod_spec) {
   Object metadata = read_identity(review, object, options);
   if (review.subresource == "binding" || review.resource == Binding::resource_name)
     return read_as<Binding>(std::move(metadata), object, options);
@@ -74,7 +74,7 @@ ObjectPtr read_carried(const Review& review, const Field& object, const ReadOpti
   if (!carries_its_object(review.subresource)) return std::make_shared<Object>(std::move(metadata));
   if (review.resource != Pod::resource_name) return read_rest(std::move(metadata), object, options);
   auto pod = with_only_metadata<Pod>(std::move(metadata));
-  pod_spec = read_body(object, options, *pod, resizing);
+  pod_spec = read_body(object, options, *pod);
   return pod;
 }
 
@@ -106,9 +106,7 @@ void read_objects(const Field& request, const ReadOptions& options, Review& revi
   if (!spec) return;
   if (old_spec && (review.subresource.empty() || review.subresource == "resize")) {
     const auto sizes = [](const PodSpec& one) { return std::tie(one.containers, one.init_containers, one.pod_level); };
-    const bool differs = sizes(*spec) != sizes(*old_spec);
-    if (differs) review.object = read_carried(review, object, new_options, spec, true);
-    review.resizes = differs || !review.subresource.empty();
+    review.resizes = sizes(*spec) != sizes(*old_spec) || !review.subresource.empty();
   }
   review.set_pod_spec(std::move(*spec));
 }

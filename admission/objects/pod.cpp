@@ -35,18 +35,10 @@ Resources sums_of(const PodSpec& spec) {
   return total;
 }
 
-std::optional<Field> find_infeasible(const Field& status) {
+bool is_infeasible(const Field& status) {
   for (const Field condition : status["conditions"].items())
-    if (condition["type"].text() == "PodResizePending")
-      return condition["reason"].text() == "Infeasible" ? std::optional(condition) : std::nullopt;
-  return std::nullopt;
-}
-
-// A kubelet that does not say which version it saw can only mean the present one if there was no other resize.
-bool is_about_present_spec(const Field& condition, const Field& metadata) {
-  constexpr std::int64_t after_one_change = 2;
-  return condition["observedGeneration"].integer().value_or(after_one_change) >=
-         metadata["generation"].integer().value_or(0);
+    if (condition["type"].text() == "PodResizePending") return condition["reason"].text() == "Infeasible";
+  return false;
 }
 
 // During a resize a container holds the larger of what it has and what it wants, unless it can never get the latter.
@@ -137,7 +129,7 @@ void describe_pod(const PodSpec& spec, Pod& pod) {
   pod.volumes = spec.volumes;
 }
 
-PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod, bool resizing) {
+PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod, bool /*resizing*/) {
   PodSpec spec = read_pod_spec(object["spec"]);
   apply_api_defaults(spec);
   describe_pod(spec, pod);
@@ -145,10 +137,11 @@ PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod, boo
   if (!options.in_review) keep_for_forecasts(object, spec, pod);
 
   const Field status = object["status"];
-  const auto infeasible = find_infeasible(status);
-  if (const auto held = as_held_by_node(spec, status, infeasible.has_value())) {
+  const bool infeasible = is_infeasible(status);
+  if (const auto held = as_held_by_node(spec, status, infeasible)) {
     pod.footprint = Footprint(sums_of(*held));
-    if (infeasible && (resizing || !is_about_present_spec(*infeasible, object["metadata"]))) {
+    // The kubelet may yet grant it, or the one after it, by a status write that no one can refuse.
+    if (infeasible) {
       PodDetails details = *pod.details;
       details.resized = sums_of(*as_held_by_node(spec, status, false));
       pod.details = Shared(std::move(details));
