@@ -18,7 +18,8 @@ Election::Election(Live& live, ApiServer& server, const TlsIdentity& identity, c
       store_(server, options.home, std::max<Duration>(Duration(options.leadership.lease_duration) / 4, 1s)),
       peers_(identity) {}
 
-void Election::start(const Executor& executor) {
+void Election::start(const Executor& executor, std::function<bool()> is_trusted) {
+  is_trusted_ = std::move(is_trusted);
   start_chore(executor, {.purpose = "keep the Lease",
                          .step = [this] { return keep_lease(); },
                          .backoff = Backoff(50ms, 500ms),
@@ -29,6 +30,7 @@ void Election::start(const Executor& executor) {
 }
 
 Task<std::optional<Duration>> Election::keep_lease() {
+  if (!is_trusted_()) co_return 50ms;
   const Leadership::Step step = live_.with([](Replica& replica, Instant now) { return replica.next_lease_step(now); });
   try {
     co_await carry_out(step);

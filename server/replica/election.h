@@ -11,7 +11,9 @@ class Election {
  public:
   Election(Live& live, ApiServer& server, const TlsIdentity& identity, const Replica::Options& options);
 
-  void start(const Executor& executor);
+  // It takes no part until `is_trusted`. The other replicas could not reach a leader whose certificate they do not
+  // trust.
+  void start(const Executor& executor, std::function<bool()> is_trusted);
   // Returns once the Lease is in other hands or released, or after that long.
   Task<> hand_over(Duration patience);
 
@@ -24,6 +26,7 @@ class Election {
   const std::string identity_;
   LeaseStore store_;
   Peers peers_;
+  std::function<bool()> is_trusted_;
 };
 
 // The leader's side of a poll. It waits a moment for news. Throws BadInput.

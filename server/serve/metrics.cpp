@@ -15,8 +15,8 @@
 namespace allot {
 namespace {
 
-constexpr std::array<const char*, 8> outcome_names{"allowed", "denied",    "throttled", "warned",
-                                                   "audited", "forwarded", "malformed", "sent_elsewhere"};
+constexpr std::array<const char*, 8> ending_names{"allowed", "denied",    "throttled", "warned",
+                                                  "audited", "forwarded", "malformed", "sent_elsewhere"};
 
 void add_replica(Replica& replica, Instant now, Gauges& gauges) {
   const Role role = replica.role(now);
@@ -55,7 +55,7 @@ void add_replica(Replica& replica, Instant now, Gauges& gauges) {
 struct Metrics::Series {
   prometheus::Registry registry;
   prometheus::Histogram* duration = nullptr;
-  std::vector<std::pair<std::string_view, std::array<prometheus::Counter*, outcome_names.size()>>> reviews;
+  std::vector<std::pair<std::string_view, std::array<prometheus::Counter*, ending_names.size()>>> reviews;
 
   std::mutex mutex;
   std::map<std::tuple<QuotaRef, std::string, Mode>, std::uint64_t> refusals;
@@ -70,10 +70,10 @@ Metrics::Metrics(const std::vector<std::string_view>& handlers) : series_(std::m
   names.insert(names.end(), handlers.begin(), handlers.end());
   for (const std::string_view name : names) {
     auto& counters =
-        series_->reviews.emplace_back(name, std::array<prometheus::Counter*, outcome_names.size()>()).second;
+        series_->reviews.emplace_back(name, std::array<prometheus::Counter*, ending_names.size()>()).second;
     for (std::size_t index = 0; index < counters.size(); ++index)
       counters.at(index) =
-          &reviews.Add({{"handler", std::string(name.empty() ? "none" : name)}, {"verdict", outcome_names.at(index)}});
+          &reviews.Add({{"handler", std::string(name.empty() ? "none" : name)}, {"verdict", ending_names.at(index)}});
   }
   series_->duration = &prometheus::BuildHistogram()
                            .Name("allot_review_duration_seconds")
@@ -85,19 +85,17 @@ Metrics::Metrics(const std::vector<std::string_view>& handlers) : series_(std::m
 
 Metrics::~Metrics() = default;
 
-void Metrics::count(std::string_view handler, Outcome outcome, Duration took) {
+void Metrics::count(std::string_view handler, Ending ending, Duration took) {
   series_->duration->Observe(in_seconds(took));
   for (const auto& [name, counters] : series_->reviews)
-    if (name == handler) return counters.at(static_cast<std::size_t>(outcome))->Increment();
+    if (name == handler) return counters.at(static_cast<std::size_t>(ending))->Increment();
 }
 
 void Metrics::count(const Review& review, const Verdict& verdict, Duration took) {
-  Outcome outcome = verdict.code == 429 ? Outcome::throttled : Outcome::denied;
+  Ending ending = verdict.code == 429 ? Ending::throttled : Ending::denied;
   if (verdict.allowed())
-    outcome = !verdict.audited().empty() ? Outcome::audited
-              : verdict.told().empty()   ? Outcome::allowed
-                                         : Outcome::warned;
-  count(verdict.handler, outcome, took);
+    ending = !verdict.audited().empty() ? Ending::audited : verdict.told().empty() ? Ending::allowed : Ending::warned;
+  count(verdict.handler, ending, took);
   if (review.dry_run || verdict.code == 429) return;
   for (const Findings* findings : {&verdict.denials, &verdict.let_pass})
     if (!findings->empty() && !findings->front().quota.name.empty()) count_refusal(review.ns, findings->front());

@@ -11,7 +11,7 @@ namespace allot {
 // Thread-safe. Every label set is bounded.
 class Metrics {
  public:
-  enum class Outcome { allowed, denied, throttled, warned, audited, forwarded, malformed, sent_elsewhere };
+  enum class Ending { allowed, denied, throttled, warned, audited, forwarded, malformed, sent_elsewhere };
 
   // Past this many series of refusals, further namespaces count as one.
   static constexpr std::size_t max_refusal_series = 2'000;
@@ -20,7 +20,7 @@ class Metrics {
   ~Metrics();
 
   // `handler` is empty if none objected.
-  void count(std::string_view handler, Outcome outcome, Duration took);
+  void count(std::string_view handler, Ending ending, Duration took);
   void count(const Review& review, const Verdict& verdict, Duration took);
 
   // In Prometheus' text format. It takes the lock of `live` for a slice at a time.

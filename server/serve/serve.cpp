@@ -123,7 +123,8 @@ class Service {
       const Replica::Options replica = replica_options(options_, address);
       live_.emplace(std::move(settings), replica);
       chores_.emplace(*live_, *cluster_, certificates_->identity(), replica, options_.tls.webhook_configuration,
-                      Chores::Executors{control_.executor(), cache_.executor(), background_.executor()});
+                      Chores::Executors{control_.executor(), cache_.executor(), background_.executor()},
+                      [this] { return !certificates_->distrust(); });
     }
     routes_.emplace(*live_, *certificates_,
                     Routes::Options{cluster_ ? &*cluster_ : nullptr, !options_.tls.client_ca_file.empty(), executors,

@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using Next = Ruling::Next;
-using Outcome = Metrics::Outcome;
+using Ending = Metrics::Ending;
 
 // Work past these sizes would hold up the other connections of a serving thread.
 constexpr std::size_t quick_body_bytes = 128 << 10;
@@ -68,11 +68,11 @@ Task<Answer> Webhook::validate(const Request& request) {
       read(request.body(), open);
     } else if (const std::function<void()> job = [&] { read(request.body(), open); };
                !co_await worker_.run(open.weight, patience_for_worker, job)) {
-      metrics_.count("input", Outcome::throttled, boot_now() - open.started);
+      metrics_.count("input", Ending::throttled, boot_now() - open.started);
       co_return say(429, "allot is too busy for so large a review");
     }
   } catch (const BadInput& error) {
-    metrics_.count("input", Outcome::malformed, boot_now() - open.started);
+    metrics_.count("input", Ending::malformed, boot_now() - open.started);
     log::debug("not an AdmissionReview: {}", error.what());
     co_return say(400, std::string("not an AdmissionReview: ") + error.what());
   }
@@ -99,7 +99,7 @@ Task<std::optional<Answer>> Webhook::carry_out(Case& open, Ruling& ruling, const
     open.namespace_unknown = !(co_await questions_->fetch_namespace(open.review.ns)).has_value();
     co_return std::nullopt;
   }
-  metrics_.count("quota", Outcome::sent_elsewhere, boot_now() - open.started);
+  metrics_.count("quota", Ending::sent_elsewhere, boot_now() - open.started);
   co_return send_elsewhere(*ruling.verdict.denial());
 }
 
@@ -149,7 +149,7 @@ Task<std::optional<Answer>> Webhook::forward(Case& open, const Ruling& ruling, s
   try {
     Reply reply = co_await peers_.post(ruling.leader, review_path, body, ruling.limit);
     if (reply.status == 200) {
-      metrics_.count(ruling.verdict.handler, Outcome::forwarded, boot_now() - open.started);
+      metrics_.count(ruling.verdict.handler, Ending::forwarded, boot_now() - open.started);
       Answer passed_on{.content_type = json_text, .body = std::move(reply.body)};
       co_return passed_on;
     }
