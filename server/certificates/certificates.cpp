@@ -36,7 +36,7 @@ class Certificates::Keeper {
       co_return source_->interval();
     }
     trouble_.clear();
-    if (trust_ != Trust::trusted && registration_->is_known()) judge_trust();
+    if (trust_ != Trust::trusted && registration_->is_known() && !registration_->is_news()) judge_trust();
     co_return trust_ == Trust::trusted ? source_->interval() : std::min<Duration>(source_->interval(), 500ms);
   }
 
@@ -60,6 +60,11 @@ class Certificates::Keeper {
     if (trust_.exchange(found) != found && found == Trust::distrusted) log::error("not ready: {}", distrusted());
   }
 
+  bool would_lose_trust(const std::string& certificate) const {
+    return registration_ && !installed_.certificate.empty() && certificate != installed_.certificate &&
+           !registration_->trusts(certificate) && registration_->trusts(installed_.certificate);
+  }
+
   void refresh() {
     std::optional<TlsMaterial> material;
     try {
@@ -69,8 +74,15 @@ class Certificates::Keeper {
     }
     if (!material) return;
     if (!client_ca_file_.empty()) material->client_authorities = read_authorities(client_ca_file_);
-    // While the source changes, some replicas have a certificate of the other one.
-    if (registration_ && registration_->is_changing()) material->peer_authorities += "\n" + registration_->bundle();
+    // While the source or the CA changes, some replicas have a certificate of the other one.
+    if (registration_) material->peer_authorities += "\n" + registration_->bundle();
+    if (would_lose_trust(material->certificate)) {
+      held_back_.report("distrust", fmt::format("still serving the old certificate: {}", distrusted()));
+      material->certificate = installed_.certificate;
+      material->key = installed_.key;
+    } else {
+      held_back_.clear();
+    }
     if (*material == installed_) return;
 
     identity_.install(*material);
@@ -86,6 +98,7 @@ class Certificates::Keeper {
   TlsMaterial installed_;
   std::atomic<Trust> trust_ = Trust::unknown;
   TroubleLog trouble_{log::Level::error, 1};
+  TroubleLog held_back_{log::Level::error, 3};
 };
 
 Certificates::Certificates(const TlsOptions& options, ApiServer* cluster, const Executor& executor)

@@ -11,6 +11,21 @@
 #include "server/kube/discovery.h"
 
 namespace allot {
+namespace {
+
+// A little over the longest time between two reads of a replica.
+constexpr std::chrono::milliseconds time_to_spread{2500};
+
+// True too if the API server keeps no record of who set what.
+bool manages_every_bundle(const Field& configuration) {
+  const auto managers = configuration["metadata"]["managedFields"].items();
+  std::size_t managed = 0;
+  for (const Field manager : managers)
+    if (manager["manager"].text() == "allot") managed += manager["fieldsV1"]["f:webhooks"].members().size();
+  return managers.empty() || managed >= configuration["webhooks"].items().size();
+}
+
+}  // namespace
 
 RegisteredBundle::RegisteredBundle(ApiServer& cluster, const std::string& name)
     : client_(cluster),
@@ -30,6 +45,7 @@ Task<> RegisteredBundle::read() {
   const Field configuration = parser.parse(response_.body);
   version_ = configuration["metadata"]["resourceVersion"].text();
   is_changing_ = configuration["metadata"]["annotations"][changing_annotation].text() == "true";
+  is_ours_ = manages_every_bundle(configuration);
   for (const Field webhook : configuration["webhooks"].items()) {
     const Field service = webhook["clientConfig"]["service"];
     entries_.push_back({from_base64(webhook["clientConfig"]["caBundle"].text()).value_or(""),
@@ -41,9 +57,12 @@ Task<> RegisteredBundle::read() {
 Task<bool> RegisteredBundle::publish(const std::string& authorities) {
   if (response_.status == 404) co_return true;  // Switched off, or not installed yet: no caller needs telling.
   response_.require_ok("cannot read " + description_);
-  const std::string wanted = is_changing_ ? merge_bundles(bundle(), authorities) : authorities;
-  if (std::all_of(entries_.begin(), entries_.end(), [&](const Entry& one) { return one.bundle == wanted; }))
-    co_return true;
+  std::string wanted = is_changing_ ? merge_bundles(bundle(), authorities) : authorities;
+  if (std::all_of(entries_.begin(), entries_.end(), [&](const Entry& one) { return one.bundle == wanted; })) {
+    if (is_ours_ || is_changing_) co_return true;
+    // Helm 4 would remove a bundle that only it has set. A change makes it ours, and the next round undoes the change.
+    wanted += "\n";
+  }
 
   JsonWriter patch;
   const auto operation = [&](std::string_view op, const std::string& path, const std::string& value) {
@@ -59,7 +78,7 @@ Task<bool> RegisteredBundle::publish(const std::string& authorities) {
       operation("add", fmt::format("/webhooks/{}/clientConfig/caBundle", index), to_base64(wanted));
   });
   const ApiRequest request{.method = "PATCH",
-                           .path = path_,
+                           .path = path_ + "?fieldManager=allot",
                            .body = patch.take(),
                            .content_type = "application/json-patch+json",
                            .timeout = poll_timeout};
@@ -67,6 +86,7 @@ Task<bool> RegisteredBundle::publish(const std::string& authorities) {
   if (response.status != 409 && response.status != 404) {
     response.require_ok("cannot set caBundle in " + description_);
     log::info("set caBundle in {}", description_);
+    if (is_changing_) news_until_ = std::chrono::steady_clock::now() + time_to_spread;
   }
   co_return false;
 }

@@ -22,6 +22,8 @@ class RegisteredBundle {
 
   bool is_known() const { return response_.status != 0; }
   bool is_changing() const { return is_changing_; }
+  // Whether this replica added its CA so lately that the others may not have read it.
+  bool is_news() const { return std::chrono::steady_clock::now() < news_until_; }
   // Each certificate of any entry, in PEM.
   std::string bundle() const;
   // True too if nothing shows otherwise: there is no configuration, or it may not be read.
@@ -41,6 +43,8 @@ class RegisteredBundle {
   std::string version_;
   std::vector<Entry> entries_;
   bool is_changing_ = false;
+  bool is_ours_ = false;  // allot is a manager of each entry's caBundle.
+  std::chrono::steady_clock::time_point news_until_;
 };
 
 }  // namespace allot

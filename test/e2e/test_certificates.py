@@ -1,10 +1,12 @@
 """The CA that replicas manage themselves, with a real API server as their caller."""
 
 import base64
+import shutil
 import ssl
 
 import pytest
 
+from harness.authority import Authority
 from harness.load import Load, codes
 from harness.objects import manifest, pod, resource_quota
 from harness.programs import wait_for
@@ -111,3 +113,40 @@ def test_leaf_and_ca_rotate_under_load_with_no_failed_call(lab, namespace):
     assert codes(load.replies).keys() == {201}, [reply for reply in load.replies if not reply.ok]
     assert len(leaves) >= 4
     assert sum(allot.metric("allot_reviews_total", verdict="forwarded") or 0 for allot in replicas) > 0
+
+
+def trust(lab, configuration, *authorities):
+    bundle = base64.b64encode(b"".join(one.cert.read_bytes() for one in authorities)).decode()
+    lab.api.patch(configuration, [{"op": "add", "path": f"/webhooks/{index}/clientConfig/caBundle", "value": bundle}
+                                  for index in range(len(configuration["webhooks"]))], strategy="json").must()
+
+
+def test_a_replica_that_the_bundle_does_not_trust_is_unready_and_does_not_lead(lab):
+    first = lab.allot()
+    configuration = lab.register(first)
+    authority = Authority(lab.folder)
+    pair = authority.issue()
+    stranger = lab.allot(wait=False, tls_cert_file=pair.cert, tls_private_key_file=pair.key)
+    stranger.wait_log("does not trust the certificate")
+    first.stop()
+    first.start().wait_ready()
+    wait_for("the first to lead again", first.owns_ledger)
+    assert "does not trust" in stranger.call("GET", "/readyz").message
+
+    trust(lab, configuration, lab.certificate, authority)
+    stranger.wait_ready()
+
+
+def test_a_renewed_certificate_waits_until_the_bundle_trusts_it(lab, namespace):
+    files = [shutil.copy(file, lab.folder) for file in (lab.certificate.cert, lab.certificate.key)]
+    allot = lab.allot(tls_cert_file=files[0], tls_private_key_file=files[1])
+    configuration = lab.register(allot)
+    authority = Authority(lab.folder)
+    pair = authority.issue()
+    for new, file in zip(pair, files):
+        shutil.copy(new, file)
+    allot.wait_log("still serving the old certificate: the caBundle")
+    assert served(allot) == lab.certificate.cert.read_text()
+
+    trust(lab, configuration, lab.certificate, authority)
+    wait_for("the new certificate", lambda: served(allot) == pair.cert.read_text())

@@ -70,6 +70,7 @@ def test_an_upgrade_from_the_release_and_a_rollback_fail_no_create(empty):
         empty.helm("rollback", "allot")
         assert runs("released")
     assert empty.bundles() == bundles
+    empty.uninstall()
 
 
 def test_an_install_whose_image_cannot_be_pulled_undoes_itself(empty):
