@@ -1,0 +1,1 @@
+"""Compares allot's forecasts with what real controllers do. test/compare-forecasts runs it."""
