@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "admission/base/text.h"
+#include "admission/json/writer.h"
 #include "admission/objects/metadata_faults.h"
 #include "admission/objects/revision.h"
 #include "limits/pod_rules.h"
@@ -134,6 +135,12 @@ Lines limit_range_faults(const LimitRange& range) {
     for (const auto& entry : all) check_order(item, entry.name, faults);
   }
   return faults;
+}
+
+Lines rolling_update_faults(const Field& rolling_update) {
+  const auto is_zero = [&](std::string_view key) { return is_any_of(to_json(rolling_update[key]), {"0", R"("0%")"}); };
+  if (!is_zero("maxSurge") || !is_zero("maxUnavailable")) return {};
+  return {"maxSurge and maxUnavailable cannot both be 0"};
 }
 
 Lines claim_change_faults(const Claim& now, const Claim& old, const Field& stored, bool class_can_expand) {

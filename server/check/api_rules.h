@@ -13,6 +13,7 @@ namespace allot {
 
 std::vector<std::string> resource_quota_faults(const Field& spec);
 std::vector<std::string> limit_range_faults(const LimitRange& range);
+std::vector<std::string> rolling_update_faults(const Field& rolling_update);
 
 // For a change to a stored object. `stored` is its JSON, with its status.
 std::vector<std::string> claim_change_faults(const Claim& now, const Claim& old, const Field& stored,

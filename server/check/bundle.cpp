@@ -4,12 +4,10 @@
 #include <map>
 #include <tuple>
 
-#include "admission/base/spelling.h"
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
 #include "admission/objects/kinds.h"
 #include "admission/objects/pod.h"
-#include "admission/objects/service.h"
 #include "admission/objects/storage_class.h"
 #include "limits/pod_rules.h"
 #include "server/check/api_rules.h"
@@ -37,7 +35,7 @@ void refuse(Entry& entry, Rule rule, std::vector<std::string> faults) {
 void add_remarks(const Manifest& manifest, Entry& entry) {
   if (auto fault = unknown_kind_fault(entry.group, entry.kind)) refuse(entry, Rule::unknown_kind, {std::move(*fault)});
   for (FieldFinding& found : find_unknown_fields(manifest))
-    entry.remarks.push_back({found.is_error, Rule::unknown_field, std::move(found.message), found.line});
+    entry.remarks.push_back({found.is_error, found.rule, std::move(found.message), found.line});
 
   for (const RepeatedKey& repeated : manifest.repeated_keys)
     entry.remarks.push_back({false, Rule::repeated, describe(repeated), repeated.line});
@@ -103,18 +101,6 @@ void apply_over(Entry& entry, const Field& manifest, const Object& old, const Fi
     refuse(entry, Rule::immutable, resource_quota_change_faults(applied, stored));
 }
 
-// An unknown type would count as one that takes no node port.
-void check_service_type(Entry& entry, std::string_view type) {
-  constexpr std::array<std::string_view, 4> types{"ClusterIP", "NodePort", "LoadBalancer", "ExternalName"};
-  const std::string_view likely = likely_spelling(type, types);
-  if (type.empty() || type == likely) return;
-  const std::string start = "spec.type is " + in_quotes(type);
-  entry.remarks.push_back({!likely.empty(), likely.empty() ? Rule::unknown_value : Rule::invalid,
-                           likely.empty() ? start + ", which allot does not know, and counts as ClusterIP"
-                                          : start + ". Did you mean " + std::string(likely) + "?",
-                           entry.line});
-}
-
 void check_validity(Entry& entry, const Field& manifest) {
   const Object* object = entry.object.get();
   if (const auto* quota = as<Quota>(object); quota != nullptr && !quota->is_shared())
@@ -122,7 +108,8 @@ void check_validity(Entry& entry, const Field& manifest) {
   if (const auto* range = as<LimitRange>(object)) refuse(entry, Rule::invalid, limit_range_faults(*range));
   if (const auto* claim = as<Claim>(object); claim != nullptr && !claim->requests.find("storage")->is_positive())
     refuse(entry, Rule::invalid, {"its request for storage must be greater than zero"});
-  if (as<Service>(object) != nullptr) check_service_type(entry, manifest["spec"]["type"].text());
+  if (object->resource == Workload::resource_of(Workload::Type::deployment))
+    refuse(entry, Rule::invalid, rolling_update_faults(manifest["spec"]["strategy"]["rollingUpdate"]));
   // Only Kubernetes' own kinds have their templates validated when they are written.
   if (const auto* workload = as<Workload>(object); workload != nullptr && workload->pod_template && !workload->custom)
     refuse(entry, Rule::invalid, resource_faults(workload->pod_template->spec));

@@ -19,6 +19,7 @@ constexpr std::size_t max_findings = 20;
 struct Fields {
   std::map<std::string, std::string, std::less<>> read;  // With their shapes.
   std::set<std::string, std::less<>> unread;
+  std::map<std::string, std::vector<std::string>, std::less<>> choices;
 };
 
 struct Schema {
@@ -26,7 +27,9 @@ struct Schema {
     for (const Shape& shape : shapes) {
       Fields& fields = by_name[shape.name];
       for (const std::string& entry : split(shape.read, ' ')) {
-        const std::vector<std::string> parts = split(entry, ':');
+        const std::vector<std::string> sides = split(entry, '=');
+        if (sides.size() > 1) fields.choices[sides.front()] = split(sides.back(), ',');
+        const std::vector<std::string> parts = split(sides.front(), ':');
         fields.read[parts.front()] = parts.size() > 1 ? parts.back() : "";
         read_anywhere.insert(parts.front());
       }
@@ -63,6 +66,7 @@ class Search {
     for (const auto& [key, value] : object.members()) {
       if (const std::string* shape = find_in(fields.read, key)) {
         if (!shape->empty()) descend(key, value, *shape);
+        if (const auto* choices = find_in(fields.choices, key)) check_choice(key, value, *choices);
       } else if (!fields.unread.contains(key) && found_.size() < max_findings) {
         report(key, fields);
       }
@@ -96,6 +100,24 @@ class Search {
     // Many files keep YAML anchors at their top.
     if (steps_.empty() && !is_slip && !is_misplaced) return;
 
+    const std::string hint = !likely.empty() ? fmt::format("Did you mean {}?", likely)
+                             : is_misplaced  ? "Is it at the right level?"
+                                             : "Unless it is newer than allot, kubectl refuses it.";
+    add(key, is_slip || is_misplaced, Rule::unknown_field, "is an unknown field. " + hint);
+  }
+
+  void check_choice(std::string_view key, const Field& value, const std::vector<std::string>& choices) {
+    if (!value || !value.value()->IsString() || value.text().empty() || found_.size() >= max_findings) return;
+    const std::vector<std::string_view> names(choices.begin(), choices.end());
+    const std::string_view likely = likely_spelling(value.text(), names);
+    if (likely == value.text()) return;
+    add(key, !likely.empty(), Rule::unknown_value,
+        likely.empty()
+            ? fmt::format("is {}, which allot does not know ({})", in_quotes(value.text()), join(choices, ", "))
+            : fmt::format("is {}. Did you mean {}?", in_quotes(value.text()), likely));
+  }
+
+  void add(std::string_view key, bool is_error, Rule rule, const std::string& predicate) {
     std::vector<std::string> steps = steps_;
     steps.emplace_back(key);
     std::string path;
@@ -103,11 +125,9 @@ class Search {
       path += &step != &steps.back() && parse_whole<std::size_t>(step)
                   ? "[" + step + "]"
                   : (path.empty() ? "" : ".") + printable(step, 100);
-    const std::string hint = !likely.empty() ? fmt::format("Did you mean {}?", likely)
-                             : is_misplaced  ? "Is it at the right level?"
-                                             : "Unless it is newer than allot, kubectl refuses it.";
-    found_.push_back({is_slip || is_misplaced, fmt::format("{} is an unknown field. {}", path, hint),
-                      manifest_.tree != nullptr ? manifest_.tree->line_of(manifest_.object, steps) : manifest_.line});
+    found_.push_back({is_error, path + " " + predicate,
+                      manifest_.tree != nullptr ? manifest_.tree->line_of(manifest_.object, steps) : manifest_.line,
+                      rule});
   }
 
   const Manifest& manifest_;

@@ -6,7 +6,8 @@
 namespace allot {
 
 // One object of Kubernetes' schema. `read` has the fields that allot reads, each followed by `:Shape` if its value, or
-// each item of that, has a shape here. A kind's own shape is named kind.group.
+// each item of that, has a shape here, or by `=A,B` if it takes only those values. A kind's own shape is named
+// kind.group.
 struct Shape {
   std::string_view name;
   std::string_view read;
@@ -112,7 +113,7 @@ inline constexpr auto shapes = std::to_array<Shape>({
      "pollingInterval cooldownPeriod initialCooldownPeriod idleReplicaCount advanced triggers fallback"},
     {"Target", "kind name", "apiVersion envSourceContainerName"},
 
-    {"ServiceSpec", "type ports:ServicePort allocateLoadBalancerNodePorts",
+    {"ServiceSpec", "type=ClusterIP,NodePort,LoadBalancer,ExternalName ports:ServicePort allocateLoadBalancerNodePorts",
      "selector clusterIP clusterIPs externalIPs sessionAffinity loadBalancerIP loadBalancerSourceRanges externalName "
      "externalTrafficPolicy "
      "healthCheckNodePort publishNotReadyAddresses sessionAffinityConfig ipFamilies ipFamilyPolicy loadBalancerClass "

@@ -28,7 +28,7 @@ void assume_pods_run(Judge& judge) {
   std::vector<Workload> workloads;
   for (const std::string& ns : judge.state.namespaces()) {
     const Totals::Seats seats = judge.ledger.totals().seats(ns);
-    const auto reports = [](const Seat& seat) { return !Reported(seat.root()).used.empty(); };
+    const auto reports = [](const Seat& seat) { return !Reported(seat.root(), true).used.empty(); };
     if (judge.state.in(Pod::resource_name, ns).empty())
       judge.state.for_each_workload(ns, [&](const Workload& one) {
         if (!one.controlled && !one.is_batch() && std::any_of(seats.begin(), seats.end(), reports))
@@ -72,7 +72,8 @@ std::vector<std::string> count_unseen(Judge& judge, const LoadedSource& loaded) 
     if (loaded.applied_as_of.contains(key.second) && key.first.empty()) continue;
     for (const auto& tier : account->tiers()) {
       const Quota& quota = *tier->quota;
-      const Reported reported(quota);
+      // The usage under an older spec is a better guess than none.
+      const Reported reported(quota, true);
       std::vector<ResourceList::Entry> unseen;
       std::vector<std::string> parts;
       for (const Level::Line& line : tier->lines) {

@@ -4,12 +4,14 @@
 
 namespace allot {
 
-Reported::Reported(const Quota& quota) {
+Reported::Reported(const Quota& quota, bool of_any_generation) {
   try {
     JsonParser parser;
     const Field status = parser.parse(quota.status);
     // An older spec may have had other members or scopes.
-    if (quota.is_shared() && status["observedGeneration"].integer().value_or(0) != quota.generation) return;
+    if (!of_any_generation && quota.is_shared() &&
+        status["observedGeneration"].integer().value_or(0) != quota.generation)
+      return;
     used = read_resource_list(status["used"]);
     for (const Field member : status["namespaces"].items())
       members[member["name"].string()] = read_resource_list(member["used"]);

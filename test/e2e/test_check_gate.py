@@ -73,6 +73,19 @@ def test_what_a_status_shows_beyond_the_objects_is_others_usage(check):
     assert found(check(stored, [quota({"requests.cpu": "7"}), api(5)])) == [("pods-do-not-fit", "api")]
 
 
+@pytest.mark.parametrize("observed", [{}, {"observedGeneration": 1}, {"observedGeneration": 2}])
+def test_a_cluster_quota_s_status_counts_though_it_is_behind(check, observed):
+    shared = {**cluster_quota({"team": "a"}, {"pods": 3}), "status": {"used": {"pods": 3}, **observed}}
+    shared["metadata"]["generation"] = 2
+    member = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "web", "labels": {"team": "a"}}}
+    assert found(check([shared, member], [pod("web", "p")])) == [("exceeded-quota", "p")]
+
+
+def test_a_hook_does_not_count_on_unseen_usage_to_end(check):
+    full = quota({"requests.cpu": 3}, {"requests.cpu": 3})
+    assert found(check([full], [hook("pre-install", "1")])) == [("hook-does-not-fit", "hook")]
+
+
 def test_a_status_that_lags_takes_nothing_away(check):
     report = check([quota({"pods": 1}, {"pods": 0}), pod("default")], [pod("default", "second")])
     assert (found(report), report["notes"]) == ([("exceeded-quota", "second")], [])
