@@ -19,27 +19,16 @@ OfferedDefaults offer_defaults(const State& state, const std::string& ns, const 
     const bool is_limit = meter.what == Meter::What::limit;
     bool is_needed = false;
     Quantity amount = *Quantity::parse(meter.subject == "cpu" ? (is_limit ? "1" : "100m") : is_limit ? "1Gi" : "128Mi");
-    const auto note = [&](const std::string& who, const std::string& names) {
-      is_needed = is_needed || !names.empty();
-      if (!names.empty()) containers.insert(fmt::format("{} ({})", who, names));
-    };
-    // A default limit may not be below a request.
-    const auto cover = [&](const Pod& pod) {
-      if (const Quantity* request = pod.footprint->requests.find(meter.subject); request != nullptr && is_limit)
-        amount = std::max(amount, *request);
-    };
     for (const auto& [workload, forecast] : workloads) {
       const std::string& names = forecast.plan->model.unstated.at(*index);
-      note(std::string(workload->kind()) + "/" + workload->name, names);
-      if (!names.empty()) cover(forecast.plan->model.pod);
+      if (names.empty()) continue;
+      is_needed = true;
+      containers.insert(fmt::format("{}/{} ({})", workload->kind(), workload->name, names));
+      // A default limit may not be below a request.
+      if (const Quantity* request = forecast.plan->model.pod.footprint->requests.find(meter.subject);
+          request != nullptr && is_limit)
+        amount = std::max(amount, *request);
     }
-    state.for_each<Pod>(ns, [&](const Pod& pod) {
-      if (pod.owner || !pod.uses_quota() ||
-          (is_limit ? pod.footprint->limits : pod.footprint->requests).find(meter.subject) != nullptr)
-        return;
-      note("Pod/" + pod.name, "all");
-      cover(pod);
-    });
     if (is_needed) (is_limit ? item.default_limit : item.default_request).add(ResourceList({{meter.subject, amount}}));
   }
   if (containers.empty()) return offer;
@@ -49,6 +38,8 @@ OfferedDefaults offer_defaults(const State& state, const std::string& ns, const 
   offer.range->resource = LimitRange::resource_name;
   offer.range->ns = ns;
   offer.range->name = "suggested";
+  for (int number = 2; state.find(LimitRange::resource_name, ns, offer.range->name) != nullptr; ++number)
+    offer.range->name = fmt::format("suggested-{}", number);
   offer.range->items = {std::move(item)};
   return offer;
 }

@@ -11,6 +11,16 @@ bool is_usual_key(std::string_view key) {
          key == "services.nodeports" || key.ends_with(devices_suffix);
 }
 
+std::shared_ptr<const Workload> as_lone_pod(const Object& object, const Field& json) {
+  const auto* pod = as<Pod>(&object);
+  if (pod == nullptr || pod->owner || !pod->uses_quota()) return nullptr;
+  auto workload = std::make_shared<Workload>();
+  static_cast<Object&>(*workload) = object;
+  workload->type = Workload::Type::lone_pod;
+  workload->pod_template = std::make_shared<const PodTemplate>(read_pod_spec(json["spec"]));
+  return workload;
+}
+
 void add_needs(const State& state, const std::string& ns, const std::vector<StoredForecast>& workloads,
                const std::vector<std::string>& keys, Needs& needs) {
   std::set<std::string> chosen(keys.begin(), keys.end());
@@ -35,7 +45,18 @@ void add_needs(const State& state, const std::string& ns, const std::vector<Stor
       const auto amount_in = [&](const ResourceList& list) {
         return list.find(gauge) != nullptr ? *list.find(gauge) : Quantity();
       };
-      need.wanted += std::max(amount_in(forecast.steady) - amount_in(forecast.holds), Quantity());
+      const Quantity holds = amount_in(forecast.holds);
+      Quantity steady = amount_in(forecast.steady);
+      // Stored pods may be smaller than those that will replace them, as before a LimitRange or an injector came.
+      if (meter.resource == Pod::resource_name && forecast.plan->more_models.empty()) {
+        Pod model = forecast.plan->model.pod;
+        model.copies = 1;
+        if (workload->type == Workload::Type::lone_pod)
+          need.wanted += free_of(meter.measure(model), meter.measure(*state.get<Pod>(ns, workload->name)));
+        else
+          steady = std::max(steady, meter.measure(model) * forecast.replicas);
+      }
+      need.wanted += free_of(steady, holds);
       need.autoscalers += amount_in(forecast.autoscaler_room);
       if (amount_in(forecast.rollout_room) <= need.rollout) continue;
       need.rollout = amount_in(forecast.rollout_room);

@@ -22,6 +22,10 @@ using Needs = std::map<std::string, Need>;
 // Whether a quota on it is suggested without being asked for: pods, requests, claims, node ports and load balancers.
 bool is_usual_key(std::string_view key);
 
+// A Pod that no controller makes, as a workload, so that it is sized with the defaults that it would get. Null for any
+// other object.
+std::shared_ptr<const Workload> as_lone_pod(const Object& object, const Field& json);
+
 // Adds what namespace `ns` needs, under `keys`, or if that is empty under the usual keys that it uses.
 void add_needs(const State& state, const std::string& ns, const std::vector<StoredForecast>& workloads,
                const std::vector<std::string>& keys, Needs& needs);

@@ -101,7 +101,9 @@ Groups group_namespaces(const State& state, const SuggestOptions& options) {
   for (const std::string& ns : all)
     if (!state.knows_namespace(ns)) throw BadInput("namespace " + in_quotes(ns) + " was not found");
   const bool are_named = !all.empty();
-  for (const std::string& ns : are_named ? std::vector<std::string>() : state.namespaces())
+  std::vector<std::string> known = state.namespaces();
+  for (const ObjectPtr& ns : state.in(Namespace::resource_name, "")) known.push_back(ns->name);
+  for (const std::string& ns : are_named ? std::vector<std::string>() : known)
     if (!ns.empty() && !ns.starts_with("kube-") && state.find("deployments.apps", ns, "allot") == nullptr)
       all.insert(ns);
   Groups groups;
@@ -124,9 +126,19 @@ void add_all_members(const State& state, const std::string& label, Groups& group
   });
 }
 
+std::vector<StoredForecast> forecast_all(const Judge& judge, const Forecaster& forecaster, const LonePods& lone_pods,
+                                         const std::string& ns) {
+  std::vector<StoredForecast> all = forecaster.survey(ns);
+  if (const auto* pods = find_in(lone_pods, ns))
+    for (const auto& [name, pod] : *pods)
+      if (Forecast forecast = forecaster.forecast(*pod); forecast.plan && judge.state.get<Pod>(ns, name) != nullptr)
+        all.push_back({pod, std::move(forecast)});
+  return all;
+}
+
 }  // namespace
 
-std::string suggest_quotas(Judge& judge, const SuggestOptions& options) {
+std::string suggest_quotas(Judge& judge, const LonePods& lone_pods, const SuggestOptions& options) {
   Groups groups = group_namespaces(judge.state, options);
   const bool is_shared = !options.by_label.empty();
   if (is_shared) add_all_members(judge.state, options.by_label, groups);
@@ -134,7 +146,9 @@ std::string suggest_quotas(Judge& judge, const SuggestOptions& options) {
   const Forecaster before(judge.scene);
   for (const auto& [group, members] : groups.members)
     for (const std::string& ns : members)
-      if (const OfferedDefaults offer = offer_defaults(judge.state, ns, before.survey(ns), options.keys); offer.range) {
+      if (const OfferedDefaults offer =
+              offer_defaults(judge.state, ns, forecast_all(judge, before, lone_pods, ns), options.keys);
+          offer.range) {
         judge.state.put(offer.range);
         text += offer_as_yaml(offer);
       }
@@ -146,7 +160,7 @@ std::string suggest_quotas(Judge& judge, const SuggestOptions& options) {
     Needs needs;
     std::string remarks = is_shared ? comment("For namespace " + join_some(members, 10) + ".") : "";
     for (const std::string& ns : members) {
-      const std::vector<StoredForecast> workloads = forecaster.survey(ns);
+      const std::vector<StoredForecast> workloads = forecast_all(judge, forecaster, lone_pods, ns);
       add_needs(judge.state, ns, workloads, options.keys, needs);
       for (const auto& [workload, forecast] : workloads)
         if (forecast.nodes_unknown)
@@ -189,6 +203,11 @@ int run_suggest(const SuggestOptions& options) {
       throw BadInput("--keys: a key of one pool or storage class cannot be suggested");
     if (const Meter meter(key); !is_always_watched(meter.resource)) scope.further_resources.insert(meter.resource);
   }
+  LonePods lone_pods;
+  scope.on_object = [&](const StoredManifest& stored) {
+    if (auto pod = as_lone_pod(stored.object, stored.json))
+      lone_pods[stored.object.ns][stored.object.name] = std::move(pod);
+  };
   Source source = options.source;
   source.live = true;
   const LoadedSource loaded = load_source(source, scope, judge, now);
@@ -197,7 +216,7 @@ int run_suggest(const SuggestOptions& options) {
     throw BadInput("cannot suggest quotas: " + pods.reason);
   std::string text;
   for (const std::string& gap : say_gaps(judge.state, loaded, now)) text += comment(gap);
-  print_report(text + suggest_quotas(judge, options));
+  print_report(text + suggest_quotas(judge, lone_pods, options));
   return 0;
 }
 

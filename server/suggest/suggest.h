@@ -16,9 +16,12 @@ struct SuggestOptions {
   std::vector<std::string> keys;
 };
 
+// By namespace and name: see `as_lone_pod`.
+using LonePods = std::map<std::string, std::map<std::string, std::shared_ptr<const Workload>>>;
+
 // Quotas and LimitRanges as YAML. It adds the LimitRanges to the judge's state, so that the sizes include their
 // defaults.
-std::string suggest_quotas(Judge& judge, const SuggestOptions& options);
+std::string suggest_quotas(Judge& judge, const LonePods& lone_pods, const SuggestOptions& options);
 
 // Prints them. Throws BadInput.
 int run_suggest(const SuggestOptions& options);
