@@ -1,4 +1,5 @@
 #include "limits/pod_rules.h"
+#include "admission/objects/metadata_faults.h"
 
 #include <fmt/core.h>
 
@@ -88,7 +89,7 @@ bool is_extended_resource(std::string_view name) { return !is_native(name) && !n
 bool can_be_overcommitted(std::string_view name) { return is_native(name) && !is_huge_pages(name); }
 
 bool is_container_resource(std::string_view name) {
-  if (name.find('/') != name.npos) return is_native(name) || is_extended_resource(name);
+  if (name.find('/') != name.npos) return is_qualified_name(name) && (is_native(name) || is_extended_resource(name));
   return is_pod_level_resource(name) || name == "ephemeral-storage";
 }
 

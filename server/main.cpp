@@ -24,11 +24,13 @@ constexpr int bad_usage_or_input = 2;
 
 // What a person may say of how to reach a cluster.
 void add_access(CLI::App& command, Source& source) {
-  add_text(command, "--as", source.as_user, "USER", "Read the cluster as this user");
+  CLI::Option* user = add_text(command, "--as", source.as_user, "USER", "Read the cluster as this user");
+  if (CLI::Option* state = command.get_option_no_throw("--state")) user->excludes(state);
   add_list(command, "--as-group", source.as_groups, "GROUP", "And as a member of this group (repeatable)");
   add_duration(
       command, "--request-timeout", 0s, 24h, [&](Duration value) { source.request_timeout = value; },
-      "How long one call may take; 0 for no limit (30s)");
+      "How long one call may take; 0 for no limit (30s)")
+      ->transform([](const std::string& text) { return parse_whole<std::uint32_t>(text) ? text + "s" : text; });
 }
 
 void add_injectors(CLI::App& command, Source& source) {

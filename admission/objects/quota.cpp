@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <array>
+#include <map>
 #include <tuple>
 
 #include "admission/base/text.h"
@@ -74,6 +75,11 @@ class SpecReader {
       list.fail(fmt::format("has more than {} keys", Quota::max_share_keys));
   }
 
+  static void require_crd_size(const Field& list) {
+    constexpr std::size_t most = 1024;
+    if (list.members().size() > most) list.fail(fmt::format("has more than {} keys", most));
+  }
+
   ResourceList amounts(const Field& list) {
     require_few_keys(list);
     std::vector<ResourceList::Entry> entries;
@@ -127,6 +133,7 @@ class SpecReader {
 
   void read_caps(const Field& caps) {
     require_few_keys(caps);
+    require_crd_size(caps);
     std::vector<ResourceList::Entry> fixed;
     std::vector<ResourceList::Entry> percents;
     for (const auto& member : caps.members())
@@ -146,6 +153,20 @@ class SpecReader {
     quota_.division.per_namespace_percent = ResourceList(std::move(percents));
   }
 
+  // So that whoever reports on a raise finds it under the key that it raises.
+  ResourceList spelt_as_hard(const ResourceList& list) const {
+    std::map<std::string, Quantity> sums;
+    for (const ResourceList::Entry& entry : list) {
+      const auto same = std::find_if(quota_.hard.begin(), quota_.hard.end(),
+                                     [&](auto& hard) { return is_same_key(hard.name, entry.name); });
+      const std::string& key = same != quota_.hard.end() ? same->name : entry.name;
+      sums[key] += entry.amount;
+    }
+    std::vector<ResourceList::Entry> entries;
+    for (const auto& [key, amount] : sums) entries.push_back({key, amount});
+    return ResourceList(std::move(entries));
+  }
+
   void read_raises(const Field& raises) {
     if (raises.items().size() > Quota::max_raises)
       raises.fail(fmt::format("has more than {} entries", Quota::max_raises));
@@ -153,11 +174,13 @@ class SpecReader {
       attempt([&] {
         const auto until = read_timestamp(raise["until"]);
         if (!until) raise["until"].fail("is required");
+        require_crd_size(raise["by"]);
         for (const auto& member : raise["by"].members())
           attempt([&] {
             if (!has_hard(member.first)) member.second.fail("adds to hard, which lacks this key");
           });
-        quota_.division.raises.push_back({amounts(raise["by"]), *until, printable(raise["reason"].text(), 256)});
+        quota_.division.raises.push_back(
+            {spelt_as_hard(amounts(raise["by"])), *until, printable(raise["reason"].text(), 256)});
       });
   }
 
@@ -172,6 +195,9 @@ class SpecReader {
           field.fail("is not a pool's name (use a-z, 0-9 and -)");
         if (!field["nodeSelector"]) field["nodeSelector"].fail("is required");
         Quota::Pool pool{std::string(name), read_label_selector(field["nodeSelector"])};
+        constexpr std::size_t max_taints = 16;
+        if (field["taints"].items().size() > max_taints)
+          field["taints"].fail(fmt::format("has more than {} entries", max_taints));
         for (const Field taint : field["taints"].items()) {
           taint["key"].required_text();
           const std::string_view effect = taint["effect"].required_text();

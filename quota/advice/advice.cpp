@@ -66,13 +66,22 @@ void check_spec(const PodSpec& spec, Mistakes& found) {
 }
 
 void check_quota(const State& state, const Quota& quota, Mistakes& found) {
-  for (const auto& [key, amount] : quota.hard) {
-    if (found.size() >= max_mistakes) return;
-    if (const auto mistake = key_mistake(state, key))
-      found.push_back({Rule::no_effect, fmt::format("{} {}", key, *mistake)});
-    if (const auto mistake = amount_mistake(measured_resource(Meter(key)), amount))
-      found.push_back({Rule::wrong_unit, fmt::format("{}={}", key, *mistake)});
-  }
+  const auto check = [&](std::string_view field, const ResourceList& list) {
+    for (const auto& [key, amount] : list) {
+      if (found.size() >= max_mistakes) return;
+      const Meter meter(key);
+      if (!quota.is_shared() && !meter.pool.empty())
+        found.push_back({Rule::no_effect, key + " has no effect: only a ClusterQuota has pools."});
+      else if (const auto mistake = key_mistake(state, key))
+        found.push_back({Rule::no_effect, fmt::format("{}{} {}", field, key, *mistake)});
+      if (const auto mistake = amount_mistake(measured_resource(meter), amount))
+        found.push_back({Rule::wrong_unit, fmt::format("{}{}={}", field, key, *mistake)});
+    }
+  };
+  check("", quota.hard);
+  check("floor: ", quota.division.floor);
+  check("perNamespace: ", quota.division.per_namespace);
+  for (const Quota::Raise& raise : quota.division.raises) check("raises: ", raise.by);
 }
 
 void check_range(const LimitRange& range, Mistakes& found) {

@@ -62,9 +62,21 @@ std::string likely_key(std::string_view key) {
   return resource.empty() ? "" : std::string(count_prefix).append(resource);
 }
 
+// For a key that seems meant for a pool, and measures nothing.
+std::optional<std::string> pool_key_mistake(std::string_view key) {
+  const std::size_t end = key.find(".allot.dev/");
+  if (end == key.npos || Meter(key).what != Meter::What::nothing) return std::nullopt;
+  const std::string rest(key.substr(key.find('/', end) + 1));
+  const std::string prefix = fmt::format("{}{}", key.substr(0, key.find('.')), pool_infix);
+  for (const std::string& meant : {prefix + rest, prefix + likely_key(rest)})
+    if (Meter(meant).what != Meter::What::nothing) return no_effect("nothing is measured under that name", meant);
+  return no_effect("a pool limits only what pods use", "");
+}
+
 }  // namespace
 
 std::optional<std::string> key_mistake(const State& state, std::string_view key) {
+  if (const auto mistake = pool_key_mistake(key)) return mistake;
   if (key.starts_with(count_prefix)) return count_mistake(key.substr(count_prefix.size()));
   if (Meter(key).what == Meter::What::nothing) return no_effect("nothing is measured under that name", likely_key(key));
   if (const std::size_t at = key.find(class_infix); at != key.npos) return class_mistake(state, key.substr(0, at));

@@ -19,6 +19,20 @@ std::string say_short(const Level& level, std::size_t line) {
                      level.lines[line].key, level.floors[line].wanted.to_string());
 }
 
+// One share more would push another out of the tree.
+std::optional<std::string> limit_reached(const Scene& scene, const Quota& share) {
+  if (scene.state.in(share.resource, share.ns).size() >= Tree::max_shares_per_namespace)
+    return fmt::format("namespace {} has the limit of {} QuotaShares", share.ns, Tree::max_shares_per_namespace);
+  Reach reach = scene.reach(share);
+  std::size_t nearby = 0;
+  for (const std::string& ns : reach.share_namespaces) nearby += scene.state.in(share.resource, ns).size();
+  if (nearby < Tree::max_shares) return std::nullopt;
+  reach.members.clear();
+  const auto tree = Draft(scene.state, reach, share, nullptr, scene.now, scene.minor_version).tree();
+  if (!tree || tree->tiers().size() <= Tree::max_shares) return std::nullopt;
+  return fmt::format("{} has the limit of {} QuotaShares", tree->quota().title(), Tree::max_shares);
+}
+
 class DivisionCheck {
  public:
   DivisionCheck(const Scene& scene, const Review& review, const Quota& quota)
@@ -30,11 +44,7 @@ class DivisionCheck {
         tree_(after_.tree()) {}
 
   Verdict run() {
-    if (quota_.is_share() && old_ == nullptr &&
-        scene_.state.in(quota_.resource, quota_.ns).size() >= Tree::max_shares_per_namespace) {
-      deny(Rule::invalid,
-           fmt::format("namespace {} has the limit of {} QuotaShares", quota_.ns, Tree::max_shares_per_namespace));
-    } else if (const Tier* tier = tree_ ? tree_->find(quota_.ref()) : nullptr) {
+    if (const Tier* tier = tree_ ? tree_->find(quota_.ref()) : nullptr) {
       check_pool_keys();
       check_floors();
       check_members(*tier);
@@ -144,6 +154,8 @@ Verdict judge_division(const Scene& scene, const Review& review) {
     return std::tie(one.hard, one.scopes, one.namespace_selector, one.division);
   };
   if (old != nullptr && spec(*old) == spec(*quota)) return Verdict::allow();
+  if (const auto limit = old == nullptr && quota->is_share() ? limit_reached(scene, *quota) : std::nullopt)
+    return Verdict::deny({{Rule::invalid, *limit, Finding::Subject::of(*quota)}});
   return DivisionCheck(scene, review, *quota).run();
 }
 

@@ -136,9 +136,14 @@ std::string quota_block(const Overview& overview, Quotas tree, bool colour, bool
   if (!quota.scopes.empty()) title += ", for " + join(quota.scopes, " and ");
   Table lines({"RESOURCE", "HARD", "USED", "FREE", "USAGE"}, colour);
   for (const Overview::Line& line : quota.lines) add_line(lines, line);
-  Table users(
-      {quota.ns.empty() ? "LARGEST NAMESPACES" : "LARGEST USERS", "MOSTLY", "OF HARD", wide ? "ALL THAT IT USES" : ""},
-      colour);
+  // An AppliedQuota names shares too, by what they hold.
+  const bool has_shares = std::any_of(quota.users.begin(), quota.users.end(),
+                                      [](auto& user) { return user.name.starts_with("QuotaShare/"); });
+  Table users({has_shares         ? "LARGEST HOLDERS"
+               : quota.ns.empty() ? "LARGEST NAMESPACES"
+                                  : "LARGEST USERS",
+               "MOSTLY", "OF HARD", wide ? "ALL THAT IT USES" : ""},
+              colour);
   for (const Overview::User& user : quota.users) {
     const auto say = [&](std::size_t index) {
       return quota.lines[index].meter.key + "=" + readable(user.used[index], quota.lines[index]);
@@ -160,8 +165,9 @@ std::string quota_block(const Overview& overview, Quotas tree, bool colour, bool
           {one.ns + " " + one.workload, node.name, one.key, std::to_string(one.count), format_timestamp(one.last)},
           Style::yellow);
   }
-  const bool has_tree = tree.size() > 1 || std::any_of(quota.lines.begin(), quota.lines.end(),
-                                                       [](auto& line) { return line.kept.is_positive(); });
+  const bool has_tree =
+      tree.size() > 1 || quota.kind == "QuotaShare" ||
+      std::any_of(quota.lines.begin(), quota.lines.end(), [](auto& line) { return line.kept.is_positive(); });
   for (const Overview::Room& room : overview.rooms) {
     if (!quota.ns.empty() || room.quota != quota.name ||
         (!has_tree && terms.find("Each namespace") == std::string::npos))

@@ -25,7 +25,8 @@ void add_enforcement(const Quota& quota, const Quota& root, const LoadedSource& 
                      Overview::QuotaUsage& usage) try {
   JsonParser parser = parser_for_stored();
   const Field status = parser.parse(quota.status);
-  if (loaded.applied_as_of.contains(root.name) || (loaded.from == LoadedSource::From::files && !status["conditions"])) {
+  if ((root.is_cluster_quota() && loaded.applied_as_of.contains(root.name)) ||
+      (loaded.from == LoadedSource::From::files && !status["conditions"])) {
     if (root.division.mode != Mode::enforce)
       usage.enforced = {"False", root.division.mode == Mode::audit ? "AuditMode" : "WarnMode", "Nothing is refused.",
                         std::string(mode_name(root.division.mode))};

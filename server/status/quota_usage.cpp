@@ -180,4 +180,29 @@ Overview::QuotaUsage survey_quota(const Judge& judge, const LoadedSource& loaded
   return usage;
 }
 
+Overview::QuotaUsage reported_share(const Quota& share) {
+  Overview::QuotaUsage usage{.kind = share.kind(), .ns = share.ns, .name = share.name, .is_divided = true};
+  try {
+    JsonParser parser = parser_for_stored();
+    const Field status = parser.parse(share.status.empty() ? "null" : share.status);
+    usage.members = static_cast<std::size_t>(std::max<std::int64_t>(status["namespaceCount"].integer().value_or(0), 0));
+    for (const ResourceList::Entry& used : read_resource_list(status["used"])) {
+      const auto figure = [&](std::string_view name) {
+        const Field field = status[name][used.name];
+        return field ? std::optional(read_quantity(field)) : std::nullopt;
+      };
+      usage.lines.push_back({.meter = Meter(used.name),
+                             .hard = figure("hard"),
+                             .used = used.amount,
+                             .basis = Basis::reported,
+                             .floor = figure("floor").value_or(Quantity()),
+                             .kept = free_of(figure("held").value_or(Quantity()), used.amount),
+                             .available = figure("available")});
+    }
+  } catch (const BadInput&) {
+    usage.lines.clear();
+  }
+  return usage;
+}
+
 }  // namespace allot

@@ -9,4 +9,7 @@ namespace allot {
 Overview::QuotaUsage survey_quota(const Judge& judge, const LoadedSource& loaded, const Account& account,
                                   const Tier& tier, std::size_t most_users);
 
+// A share by its status alone, for a lead who may not read its ClusterQuota. It has no lines if that cannot be read.
+Overview::QuotaUsage reported_share(const Quota& share);
+
 }  // namespace allot

@@ -18,8 +18,10 @@ std::string look(const StatusOptions& options) {
   Judge judge(with_shipped_kinds({.held_back_slots = options.held_back_slots}));
   const bool has_selector = !options.selector.requirements.empty();
   const bool is_everywhere = options.all_namespaces || (has_selector && options.ns.empty());
-  Focus focus{
-      .names = options.names, .selector = options.selector, .most_users = options.format == Format::wide ? 50U : 5U};
+  Focus focus{.ns_was_typed = !options.ns.empty(),
+              .names = options.names,
+              .selector = options.selector,
+              .most_users = options.format == Format::wide ? 50U : 5U};
   SourceScope scope{
       .all_namespaces = is_everywhere, .namespaces = {options.ns}, .named_quotas = options.names, .with_leases = true};
   if (has_selector)

@@ -30,6 +30,7 @@ class QuotaSurvey {
   // Returns the namespaces under what is shown.
   std::set<std::string> run() && {
     for (const auto& [key, account] : judge_.ledger.totals().all()) visit(*account, account->root(), false);
+    if (!state_.is_complete(Quota::cluster_resource_name)) add_reported_shares();
     for (const std::string& name : focus_.names)
       if (!found_.contains(name))
         throw BadInput("found no quota or share named " + in_quotes(name) +
@@ -104,7 +105,8 @@ class QuotaSurvey {
     note(" is not enforced in full: ", quota.faults);
     note(" is not enforced in full: ", tier.gaps);
     note(" has a floor that is short: ", short_floors(tier));
-    note(": ", loaded_.applied_as_of.contains(quota.name) ? std::vector<std::string>() : pool_faults(state_, quota));
+    if (!quota.division.pools.empty() && !loaded_.applied_as_of.contains(quota.name))
+      note(": ", faults_of_pools(quota));
     for (const auto& entry : quota.hard)
       if (const auto mistake = key_mistake(state_, entry.name)) note(": ", {entry.name + " " + *mistake});
     if (!tier.lost.empty())
@@ -113,6 +115,29 @@ class QuotaSurvey {
     for (const Alert& alert : alerts_of(tier, judge_.scene.now))
       if (alert.reason.starts_with("Raise")) overview_.notes.push_back(alert.message);
     return usage;
+  }
+
+  // Many quotas have the same pools, and each look goes through all Nodes.
+  const std::vector<std::string>& faults_of_pools(const Quota& quota) {
+    const auto is_same = [&](const auto& known) { return known.first->division.pools == quota.division.pools; };
+    const auto known = std::find_if(pool_faults_.begin(), pool_faults_.end(), is_same);
+    return known != pool_faults_.end() ? known->second
+                                       : pool_faults_.emplace_back(&quota, pool_faults(state_, quota)).second;
+  }
+
+  void add_reported_shares() {
+    const std::vector<std::string>& names = focus_.names;
+    for (const std::string& ns : focus_.ns.empty() ? state_.namespaces() : std::vector{focus_.ns})
+      for (const ObjectPtr& object : state_.in(Quota::share_resource_name, ns)) {
+        const auto* share = as<Quota>(object);
+        if (share == nullptr || judge_.ledger.totals().locate(*share).first != nullptr ||
+            (!names.empty() && std::count(names.begin(), names.end(), share->name) == 0) ||
+            (!focus_.selector.requirements.empty() && !focus_.labelled.contains(share->ref())))
+          continue;
+        found_.insert(share->name);
+        add_enforcement(*share, *share, loaded_, judge_.scene.now,
+                        overview_.quotas.emplace_back(reported_share(*share)));
+      }
   }
 
   void add_detached_shares() {
@@ -129,6 +154,7 @@ class QuotaSurvey {
   const LoadedSource& loaded_;
   const Focus& focus_;
   Overview& overview_;
+  std::vector<std::pair<const Quota*, std::vector<std::string>>> pool_faults_;
   std::set<std::string> found_;
   std::set<std::string> members_;
 };
@@ -220,7 +246,7 @@ Overview survey(const Judge& judge, const LoadedSource& loaded, const Focus& foc
   add_rooms(judge, overview);
   if (focus.names.empty() && focus.selector.requirements.empty()) add_nodes(judge, loaded, overview);
   for (std::string& gap : say_gaps(judge.state, loaded, judge.scene.now)) overview.notes.push_back(std::move(gap));
-  explain_emptiness(judge, loaded, overview);
+  if (focus.names.empty() || focus.ns_was_typed) explain_emptiness(judge, loaded, overview);
   return overview;
 }
 

@@ -7,6 +7,7 @@ namespace allot {
 // What to show of all that is loaded.
 struct Focus {
   std::string ns;  // Empty for all.
+  bool ns_was_typed = false;
   std::vector<std::string> names;
   LabelSelector selector;
   std::set<QuotaRef> labelled;  // The quotas whose own labels the selector picks.

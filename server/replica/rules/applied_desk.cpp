@@ -16,6 +16,14 @@ std::uint64_t own_hash(const Applied& applied) {
   return hash;
 }
 
+// A tenant hears of a raise's end when their AppliedQuota is written, and that end nears with no write at all.
+bool has_raise_neared(const Applied& applied, WallTime written, WallTime now) {
+  for (const Level& level : applied.standing.path)
+    for (const Quota::Raise& raise : level.quota->division.raises)
+      if (written < raise.until - raise_notice && raise.until - raise_notice <= now) return true;
+  return false;
+}
+
 }  // namespace
 
 AppliedDesk::Stored::Stored(const Field& object) {
@@ -45,6 +53,7 @@ void AppliedDesk::on_active(const std::string& ns, Instant now) {
 
 bool AppliedDesk::is_due(const Record& record, const Applied& applied, bool is_active) const {
   if (record.list != list_ || record.stored.terms != applied.terms_hash()) return true;
+  if (has_raise_neared(applied, record.stored.as_of, judge_.ledger.totals().now())) return true;
   if (record.figures == applied.figures_hash()) return false;
   if (is_active || (record.own != 0 && record.own != own_hash(applied))) return true;
   return has_moved_much(record.stored.available, applied) ||

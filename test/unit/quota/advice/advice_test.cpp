@@ -4,6 +4,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "admission/base/text.h"
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
 #include "admission/objects/kinds.h"
@@ -247,6 +248,48 @@ TEST_CASE("a quota key with no effect gets its likely spelling") {
             .empty());
   judge.state.set_coverage(StorageClass::resource_name, {Coverage::Level::unavailable});
   CHECK(warnings(judge, {quota("tin.storageclass.storage.k8s.io/requests.storage: 1Gi")}).empty());
+}
+
+TEST_CASE("a mistake in a pool's key, or outside hard, gets a warning too") {
+  Judge judge;
+  const auto told = [&](const std::string& spec) {
+    return join(
+        texts(ask(judge, {object("allot.dev/v1alpha1", "ClusterQuota", "name: q",
+                                 "spec: {namespaceSelector: {}, pools: {a: {nodeSelector: {}}}, " + spec + "}")})
+                  .warnings),
+        "\n");
+  };
+  using Catch::Contains;
+  CHECK_THAT(told("hard: {a.pool.allot.dev/nvidia.com/gpu: 1}"),
+             Contains("mean a.pool.allot.dev/requests.nvidia.com/gpu?"));
+  CHECK_THAT(told("hard: {a.pools.allot.dev/pods: 1}"), Contains("mean a.pool.allot.dev/pods?"));
+  CHECK_THAT(told("hard: {a.pool.allot.dev/services: 1}"), Contains("a pool limits only what pods use"));
+  CHECK_THAT(told("perNamespace: {request.cpu: 1}"), Contains("perNamespace: request.cpu has no effect"));
+  CHECK_THAT(told("perNamespace: {memory: 512m}"), Contains("Did you mean 512Mi?"));
+  CHECK(warnings(judge, {quota("a.pool.allot.dev/pods: 1")}) ==
+        Lines{"web/q: a.pool.allot.dev/pods has no effect: only a ClusterQuota has pools."});
+}
+
+TEST_CASE("a share past the limit of its namespace or its tree is refused") {
+  const auto share = [](int lead, const std::string& name) {
+    return object("allot.dev/v1alpha1", "QuotaShare", fmt::format("name: {}, namespace: lead-{}", name, lead),
+                  fmt::format("spec: {{namespaceSelector: {{}}, sharesFrom: lead-{}, parent: {}}}", lead + 1,
+                              lead == 0 ? "{kind: ClusterQuota, name: q}"
+                                        : fmt::format("{{kind: QuotaShare, namespace: lead-{}, name: s0}}", lead - 1)));
+  };
+  std::string yaml =
+      object("allot.dev/v1alpha1", "ClusterQuota", "name: q", "spec: {namespaceSelector: {}, sharesFrom: lead-0}");
+  for (int number = 0; number < 4096; ++number) yaml += share(number / 1024, fmt::format("s{}", number % 1024));
+  Judge judge;
+  judge.load({}, [&] { store(judge, yaml); });
+  const auto denial = [&](int lead) {
+    Review review = review_of({share(lead, "more")});
+    read_manifests(bytes_of(share(lead, "more")), "share",
+                   [&](const Manifest& one) { review.object = read_manifest_object(one, "", {}); });
+    return judge.judge(review, {}).denial().value_or("");
+  };
+  CHECK_THAT(denial(0), Catch::Contains("namespace lead-0 has the limit of 1024 QuotaShares"));
+  CHECK_THAT(denial(4), Catch::Contains("ClusterQuota q has the limit of 4096 QuotaShares"));
 }
 
 TEST_CASE("a label that allot would ignore gets a warning") {

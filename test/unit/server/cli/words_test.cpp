@@ -1,0 +1,23 @@
+#include "server/cli/words.h"
+
+#include <catch2/catch.hpp>
+
+#include "admission/base/text.h"
+
+namespace allot::words_test {
+
+TEST_CASE("words are put in the order that the parser takes") {
+  const auto [program, typed, parsed] = GENERATE(table<std::string, std::string, std::string>({
+      {"allot", "-n web status", "status -n web"},
+      {"allot", "-n check status", "status -n check"},
+      {"allot", "-A --as=tom -nweb status ml", "status -A --as=tom -nweb ml"},
+      {"allot", "help status", "status --help"},
+      {"allot", "-n", "-n"},
+      {"bin/kubectl-allot", "-n check", "status -n check"},
+      {"bin/kubectl-allot", "-n web check -", "check -n web -"},
+      {"bin/kubectl-allot", "--help", "--help"},
+  }));
+  CHECK(join(in_parsing_order(program, split(typed, ' '), {"check", "status"}), " ") == parsed);
+}
+
+}  // namespace allot::words_test
