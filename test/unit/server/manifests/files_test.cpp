@@ -218,7 +218,7 @@ TEST_CASE("state comes from folders, and each kind goes where the API server wou
 
   Judge judge;
   const State& state = judge.state;
-  load_state({folder.path()}, judge, {});
+  load_files({folder.path()}, {}, judge, {});
   CHECK(state.find("mice.x.io", "", "m") != nullptr);
   CHECK(state.find("proxies.x.io", "default", "p") != nullptr);
   CHECK(state.find("endpoints", "default", "e") != nullptr);
@@ -227,9 +227,9 @@ TEST_CASE("state comes from folders, and each kind goes where the API server wou
 
   const std::string bad = folder.write(
       "q.yaml", "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: q}\nspec:\n  hard:\n    memory: 2GB\n");
-  CHECK_THROWS_WITH(load_state({bad}, judge, {}),
+  CHECK_THROWS_WITH(load_files({bad}, {}, judge, {}),
                     Catch::StartsWith(bad + ":6: spec.hard.memory: \"2GB\" is not a quantity"));
-  CHECK_THROWS_WITH(load_state({bad + "x"}, judge, {}), bad + "x: cannot read: No such file or directory");
+  CHECK_THROWS_WITH(load_files({bad + "x"}, {}, judge, {}), bad + "x: cannot read: No such file or directory");
   CHECK_THROWS_WITH(load_quota_configuration(bad),
                     bad + ":2: kind: expected ResourceQuotaConfiguration, found \"ResourceQuota\"");
 }

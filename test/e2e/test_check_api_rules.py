@@ -1,0 +1,222 @@
+"""`allot check` refuses and merges as a real API server and kubectl do."""
+
+import copy
+import json
+
+import pytest
+
+from harness.checking import as_stream, check_report
+from harness.objects import claim, limit_range, manifest, pod, pod_spec, resource_quota, service, unique, workload
+from harness.programs import wait_for
+
+GPU, PAGES = "example.com/gpu", "hugepages-2Mi"
+OK, REFUSED = True, False
+
+
+def quota(hard, *scopes, **spec):
+    return resource_quota(None, hard, scopes=list(scopes), **spec)
+
+
+def selecting(*names):
+    return {"matchExpressions": [{"scopeName": name, "operator": "Exists"} for name in names]}
+
+
+def ranged(kind="Container", **item):
+    return limit_range(None, {"type": kind, **item})
+
+
+def deployment(*arguments, **spec):
+    made = workload("Deployment", None, "api", 1)
+    made["spec"]["template"]["spec"] = pod_spec(*arguments, **spec)
+    return made
+
+
+def renamed(obj, old, new):
+    assert f'"{old}"' in json.dumps(obj)
+    return json.loads(json.dumps(obj).replace(f'"{old}"', f'"{new}"'))
+
+
+# The arguments of pod_spec, each with the verdict on a Pod and on a template, which gets no defaults.
+RESOURCES = [
+    (OK, OK, {GPU: 1}, {GPU: 1}, {}),
+    (OK, OK, {}, {GPU: 1}, {}),
+    (REFUSED, REFUSED, {GPU: 1}, {}, {}),
+    (REFUSED, REFUSED, {GPU: 1}, {GPU: 2}, {}),
+    (REFUSED, REFUSED, {}, {GPU: "500m"}, {}),
+    (REFUSED, REFUSED, {}, {"gpu": 1}, {}),
+    (REFUSED, REFUSED, {}, {"requests.example.com/gpu": 1}, {}),
+    (REFUSED, REFUSED, {}, {"example.com/a/b": 1}, {}),
+    (REFUSED, REFUSED, {"storage": "1Gi"}, {}, {}),
+    (REFUSED, REFUSED, {"CPU": 1}, {}, {}),
+    (OK, OK, {"kubernetes.io/batch-cpu": "500m"}, {}, {}),
+    (OK, OK, {}, {PAGES: "4Mi", "memory": "1Gi"}, {}),
+    (REFUSED, REFUSED, {}, {PAGES: "4Mi"}, {}),
+    (REFUSED, REFUSED, {}, {PAGES: "3Mi", "cpu": 1}, {}),
+    (REFUSED, REFUSED, {PAGES: "2Mi"}, {PAGES: "4Mi", "cpu": 1}, {}),
+    (OK, OK, {"cpu": 1}, {}, {"resources": {"requests": {"cpu": 1}}}),
+    (REFUSED, REFUSED, {"cpu": "1001m"}, {}, {"resources": {"requests": {"cpu": 1}}}),
+    (REFUSED, OK, {}, {"cpu": 2}, {"resources": {"requests": {"cpu": 1}}}),
+    (REFUSED, OK, {"cpu": 2}, {}, {"resources": {"limits": {"cpu": 1}}}),
+    (REFUSED, REFUSED, {"cpu": 1}, {"cpu": 3}, {"resources": {"limits": {"cpu": 2}}}),
+    (REFUSED, REFUSED, {}, {}, {"resources": {"requests": {"cpu": 2}, "limits": {"cpu": 1}}}),
+    (REFUSED, REFUSED, {}, {}, {"resources": {"limits": {GPU: 1}}}),
+    (REFUSED, REFUSED, {}, {}, {"resources": {"requests": {"ephemeral-storage": "1Gi"}}}),
+    (OK, OK, {}, {}, {"priorityClassName": "system-cluster-critical"}),
+    (REFUSED, OK, {}, {}, {"priorityClassName": "absent"}),
+    (REFUSED, OK, {}, {}, {"runtimeClassName": "absent"}),
+]
+
+NEW_OBJECTS = [
+    (OK, quota({"pods": 1, "cpu": "500m", "count/replicasets.apps": 1, f"requests.{GPU}": 1, PAGES: "2Mi"})),
+    (OK, quota({"requests.ephemeral-storage": "1Gi", "services.nodeports": 1, f"limits.{GPU}": 1})),
+    *((REFUSED, quota({key: 1})) for key in ["deployments", "storage", "limits.storage", "request.cpu", "gpu", "a/b/c",
+                                             "limits.hugepages-2Mi", "count/", "Pods"]),
+    *((REFUSED, quota({key: "1500m"})) for key in ["pods", "count/pods", "services.loadbalancers"]),
+    (OK, quota({f"requests.{GPU}": "1500m", "requests.storage": "1.2Gi"})),
+    (REFUSED, quota({"gold.storageclass.storage.k8s.io/requests.storage": "1.2Gi"})),
+    (OK, quota({"pods": 1, "count/pods": 1}, "BestEffort")),
+    (REFUSED, quota({"cpu": 1}, "BestEffort")),
+    (OK, quota({"limits.memory": "1Gi", f"requests.{GPU}": 1}, "NotBestEffort", "Terminating")),
+    (REFUSED, quota({"pods": 1}, "Terminating", "NotTerminating")),
+    (REFUSED, quota({"pods": 1}, scopeSelector=selecting("BestEffort", "NotBestEffort"))),
+    (OK, quota({"pods": 1}, "BestEffort", scopeSelector=selecting("NotBestEffort"))),
+    (REFUSED, quota({"services": 1}, "NotTerminating")),
+    (REFUSED, quota({f"requests.{PAGES}": "2Mi"}, scopeSelector=selecting("PriorityClass"))),
+    (REFUSED, quota({"requests.storage": "1Gi"}, scopeSelector=selecting("PriorityClass"))),
+    (OK, quota({"requests.storage": "1Gi"}, scopeSelector=selecting("VolumeAttributesClass"))),
+    (REFUSED, quota({"pods": 1}, scopeSelector=selecting("VolumeAttributesClass"))),
+    (OK, ranged(min={"cpu": 1}, defaultRequest={"cpu": 1}, default={"cpu": 2}, max={"cpu": 2})),
+    (REFUSED, ranged(min={"cpu": 2}, max={"cpu": 1})),
+    (REFUSED, ranged(default={"cpu": 2}, max={"cpu": 1})),
+    (REFUSED, ranged(defaultRequest={"cpu": 2}, max={"cpu": 1})),
+    (REFUSED, ranged(defaultRequest={"cpu": 2}, default={"cpu": 1})),
+    (REFUSED, ranged(min={"cpu": 2}, default={"cpu": 1})),
+    (REFUSED, ranged(min={"cpu": 2}, defaultRequest={"cpu": 1})),
+    (REFUSED, ranged(maxLimitRequestRatio={"cpu": "999m"})),
+    (OK, ranged(min={"cpu": "100m"}, max={"cpu": "300m"}, maxLimitRequestRatio={"cpu": 3})),
+    (REFUSED, ranged(min={"cpu": "100m"}, max={"cpu": "300m"}, maxLimitRequestRatio={"cpu": "3001m"})),
+    (OK, ranged(max={GPU: 2})),
+    (REFUSED, ranged(max={GPU: 2}, defaultRequest={GPU: 1})),
+    (REFUSED, ranged(default={PAGES: "4Mi"}, defaultRequest={PAGES: "2Mi"})),
+    (REFUSED, ranged(max={"storage": "1Gi"})),
+    (REFUSED, ranged(max={"requests.cpu": 1})),
+    (OK, ranged("Pod", min={"cpu": 1}, max={"cpu": 2})),
+    (REFUSED, ranged("Pod", min={"cpu": 2}, max={"cpu": 1})),
+    (REFUSED, ranged("Pod", defaultRequest={"cpu": 1})),
+    (OK, ranged("PersistentVolumeClaim", min={"storage": "1Gi"}, default={"storage": "2Gi"})),
+    (REFUSED, ranged("PersistentVolumeClaim", max={"memory": "1Gi"})),
+    (REFUSED, limit_range(None, {"type": "Container"}, {"type": "Container"})),
+    (REFUSED, claim(None, "0")),
+    (OK, service(None, "web", type="LoadBalancer")),
+    (REFUSED, service(None, "web", type="Loadbalancer")),
+    (OK, workload("Deployment", None, "api", 1, strategy={"rollingUpdate": {"maxSurge": 0}})),
+    (REFUSED, workload("Deployment", None, "api", 1,
+                       strategy={"rollingUpdate": {"maxSurge": 0, "maxUnavailable": "0%"}})),
+    (REFUSED, renamed(deployment({"cpu": 1}), "requests", "request")),
+    (REFUSED, renamed(deployment({"cpu": 1}), "resources", "Resources")),
+    (REFUSED, renamed(deployment({"cpu": 1}), "containers", "contianers")),
+    (REFUSED, renamed(deployment(), "replicas", "replica")),
+    (REFUSED, renamed(quota({"pods": 1}), "hard", "hrad")),
+    (REFUSED, renamed(ranged(default={"cpu": 1}), "default", "defaults")),
+    (REFUSED, renamed(deployment(), "Deployment", "Deployments")),
+    (REFUSED, renamed(deployment(), "apps/v1", "v1")),
+    (REFUSED, renamed(deployment(), "apps/v1", "app/v1")),
+    (REFUSED, renamed(deployment(), "apps/v1", "extensions/v1beta1")),
+]
+
+
+def placed(obj, ns):
+    return {**obj, "metadata": {**obj["metadata"], "namespace": ns}}
+
+
+def is_accepted(lab, obj):
+    """By a dry run, with the strict field validation that kubectl asks for."""
+    prefix = "/api/v1" if obj["apiVersion"] == "v1" else f"/apis/{obj['apiVersion']}"
+    path = f"{prefix}/namespaces/{obj['metadata']['namespace']}/{obj['kind'].lower()}s"
+    return lab.api.send("POST", path + "?dryRun=All&fieldValidation=Strict", obj).ok
+
+
+def test_a_new_object_is_refused_where_the_api_server_refuses_it(stock_lab):
+    lab, ns, snapshot = stock_lab, stock_lab.namespace(), stock_lab.folder / "classes.json"
+    snapshot.write_text(as_stream(*lab.api.list("scheduling.k8s.io/v1", "PriorityClass"),
+                                  manifest("node.k8s.io/v1", "RuntimeClass", "other", handler="other")))
+    rows = [(verdict, verdict, obj) for verdict, obj in NEW_OBJECTS]
+    for as_pod, as_template, requests, limits, more in RESOURCES:
+        # check also fails a template whose pods would be refused.
+        rows += [(as_pod, as_pod, pod(None, "p", requests, limits, **more)),
+                 (as_template, as_pod, deployment(requests, limits, **more))]
+    wrong = []
+    for real, checked, obj in rows:
+        errors = check_report(json.dumps(obj), "--state", snapshot)["errors"]
+        if (is_accepted(lab, placed(obj, ns)), not errors) != (real, checked):
+            wrong.append((obj, f"expected {real} and {checked}", errors))
+    assert not wrong, "\n".join(map(str, wrong))
+
+
+def database(ns, size="1Gi", **spec):
+    template = {"metadata": {"name": "data"}, "spec": claim(None, size, **spec)["spec"]}
+    return workload("StatefulSet", ns, "db", 0, volumeClaimTemplates=[template])
+
+
+def test_a_change_is_refused_where_the_api_server_refuses_it(stock_lab):
+    lab, ns, growing, fixed = stock_lab, stock_lab.namespace(), unique("growing"), unique("fixed")
+    for name in growing, fixed:
+        lab.create(manifest("storage.k8s.io/v1", "StorageClass", name, provisioner="disks.example.com",
+                            allowVolumeExpansion=name == growing))
+
+    def data(size, name="data", storage_class=growing):
+        return claim(ns, size, name, storageClassName=storage_class)
+
+    stored = [data("20Gi"), data("10Gi", "fixed", fixed), data("10Gi", "pending"), database(ns),
+              resource_quota(ns, {"pods": 1}, scopes=["NotTerminating"])]
+    assert lab.kubectl("apply", "-f", "-", stdin=as_stream(*stored)).returncode == 0
+    for bound in stored[:2]:
+        lab.api.patch(bound, {"status": {"phase": "Bound", "capacity": {"storage": "10Gi"}}}, "status").must()
+    wait_for("the class", lambda: lab.kubectl("apply", "--dry-run=server", "-f", "-",
+                                              stdin=json.dumps(data("30Gi"))).returncode == 0)
+    rows = [
+        (OK, data("30Gi")), (OK, data("11Gi")), (REFUSED, data("10Gi")), (REFUSED, data("20Gi", storage_class=fixed)),
+        (OK, data("10Gi", "fixed", fixed)), (REFUSED, data("11Gi", "fixed", fixed)), (REFUSED, data("11Gi", "pending")),
+        (OK, database(ns, "1024Mi", volumeMode="Filesystem")), (REFUSED, database(ns, "2Gi")),
+        (REFUSED, database(ns, storageClassName=fixed)), (REFUSED, database(ns, accessModes=["ReadWriteMany"])),
+        (REFUSED, workload("StatefulSet", ns, "db", 0)),
+        (OK, resource_quota(ns, {"pods": 2}, scopes=["NotTerminating"])), (REFUSED, resource_quota(ns, {"pods": 1})),
+    ]
+    for verdict, obj in rows:
+        real = lab.kubectl("apply", "--dry-run=server", "-f", "-", stdin=json.dumps(obj))
+        errors = check_report(json.dumps(obj), "--kubeconfig", lab.plane.kubeconfig)["errors"]
+        assert (real.returncode == 0, not errors) == (verdict, verdict), (obj, real.stderr, errors)
+
+
+@pytest.mark.parametrize("flags", [[], ["--server-side", "--force-conflicts"]], ids=["client-side", "server-side"])
+def test_a_manifest_is_merged_as_kubectl_merges_it(lab, flags):
+    ns = lab.namespace()
+    first = workload("Deployment", ns, "api", 3, {"cpu": "100m"}, {"cpu": "1"})
+    first["spec"]["template"]["spec"]["containers"].append({"name": "old", "image": "old", "resources": {}})
+    assert lab.kubectl("apply", *flags, "-f", "-", stdin=json.dumps(first)).returncode == 0
+    others = [{"name": "app", "resources": {"requests": {"memory": "64Mi"}}},
+              {"name": "added", "image": "added", "resources": {"requests": {"cpu": "7m"}}}]
+    lab.api.patch(first, {"spec": {"template": {"spec": {"containers": others}}}}, strategy="strategic-merge").must()
+
+    def compare(change):
+        wanted = copy.deepcopy(first)
+        change(wanted["spec"], wanted["spec"]["template"]["spec"]["containers"])
+        real = lab.kubectl("apply", *flags, "--dry-run=server", "-o", "json", "-f", "-", stdin=json.dumps(wanted))
+        assert real.returncode == 0, real.stderr
+        merged = check_report(json.dumps(wanted), "--kubeconfig", lab.plane.kubeconfig)["workloads"][0]
+        expected = check_report(real.stdout)["workloads"][0]
+        assert (merged["replicas"], merged["steady"]) == (expected["replicas"], expected["steady"]), wanted
+
+    compare(lambda spec, containers: None)
+    compare(lambda spec, containers: spec.pop("replicas"))
+    compare(lambda spec, containers: containers.pop())
+    compare(lambda spec, containers: containers[0].pop("resources"))
+    compare(lambda spec, containers: containers[0]["resources"].pop("limits"))
+    compare(lambda spec, containers: containers[0]["resources"].update(requests={"memory": "1Gi"}))
+    # Another applier that states the same number shares the field, and an autoscaler takes it.
+    shared = manifest("apps/v1", "Deployment", "api", ns, spec={"replicas": 3})
+    assert lab.kubectl("apply", "--server-side", "--field-manager=other", "-f", "-",
+                       stdin=json.dumps(shared)).returncode == 0
+    compare(lambda spec, containers: spec.pop("replicas"))
+    lab.api.patch(first, {"spec": {"replicas": 5}}, "scale").must()
+    compare(lambda spec, containers: spec.pop("replicas"))
