@@ -269,3 +269,12 @@ def test_with_a_client_ca_only_its_clients_and_replicas_are_judged(lab, connect)
     status, text = call(follower, clients.issue("clientAuth"))
     assert status == 200 and json.loads(text)["response"]["allowed"], text
     assert owner.metric("allot_open_reservations") == 1
+
+
+def test_a_damaged_ca_file_beside_the_certificate_is_logged(serve, tmp_path):
+    mount = MountedSecret(tmp_path / "mount", Authority(tmp_path).issue())
+    (mount.folder / "ca.crt").write_text("-----BEGIN CERTIFICATE-----\ncut short")
+
+    allot = serve(state=EXAMPLE, shutdown_delay="0s", **mount.flags)
+
+    assert len(allot.wait_log("error .*may not be trusted: .*ca.crt")) == 1

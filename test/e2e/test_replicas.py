@@ -98,9 +98,10 @@ def test_300_creates_over_three_namespaces_store_exactly_120(lab):
     assert sum(bool(replica.metric("allot_reviews_total", verdict="forwarded")) for replica in fleet.replicas) == 2
 
 
-def test_the_owner_is_killed_mid_burst(lab):
-    """The followers have seen none of the burst, so the successor must list afresh."""
-    fleet = Fleet(lab, **QUICK_FAILOVER)
+@pytest.mark.parametrize("standby", ["off", "on"])
+def test_the_owner_is_killed_mid_burst(lab, standby):
+    """The followers have seen none of the burst, so the successor must list afresh, or know every write."""
+    fleet = Fleet(lab, standby=standby, **QUICK_FAILOVER)
     owner = fleet.owner()
     for replica, proxy in fleet.proxy_of.items():
         if replica is not owner:
@@ -113,7 +114,7 @@ def test_the_owner_is_killed_mid_burst(lab):
 
 def test_the_owner_is_stopped_past_its_lease_and_resumed(lab):
     """It wakes up with room in its cache and no news from the API server, so only its own clock can stop it."""
-    fleet = Fleet(lab, **QUICK_FAILOVER)
+    fleet = Fleet(lab, standby="off", **QUICK_FAILOVER)
     owner = fleet.owner()
 
     fleet.burst_with(lambda: (owner.process.send_signal(signal.SIGSTOP), fleet.proxy_of[owner].silence("")))
@@ -143,7 +144,7 @@ def test_the_owners_watch_is_held_back_past_the_commit_window(lab):
 
 def test_a_slow_webhook_delays_commits_across_a_failover(lab):
     """No list can show these writes, so the successor must wait out the commit window."""
-    fleet = Fleet(lab, lease_duration="2s", commit_window="7s")
+    fleet = Fleet(lab, lease_duration="2s", commit_window="7s", standby="off")
     owner, holder = fleet.owner(), fleet.lease_holder()
 
     with SlowWebhook(fleet) as slow:
@@ -160,7 +161,7 @@ def test_a_slow_webhook_delays_commits_across_a_failover(lab):
 
 
 def test_open_reservations_pass_to_the_successor_in_a_clean_handover(lab):
-    fleet = Fleet(lab, commit_window="40s", shutdown_delay="1s")
+    fleet = Fleet(lab, commit_window="40s", shutdown_delay="1s", standby="off")
     owner = fleet.owner()
 
     with SlowWebhook(fleet) as slow:
