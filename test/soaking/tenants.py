@@ -28,6 +28,10 @@ def uid_in(reply: Json) -> str:
     return str(reply.get("details", reply["metadata"]).get("uid"))
 
 
+def names(stored: list[tuple[str, Json]], verb: str) -> set[tuple[str, str]]:
+    return {(one["metadata"].get("namespace"), one["metadata"].get("name")) for did, one in stored if did == verb}
+
+
 class Tenants:
     """Four trees of quotas over twenty namespaces. `pods`, `quotas` and `labels` follow the API server's replies."""
 
@@ -72,10 +76,12 @@ class Tenants:
         roots = [root for root in self.trees(time.time() - 1) if root.name in stable]
         replies = list(self.clients.map(attempt, [write for _, write in writes]))
         self.counts.update(f"{verb} {reply.code}" for (verb, _), reply in zip(writes, replies))
-        if any(reply.code in (0, 504) for reply in replies):
+        stored = [(verb, reply.body) for (verb, _), reply in zip(writes, replies) if reply.ok]
+        if any(reply.code in (0, 504) for reply in replies) or names(stored, "create") & names(stored, "delete"):
+            # What is stored is in doubt. A delete can remove a new pod of its name, and no reply shows that.
+            self.counts["bursts not checked"] += 1
             self.read_back()
             return []
-        stored = [(verb, reply.body) for (verb, _), reply in zip(writes, replies) if reply.ok]
         # A delete is two writes to etcd, and its reply has the second one's version. So deletes are taken first.
         deleted = {uid_in(one) for verb, one in stored if verb == "delete"}
         self.pods = {uid: one for uid, one in self.pods.items() if uid not in deleted}
