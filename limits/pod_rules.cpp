@@ -1,9 +1,10 @@
 #include "limits/pod_rules.h"
-#include "admission/objects/metadata_faults.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+
+#include "admission/objects/metadata_faults.h"
 
 namespace allot {
 namespace {
