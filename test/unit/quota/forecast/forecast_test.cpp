@@ -1,156 +1,15 @@
-#include <fmt/core.h>
-
-#include <catch2/catch.hpp>
 #include <numeric>
 #include <random>
 
-#include "admission/base/text.h"
 #include "admission/json/parser.h"
-#include "admission/objects/kinds.h"
 #include "admission/objects/scale.h"
+#include "quota/forecast/cluster.h"
+#include "quota/forecast/handler.h"
 #include "quota/forecast/walk.h"
-#include "server/judge/judge.h"
-#include "server/manifests/manifests.h"
-#include "server/manifests/objects.h"
 
-using namespace allot;
-using namespace allot::forecasting;
+namespace allot::forecast_tests {
 
-namespace {
-
-using Text = std::string;
-
-std::vector<ObjectPtr> objects_of(const Text& yaml) {
-  std::vector<ObjectPtr> objects;
-  read_manifests(bytes_of(yaml), "test",
-                 [&](const Manifest& manifest) { objects.push_back(read_manifest_object(manifest, "web", {})); });
-  return objects;
-}
-
-Workload workload_of(const Text& yaml) { return *as<Workload>(objects_of(yaml).at(0)); }
-
-// `metadata` starts with the name.
-Text object(const Text& version, const Text& kind, const Text& metadata, const Text& rest) {
-  return "---\napiVersion: " + version + "\nkind: " + kind + "\nmetadata: {name: " + metadata + "}\n" + rest + "\n";
-}
-Text quota(const Text& hard, const Text& more = "") {
-  return object("v1", "ResourceQuota", "q", "spec: {hard: {" + hard + "}, " + more + "}");
-}
-Text shared_quota(const Text& hard) {
-  return object("allot.dev/v1alpha1", "ClusterQuota", "team", "spec: {namespaceSelector: {}, hard: {" + hard + "}}");
-}
-Text range(const Text& item) { return object("v1", "LimitRange", "sizes", "spec: {limits: [{" + item + "}]}"); }
-Text node(const Text& metadata, const Text& spec = "") {
-  return object("v1", "Node", metadata, "spec: {" + spec + "}");
-}
-Text app(const Text& cpu = "500m", const Text& image = "app:1") {
-  return "containers: [{name: app, image: '" + image + "', resources: {requests: {cpu: " + cpu + "}}}]";
-}
-Text owned_by(const Text& kind, const Text& uid) {
-  return ", ownerReferences: [{apiVersion: apps/v1, kind: " + kind + ", uid: " + uid + ", controller: true}]";
-}
-Text pod(const Text& metadata, const Text& cpu = "500m") {
-  return object("v1", "Pod", metadata, "spec: {" + app(cpu) + "}");
-}
-Text workload(const Text& kind, const Text& spec, const Text& pods = app(), const Text& metadata = "api, uid: api") {
-  return object(kind == "Job" ? "batch/v1" : "apps/v1", kind, metadata,
-                "spec: {template: {spec: {" + pods + "}}, " + spec + "}");
-}
-Text deployment(int replicas, const Text& pods = app(), const Text& more = "") {
-  return workload("Deployment", fmt::format("replicas: {}, {}", replicas, more), pods);
-}
-Text storage(const Text& size) { return "spec: {resources: {requests: {storage: " + size + "}}}"; }
-Text stateful(int replicas, const Text& pods = app(), const Text& more = "") {
-  return workload("StatefulSet",
-                  fmt::format("replicas: {}, volumeClaimTemplates: [{{metadata: {{name: data}}, {}}}], {}", replicas,
-                              storage("10Gi"), more),
-                  pods);
-}
-Text claim(const Text& name) { return object("v1", "PersistentVolumeClaim", name, storage("10Gi")); }
-Text pods_of(const Text& kind, const Text& uid, int count) {
-  Text yaml;
-  for (int index = 0; index < count; ++index) yaml += pod(fmt::format("api-{}{}", index, owned_by(kind, uid)));
-  return yaml;
-}
-Text running(int replicas) {
-  return deployment(replicas) + workload("ReplicaSet", "", app(), "api-1, uid: set" + owned_by("Deployment", "api")) +
-         pods_of("ReplicaSet", "set", replicas);
-}
-Text running_stateful(int replicas) {
-  Text yaml = stateful(replicas) + pods_of("StatefulSet", "api", replicas);
-  for (int index = 0; index < replicas; ++index) yaml += claim(fmt::format("data-api-{}", index));
-  return yaml;
-}
-Text strict() { return object("v1", "Namespace", "web, labels: {allot.dev/workloads: strict}", ""); }
-
-struct Cluster : Judge {
-  explicit Cluster(const Text& yaml) {
-    for (const ObjectPtr& one : objects_of(yaml)) state.put(one);
-  }
-
-  Forecast apply(const Text& yaml) {
-    const Workload applied = workload_of(yaml);
-    Forecast forecast = forecaster.forecast(applied);
-    Forecaster::assume(state, applied, forecast);
-    return forecast;
-  }
-
-  Review review_of(const ObjectPtr& written, const Text& subresource = "") const {
-    Review review{.resource = written->resource, .subresource = subresource, .ns = written->ns, .name = written->name};
-    review.object = written;
-    if (const ObjectPtr* old = state.in(written->resource, written->ns).find(written->name)) {
-      review.operation = Operation::update;
-      review.old_object = *old;
-    }
-    return review;
-  }
-
-  Text answer(const Review& review) {
-    const Verdict verdict = judge(review, {});
-    return (verdict.allowed() ? "" : "denied: " + *verdict.denial()) + join(verdict.told(), "\n");
-  }
-  Text answer(const Text& yaml) { return answer(review_of(objects_of(yaml).at(0))); }
-
-  Text used() const {
-    std::vector<Text> amounts;
-    for (const Level::Line& line : ledger.totals().seats("web").at(0).account->root().lines)
-      amounts.push_back(line.used.stored.to_string());
-    return join(amounts, " ");
-  }
-};
-
-Text summary(const Forecast& forecast) {
-  Text text = fmt::format("{}/{} {}", forecast.fit, forecast.replicas, rollout_name(forecast.rollout));
-  for (const auto& finding : forecast.findings)
-    text += (finding.severity == Severity::error ? " E " : " W ") + finding.message;
-  return text;
-}
-
-Text summary(const ResourceList& list) {
-  std::vector<Text> parts;
-  for (const auto& [name, amount] : list) parts.push_back(name + "=" + amount.to_string());
-  return join(parts, " ");
-}
-
-struct Row {
-  Text rule, state, manifest, expected;
-};
-
-void check_forecasts(const std::vector<Row>& rows) {
-  for (const Row& row : rows) {
-    INFO(row.rule);
-    CHECK(summary(Cluster(row.state).apply(row.manifest)) == row.expected);
-  }
-}
-
-void check_answers(const std::vector<Row>& rows) {
-  for (const Row& row : rows) {
-    INFO(row.rule);
-    CHECK(Cluster(row.state).answer(row.manifest) == row.expected);
-  }
-}
-
-}  // namespace
+using namespace forecasting;
 
 TEST_CASE("a forecast says how many replicas fit", "[forecast]") {
   check_forecasts({
@@ -308,7 +167,7 @@ TEST_CASE("a rollout follows its controller's arithmetic", "[forecast]") {
        quota("pods: 1") + node("a") + workload("DaemonSet", "") + pods_of("DaemonSet", "api", 1),
        workload("DaemonSet", "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}", next),
        "1/1 stuck E rollout cannot start: it needs pods=1 more, and quota q has 0 of 1 free. Set maxSurge: 0 and "
-       "maxUnavailable: 1 or raise q to 2."},
+       "maxUnavailable: 1 or raise q to 2. The first takes its last pod down."},
   });
 }
 
@@ -317,7 +176,7 @@ TEST_CASE("walking in batches equals walking pod by pod", "[forecast]") {
   std::mt19937 random(seed);
   const auto below = [&](unsigned bound) { return static_cast<std::int64_t>(random() % bound); };
   Cluster cluster(quota("pods: 30"));
-  const Budget budget(cluster.scene, stored_policy(cluster.scene, "web"));
+  const Budget budget(cluster.scene, stored_policy(cluster.scene, "web"), "web");
   for (int round = 0; round < 2000; ++round) {
     Course course{{Quantity(below(10))}, below(3)};
     std::vector<Quantity> old;
@@ -435,10 +294,10 @@ TEST_CASE("the webhook warns, and denies only what could never run in a strict n
 
   for (const auto* resource : {"pods", "limitranges", "replicasets.apps"}) {
     cluster.state.set_coverage(resource, {Coverage::Level::syncing});
-    CHECK(cluster.forecaster.judge(cluster.review_of(objects_of(deployment(9)).at(0))).allowed());
+    CHECK(judge_forecast(cluster.scene, cluster.review_of(objects_of(deployment(9)).at(0))).allowed());
     cluster.state.set_coverage(resource, {});
   }
-  CHECK_FALSE(cluster.forecaster.judge(cluster.review_of(objects_of(deployment(9)).at(0))).allowed());
+  CHECK_FALSE(judge_forecast(cluster.scene, cluster.review_of(objects_of(deployment(9)).at(0))).allowed());
 }
 
 TEST_CASE("a tighter policy names the workloads that it strands", "[forecast]") {
@@ -472,7 +331,9 @@ TEST_CASE("a tighter policy names the workloads that it strands", "[forecast]") 
 TEST_CASE("blocked workloads are those short of pods or stuck in a rollout", "[forecast]") {
   const auto blocked = [](const Text& state) {
     Text text;
-    for (const auto& one : Cluster(state).forecaster.blocked("web")) text += summary(one.forecast);
+    const Cluster cluster(state);
+    for (const auto& one : Forecaster(cluster.scene).survey("web"))
+      if (one.is_blocked()) text += summary(one.forecast);
     return text;
   };
   CHECK(blocked(quota("pods: 3") + running(3)).empty());
@@ -484,3 +345,5 @@ TEST_CASE("blocked workloads are those short of pods or stuck in a rollout", "[f
         "3/3 stuck E rollout cannot start: it needs pods=1 more, and quota q has 0 of 3 free. Set maxUnavailable: 1 or "
         "raise q to 4.");
 }
+
+}  // namespace allot::forecast_tests
