@@ -41,7 +41,7 @@ Task<> RegisteredBundle::read() {
   is_changing_ = false;
   if (!response_.ok()) co_return;
 
-  JsonParser parser;
+  JsonParser parser(JsonParser::ManagedFields::keep);
   const Field configuration = parser.parse(response_.body);
   version_ = configuration["metadata"]["resourceVersion"].text();
   is_changing_ = configuration["metadata"]["annotations"][changing_annotation].text() == "true";

@@ -81,7 +81,7 @@ def test_an_install_whose_image_cannot_be_pulled_undoes_itself(empty):
 
 
 def test_a_first_install_fails_no_create_once_a_pod_is_ready(empty):
-    empty.node.kubectl("--namespace", HOME, "delete", "secret,lease", "--all")
+    empty.node.kubectl("--namespace", HOME, "delete", "secret,lease,clusterquota", "--all")
     notes = empty.install().stdout
     assert "kubectl delete validatingwebhookconfiguration allot" in notes
     wait_for("a ready pod", lambda: any(map(is_ready, empty.pods())), PATIENCE)
@@ -185,7 +185,7 @@ def test_a_wrong_secret_leaves_the_old_pods_serving(allot, sources):
         wait_for("the new pod to say why", lambda: "does not trust the certificate" in allot.logs(), PATIENCE)
         assert "pods with the old certificate still run" in allot.upgrade(check=False, tls={"changing": False}).stderr
         assert {one["metadata"]["name"] for one in allot.pods() if is_ready(one)} == old
-        allot.helm("rollback", "allot")
+        allot.helm("rollback", "allot", "--force-conflicts")
         allot.wait_settled()
     assert {one["metadata"]["name"] for one in allot.pods()} == old
 
