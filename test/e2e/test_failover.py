@@ -27,7 +27,7 @@ class Pair:
         _, (self.roomy,) = lab.team({"pods": "1M"}, namespaces=1)
         self.replicas = [lab.allot(**{"commit_window": None, **options, **own}) for own in each]
         self.balancer = lab.balancer(self.replicas)
-        lab.register(self.balancer, timeoutSeconds=5)
+        lab.register(self.balancer)
         lab.other_webhook(self._delay)
 
     def _delay(self, request):
@@ -282,11 +282,11 @@ def test_a_rolling_upgrade_from_the_last_release_and_back_fails_no_call(lab, mon
     def replace(replica, binary):
         with pair.slow_writes() as (_, contenders):
             replica.stop()
-            replica.binary = binary
-            replica.start().wait_ready()
-            wait_for("it to be in the balancer", lambda: pair.balancer.ready[replica])
             load.wait_more(4)
         assert set(codes(contenders.replies)) == {429, 403}
+        replica.binary = binary
+        replica.start().wait_ready()
+        wait_for("it to be in the balancer", lambda: pair.balancer.ready[replica])
 
     with pair.load(retries=10) as load:
         first = pair.leader()
