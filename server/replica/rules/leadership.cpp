@@ -18,7 +18,14 @@ constexpr Duration longest_renewal_with_standby = 1250ms;
 constexpr Duration cut_off_after = 1s;
 constexpr Duration quick_answer = 500ms;
 constexpr Duration patience_for_standby = 500ms;
+constexpr Duration patience_for_missing_lease = 1s;
 constexpr Instant never_renewed = Instant() - 24h;
+
+// Since when the standby counts as lost. `lead` gives it up, but does not run while a call for the Lease hangs.
+std::optional<Instant> lost_since(const std::optional<StandbyLink>& link, Instant now) {
+  if (!link) return std::nullopt;
+  return link->given_up() || now < link->overdue_at() ? link->given_up() : link->overdue_at();
+}
 
 }  // namespace
 
@@ -99,7 +106,12 @@ Leadership::Step Leadership::leave(Instant now) {
   Lease lease = *lease_;
   lease.holder.clear();
   lease.standby.clear();
-  if (!term_->wait_ends && !term_->awaits_mark)
+  // If the Lease was missing, whoever held it may not have stopped yet, so the wait is longer than a window.
+  if (term_->wait_ends)
+    lease.commit_window = std::max(lease.commit_window, *term_->wait_ends - now);
+  else if (term_->awaits_mark)
+    lease.commit_window += options_.lease_duration;
+  else
     lease.handover =
         write_handover_within({ledger_.all(), trust_.versions_to_hand_over()}, now, Lease::max_handover_bytes)
             .value_or("");
@@ -108,7 +120,10 @@ Leadership::Step Leadership::leave(Instant now) {
 
 Leadership::Step Leadership::follow(Instant now, Fitness fitness) {
   // A holder's clock is not ours, so its term runs from when we saw its last renewal.
-  const bool has_lapsed = now - lease_since_ >= (lease_ ? lease_->duration : options_.lease_duration);
+  // The term of a missing Lease is waited out after it is made anew, unless writes are then admitted at once.
+  const bool admits = options_.after_crash == LeadershipOptions::AfterCrash::admit;
+  const Duration term = lease_ ? lease_->duration : admits ? options_.lease_duration : patience_for_missing_lease;
+  const bool has_lapsed = now - lease_since_ >= term;
   if (session_ && has_lapsed) stop_acknowledging(now);
   if (session_ && !session_->acknowledging) {
     if (must_read_) return read(now);
@@ -118,7 +133,7 @@ Leadership::Step Leadership::follow(Instant now, Fitness fitness) {
     forget_session();
   }
 
-  if (fitness.fit && !stopping_) {
+  if (fitness.fit && !stopping_ && (!attempt_ || now - sent_ >= 4 * hurried_interval)) {
     if (!lease_ && !ever_existed_ && !fitness.has_run_before) return attempt(Takeover::first_start, {}, now);
     if (lease_ && lease_->holder.empty()) {
       try {
@@ -156,7 +171,10 @@ Leadership::Step Leadership::attempt(Takeover way, Handover handover, Instant no
 void Leadership::on_read(std::optional<Lease> lease, Instant now) {
   unanswered_since_.reset();
   must_read_ = false;
+  if (excuse_ == Excuse::running) excuse_ = Excuse::used;
   observe(std::move(lease), now);
+  if (parting_ && parting_->version.empty() && lease_ && read_at_ >= parting_->since)
+    parting_->version = lease_->resource_version;
   // The leader says that it is cut off. We take its place only if we are not, or a slow API server would swap us for
   // ever.
   if (session_ && session_->probing_since && read_at_ >= *session_->probing_since) {
@@ -192,8 +210,11 @@ void Leadership::on_written(std::optional<Lease> lease, Instant now) {
 void Leadership::on_marked(bool by_another, Instant now) {
   marked_ = true;
   if (!term_ || !std::exchange(term_->awaits_mark, false)) return;
-  if (!by_another) return notes_.info("took the Lease, at allot's first start");
-  // Whoever held the Lease that is gone may go on until its term ends.
+  if (!by_another) {
+    ++takeovers_[Takeover::first_start];
+    ++wakeups_.role;
+    return notes_.info("took the Lease, at allot's first start");
+  }
   notes_.warn("the Lease was missing, though allot has run here before");
   wait_after_crash(options_.lease_duration, now);
 }
@@ -201,12 +222,20 @@ void Leadership::on_marked(bool by_another, Instant now) {
 void Leadership::on_failure(Instant now) {
   must_read_ = true;
   // The holder may be just as cut off. Giving it a whole term after an outage spares the cluster a needless pause.
-  if (!term_ && !attempt_) lease_since_ = now;
+  // It gets that once, or calls that fail now and then would keep a dead holder in place for ever.
+  if (term_ || attempt_ || !is_cut_off(now) || excuse_ == Excuse::used) return;
+  excuse_ = Excuse::running;
+  lease_since_ = now;
 }
 
 void Leadership::observe(std::optional<Lease> lease, Instant now) {
   const auto version_of = [](const std::optional<Lease>& one) { return one ? one->resource_version : ""; };
-  if (version_of(lease) != version_of(lease_) || lease_since_ == Instant()) lease_since_ = now;
+  if (version_of(lease) != version_of(lease_) || lease_since_ == Instant()) {
+    lease_since_ = now;
+    excuse_ = Excuse::unused;
+  }
+  // An attempt on one Lease explains nothing about another of its name, which a late create of ours may have made.
+  if (lease && lease_ && lease->uid != lease_->uid) attempt_.reset();
   if ((lease ? lease->holder : "") != (lease_ ? lease_->holder : "")) ++wakeups_.role;
   lease_ = std::move(lease);
   ever_existed_ = ever_existed_ || lease_;
@@ -235,15 +264,18 @@ void Leadership::begin_term(Instant now) {
   term_ = {.began = now, .renewed = won.sent, .awaits_mark = won.way == Takeover::first_start, .leaving = stopping_};
   ++terms_;
   ++wakeups_.role;
-  if (won.way == Takeover::slow) return wait_after_crash({}, now);
+  // Whoever held a Lease that is gone may go on until its term ends.
+  if (won.way == Takeover::slow)
+    return wait_after_crash(won.base_version.empty() ? options_.lease_duration : Duration(), now);
+  if (won.way == Takeover::first_start) {
+    marked_ = false;
+    return;
+  }
   ++takeovers_[won.way];
   for (const Reservation& open : won.handover.reservations) ledger_.reserve(open);
   trust_.require_versions(won.handover.seen, now);
-  if (won.way == Takeover::first_start)
-    marked_ = false;
-  else
-    notes_.info("took the Lease{}, and {} open reservations", won.way == Takeover::standby ? " as the standby" : "",
-                ledger_.reservations().size());
+  notes_.info("took the Lease{}, and {} open reservations", won.way == Takeover::standby ? " as the standby" : "",
+              ledger_.reservations().size());
 }
 
 void Leadership::wait_after_crash(Duration extra, Instant now) {
@@ -287,20 +319,27 @@ void Leadership::doubt_lease(Instant now) {
 }
 
 Role Leadership::role(Instant now) const {
+  // No write can be allowed until the Lease is rid of a lost standby.
+  const std::optional<Instant> lost = lost_since(link_, now);
+  const bool is_stuck = lost && (is_cut_off(now) || now - *lost > patience_for_standby);
   // A leader stops well before anyone else may take the Lease.
   const bool may_reserve = term_ && !term_->leaving && !term_->wait_ends && !term_->awaits_mark &&
-                           now < term_->renewed + Duration(options_.lease_duration) * 4 / 5 &&
-                           !(link_ && link_->given_up() && now - *link_->given_up() > patience_for_standby) &&
+                           now < term_->renewed + Duration(options_.lease_duration) * 4 / 5 && !is_stuck &&
                            trust_.is_caught_up() && trust_.currency(now) != Trust::Currency::stale;
   return may_reserve ? Role::leader : leader_address(now).empty() ? Role::paused : Role::follower;
 }
 
 // A holder with our own address is an earlier process. A leader that is cut off has, as a rule, lost to its standby.
 std::string Leadership::leader_address(Instant now) const {
-  if (term_) return link_ && link_->given_up() && is_cut_off(now) ? address_in(link_->standby()) : "";
+  if (term_) return lost_since(link_, now) && is_cut_off(now) ? address_in(link_->standby()) : "";
   const std::string address = lease_ ? address_in(lease_->holder) : "";
   return address == address_in(options_.identity) || (session_ && !session_->acknowledging && is_named()) ? ""
                                                                                                           : address;
+}
+
+bool Leadership::is_parted_from_leader(Instant now) const {
+  return !term_ && parting_ && lease_ && lease_->holder == parting_->holder && !parting_->version.empty() &&
+         parting_->version != lease_->resource_version && now - lease_since_ < Duration(lease_->duration) / 2;
 }
 
 bool Leadership::is_cut_off(Instant now) const {

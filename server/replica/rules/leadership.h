@@ -76,6 +76,8 @@ class Leadership {
   std::string leader_address(Instant now) const;
   // The Lease goes unanswered, so another replica may know more.
   bool is_cut_off(Instant now) const;
+  // The holder has renewed the Lease since polls stopped reaching it. So it lives, and only the way to it is broken.
+  bool is_parted_from_leader(Instant now) const;
   // After a crash, with --after-crash admit, while the last leader's writes may still be in flight.
   bool is_guessing(Instant now) const { return term_ && now < term_->guessing_until; }
   bool waits_after_crash() const { return term_ && term_->wait_ends; }
@@ -123,6 +125,15 @@ class Leadership {
     std::optional<Instant> probing_since;
   };
 
+  // Polls do not reach the holder.
+  struct Parting {
+    std::string holder;
+    Instant since;
+    std::string version;  // Of the Lease, as first read after that.
+  };
+  // Whether the holder has had a fresh term for an outage, since its last renewal.
+  enum class Excuse { unused, running, used };
+
   Step lead(Instant now, bool fit);
   Step leave(Instant now);
   Step follow(Instant now, Fitness fitness);
@@ -146,6 +157,7 @@ class Leadership {
 
   std::optional<Lease> lease_;  // As last seen, which is nothing if it was absent.
   Instant lease_since_;
+  Excuse excuse_ = Excuse::unused;
   Instant read_at_;
   bool must_read_ = true;
   bool ever_existed_ = false;
@@ -165,6 +177,7 @@ class Leadership {
   std::uint64_t last_reservation_ = 0;
   std::optional<Ticket> ticket_;
   std::optional<Session> session_;
+  std::optional<Parting> parting_;
 
   std::map<Takeover, std::uint64_t> takeovers_;
   Wakeups wakeups_;

@@ -47,6 +47,7 @@ std::optional<std::pair<std::string, Poll>> Leadership::next_poll(bool fit) {
 }
 
 void Leadership::on_update(const Update& update, Instant now) {
+  parting_.reset();
   if (term_ || (session_ && !session_->acknowledging)) return;
   if (session_ && update.session != session_->id) {
     forget_session();
@@ -69,7 +70,10 @@ void Leadership::on_update(const Update& update, Instant now) {
   }
 }
 
-void Leadership::on_poll_failed(Instant now) { session_ ? stop_acknowledging(now) : doubt_lease(now); }
+void Leadership::on_poll_failed(Instant now) {
+  if (lease_ && (!parting_ || parting_->holder != lease_->holder)) parting_ = {lease_->holder, now};
+  session_ ? stop_acknowledging(now) : doubt_lease(now);
+}
 
 // For good: the leader cannot tell that we take over, so it must never again hear that we have a reservation.
 void Leadership::stop_acknowledging(Instant now) {

@@ -59,7 +59,8 @@ std::optional<Ruling> Replica::refer(const Case& open, Instant now) {
   const bool is_stale = !synced_ || trust_.currency(now) == Currency::stale;
   const std::string leader =
       is_stale || trust_.currency(now) == Currency::doubtful ? leadership_->leader_address(now) : "";
-  if (!leader.empty() && leader != open.unreachable && !open.forwarded && role(now) != Role::leader)
+  if (!leader.empty() && leader != open.unreachable && !open.forwarded && role(now) != Role::leader &&
+      !leadership_->is_parted_from_leader(now))
     return forward(open, try_again(open, "allot's cache is not current; try again"), now);
   if (is_stale) return Ruling{Next::elsewhere, try_again(open, *unfit(now))};
 
@@ -154,6 +155,8 @@ Ruling Replica::forward(const Case& open, Verdict otherwise, Instant now) {
     leadership_->doubt_lease(now);
     return {Next::elsewhere, try_again(open, "this replica is not the leader")};
   }
+  if (leadership_->is_parted_from_leader(now))
+    return {Next::elsewhere, try_again(open, "this replica cannot reach the leader")};
   const bool is_controller = open.review.is_from_controller();
   const Duration left = open.started + (is_controller ? controller_forward : last_forward_ends) - now;
   const bool is_silent = silent_leader_.first == leader && now < silent_leader_.second;
@@ -183,7 +186,9 @@ Ruling Replica::wait(const Case& open, Verdict otherwise, Instant now) {
     cache_->notice_resource(open.review.resource, now);
     if (!leads) leadership_->doubt_lease(now);
     // Whoever leads by now, this replica cannot find out, and the API server's connection would stay with it for ever.
-    if (!leads && leadership_->is_cut_off(now) && (!open.forward_failure.empty() || role(now) == Role::paused))
+    const bool cannot_forward =
+        role(now) == Role::paused || !open.forward_failure.empty() || now < silent_leader_.second;
+    if (!leads && leadership_->is_cut_off(now) && cannot_forward)
       return {Next::elsewhere, try_again(open, "this replica cannot reach the Lease")};
   }
   const Duration left = open.started + patience - now;

@@ -24,7 +24,9 @@ void StandbyLink::add(const Reservation& reservation) {
 void StandbyLink::on_poll(const Poll& poll, Instant now) {
   heard_ = now;
   leaving_ = poll.leaving;
-  if (!in_flight_since_ || poll.acknowledged != sent_) return;
+  if (!in_flight_since_) return;
+  // A poll is sent again if its connection breaks, and the answer to the first is then lost.
+  if (poll.acknowledged != sent_) return give_up(now);
   in_flight_since_.reset();
   acknowledged_ = sent_;
   established_ = true;
@@ -33,7 +35,9 @@ void StandbyLink::on_poll(const Poll& poll, Instant now) {
 Update StandbyLink::take_update(Instant now) {
   heard_ = now;
   told_ = asked_.has_value();
-  if (given_up_ || !outbox_since_) return {.session = session_, .through = sent_, .take_over = told_};
+  // The standby acknowledges all up to `through`, so that must never pass a message which it may have missed.
+  if (given_up_ || in_flight_since_ || !outbox_since_)
+    return {.session = session_, .through = acknowledged_, .take_over = told_};
   in_flight_since_ = std::exchange(outbox_since_, std::nullopt);
   return {session_, sent_ = last_, std::exchange(outbox_, {}), told_};
 }
