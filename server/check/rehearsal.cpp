@@ -120,6 +120,7 @@ class Rehearsal {
     Entries refused;
     for (const Entry* entry : entries) {
       auto [review, outcome] = attempt(*entry);
+      if (!outcome.admitted) first_errors_.emplace(entry, outcome.errors);
       if (!outcome.admitted)
         refused.push_back(entry);
       else if (outcome.forecast && outcome.forecast->plan && outcome.forecast->plan->rolls)
@@ -174,7 +175,12 @@ class Rehearsal {
     for (const Entry* entry : ranked[4]) apply(*entry);
     apply_dependents();
     for (Outcome* outcome : short_) forecast_again(*outcome);
-    for (const Entry* entry : refused) apply(*entry);
+    for (const Entry* entry : refused) {
+      auto [review, outcome] = attempt(*entry);
+      // The room that later manifests took is not why it was refused.
+      if (!outcome.errors.empty() && !first_errors_[entry].empty()) outcome.errors = first_errors_[entry];
+      commit(review, std::move(outcome));
+    }
   }
 
   void add_up_needs() {
@@ -205,6 +211,7 @@ class Rehearsal {
   Judge& judge_;
   Entries policy_, hooks_, jobs_, rest_, rollouts_;
   std::vector<Outcome*> short_;
+  std::map<const Entry*, Findings> first_errors_;
   std::set<Finding::Subject> own_workloads_;
   std::set<Finding::Subject> could_not_roll_;
   std::optional<Forecaster> forecaster_;

@@ -190,8 +190,8 @@ TEST_CASE("a next rollout has only the room that the whole bundle leaves") {
 TEST_CASE("the report is one line for each finding, then the tables") {
   const Report report = check("", quota("cpu: 3") + deployment("d", 2) + pod("\"b\\e\"", "2", "x: 1, x: 2"), "team");
   CHECK(report_as_text(report, false) ==
-        "app:6: error: Pod/b\\x1b: exceeded quota: q, requested: cpu=2, used: cpu=2, limited: cpu=3\n"
-        "app:6: warning: Pod/b\\x1b: \"x\" is set again further down, so this one is ignored\n"
+        "app:6: error: Pod/b\\x1b: exceeded quota: q, requested: cpu=2, used: cpu=2, limited: cpu=3 [exceeded-quota]\n"
+        "app:6: warning: Pod/b\\x1b: \"x\" is set again further down, so this one is ignored [repeated]\n"
         "\n"
         "NAMESPACE   WORKLOAD       FIT   ROLLOUT   STEADY REQUESTS   PEAK REQUESTS\n"
         "team        Deployment/d   2/2   none      pods=2 cpu=2      pods=3 cpu=3\n"
