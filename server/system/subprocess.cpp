@@ -15,6 +15,7 @@
 #include <boost/asio/read.hpp>
 #include <boost/asio/readable_pipe.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/writable_pipe.hpp>
 #include <boost/process/v2/environment.hpp>
 #include <boost/process/v2/process.hpp>
 #include <boost/process/v2/src.hpp>
@@ -97,11 +98,13 @@ CommandResult run_command(const Command& command, Duration limit, const std::sto
   asio::readable_pipe pipe(context);
   const std::vector arguments(command.words.begin() + 1, command.words.end());
   // Its streams close their descriptors when they are copied, so they are made in place.
-  const auto start = [&](auto input) {
+  const auto start = [&](auto&& input) {
     return process::process(context, path, arguments, process::process_stdio{input, pipe, {}},
                             process::process_environment(environment_with(command.environment)), InChild());
   };
-  process::process child = command.reads_terminal ? start(stdin) : start(nullptr);
+  asio::writable_pipe no_input(context);  // An empty root has no /dev/null.
+  process::process child = command.reads_terminal ? start(stdin) : start(no_input);
+  no_input.close();
   return await(context, child, pipe, limit, stop);
 } catch (const std::runtime_error& error) {
   return {Ending::failed, error.what()};
