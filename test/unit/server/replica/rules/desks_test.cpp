@@ -74,7 +74,8 @@ TEST_CASE("while members write, AppliedQuotas take six writes a second, and each
   for (int number = 0; number < 20; ++number) {
     const std::vector<Instant>& times = office.written[fmt::format("ns-{}", number)];
     REQUIRE(times.size() >= 5);
-    for (std::size_t index = 1; index < times.size(); ++index) CHECK(times[index] - times[index - 1] >= 4s);
+    for (std::size_t index = 1; index < times.size(); ++index)
+      CHECK((times[index] - times[index - 1] >= 4s && times[index] - times[index - 1] <= 5s));
   }
 }
 
