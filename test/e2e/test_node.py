@@ -81,7 +81,9 @@ def test_an_install_whose_image_cannot_be_pulled_undoes_itself(empty):
 
 
 def test_a_first_install_fails_no_create_once_a_pod_is_ready(empty):
-    empty.node.kubectl("--namespace", HOME, "delete", "secret,lease,clusterquota", "--all")
+    empty.node.kubectl("--namespace", HOME, "delete", "secret,lease", "--all")
+    for team in "busy", "full":  # Their status would show that allot has run here.
+        empty.api.delete(manifest("allot.dev/v1alpha1", "ClusterQuota", team))
     notes = empty.install().stdout
     assert "kubectl delete validatingwebhookconfiguration allot" in notes
     wait_for("a ready pod", lambda: any(map(is_ready, empty.pods())), PATIENCE)
