@@ -1,0 +1,178 @@
+// One fault at a time, in the simulation and with the default flags. Its clock is exact, so pauses can be asserted.
+
+#include <catch2/catch.hpp>
+
+#include "simulation/cluster.h"
+
+namespace allot::failover_test {
+
+using namespace std::chrono_literals;
+using simulation::Process;
+using simulation::Way;
+using Takeover = Leadership::Takeover;
+
+auto seeds() { return Catch::Generators::range(1U, 6U); }
+
+// Replicas under a quota of 40 pods, with 20 slow writes in flight.
+struct Busy : simulation::Cluster {
+  explicit Busy(unsigned seed, int replicas = 2, LeadershipOptions options = {})
+      : Cluster(seed, {.root = {.name = {"", "org"}, .hard = {{plain::pods, 40'000}}}, .namespaces = {{"a", {}}}},
+                std::move(options)),
+        seed_(seed) {
+    for (int count = 0; count < replicas; ++count) start();
+    REQUIRE(come_to_rest());
+    leader = holder();
+    for (Process* process : running())
+      if (process != leader) follower = process;
+    schedule.run_for(schedule.dice.between(0s, 2s));
+    for (int count = 0; count < 20; ++count)
+      REQUIRE(write({.ns = "a", .commit_delay = schedule.dice.between(5s, 34s)}) == 200);
+  }
+
+  Duration time_until(const std::function<bool()>& is_so) {
+    const Instant began = schedule.now();
+    schedule.run_until(is_so, 2min);
+    return schedule.now() - began;
+  }
+  // As a controller that tries again and again.
+  Duration time_to_create(Process* replica = nullptr) {
+    return time_until([&] { return write({.ns = "a", .replica = replica}) == 200; });
+  }
+  Duration time_until_follower_leads() {
+    return time_until([&] { return follower->role() == Role::leader; });
+  }
+  void expect_exact(std::uint64_t slow_takeovers = 0) {
+    INFO("seed " << seed_);
+    for (int count = 0; count < 30; ++count) tenants.send({.ns = "a"});
+    schedule.run_for(3s);
+    CHECK(come_to_rest_and_fill() == "");
+    CHECK(store.all("pods").objects.size() == 40);
+    CHECK(takeovers(Takeover::slow) == slow_takeovers);
+  }
+
+  Process* leader = nullptr;
+  Process* follower = nullptr;
+
+ private:
+  unsigned seed_;
+};
+
+TEST_CASE("a killed leader hardly pauses creates, ten times in a row", "[simulation]") {
+  Busy cluster(GENERATE(seeds()));
+  for (int round = 0; round < 10; ++round) {
+    cluster.crash(*cluster.holder());
+    CHECK(cluster.time_to_create() < 200ms);
+    cluster.start(round % 2 == 0);
+    CHECK(cluster.time_until([&] { return cluster.standby() != nullptr; }) < 2s);
+  }
+  cluster.expect_exact();
+}
+
+TEST_CASE("the standby of a leader that falls silent reserves within three seconds", "[simulation]") {
+  Busy cluster(GENERATE(seeds()));
+  SECTION("its machine is gone") { cluster.crash(*cluster.leader, true); }
+  SECTION("it is frozen, and wakes") { cluster.freeze(*cluster.leader, cluster.schedule.dice.between(2s, 4s)); }
+  SECTION("it is cut off from all") { cluster.leader->to_api = cluster.leader->to_peers = Way::silent; }
+  SECTION("it is cut off from the API server alone") { cluster.leader->to_api = Way::silent; }
+  CHECK(cluster.time_until_follower_leads() < 3s);
+  cluster.leader->to_api = cluster.leader->to_peers = Way::sound;
+  cluster.expect_exact();
+}
+
+TEST_CASE("a leader that has lost the API server, and then the Lease, forwards to its standby", "[simulation]") {
+  Busy cluster(GENERATE(seeds()));
+  cluster.leader->to_api = Way::silent;
+  cluster.time_until_follower_leads();
+  CHECK(cluster.time_until([&] { return cluster.leader->role() == Role::follower; }) < 1300ms);
+  CHECK(cluster.time_to_create(cluster.leader) < 100ms);
+}
+
+TEST_CASE("no replica answers 429 for ever on a connection that the API server keeps", "[simulation]") {
+  Busy cluster(GENERATE(seeds()));
+  const Way way = GENERATE(Way::silent, Way::refusing);
+  SECTION("it is cut off from all") { cluster.leader->to_api = cluster.leader->to_peers = way; }
+  SECTION("the link between the two breaks") { cluster.leader->to_peers = way; }
+  cluster.schedule.run_for(6s);
+  for (Process* replica : cluster.running()) CHECK(cluster.time_to_create(replica) < 1s);
+  cluster.leader->to_api = cluster.leader->to_peers = Way::sound;
+  cluster.expect_exact();
+}
+
+TEST_CASE("a standby that is lost delays writes by half a second, once", "[simulation]") {
+  Busy cluster(GENERATE(seeds()));
+  cluster.crash(*cluster.follower, true);
+  CHECK(cluster.time_to_create() < 500ms);
+  for (int count = 0; count < 5; ++count) CHECK(cluster.time_to_create() < 20ms);
+  cluster.expect_exact();
+}
+
+TEST_CASE("when both replicas are lost, the successor takes the slow way", "[simulation]") {
+  Busy cluster(GENERATE(seeds()));
+  cluster.crash(*cluster.follower);
+  cluster.schedule.run_for(cluster.schedule.dice.between(0s, 2s));
+  cluster.crash(*cluster.leader);
+  cluster.follower = &cluster.start(true);
+  const Duration pause = cluster.time_until_follower_leads();
+  CHECK(pause > 50s);
+  CHECK(pause < 52s);
+  cluster.expect_exact(1);
+}
+
+TEST_CASE("with --after-crash admit, the successor reserves as soon as it has the Lease", "[simulation]") {
+  Busy cluster(GENERATE(seeds()), 1, {.after_crash = LeadershipOptions::AfterCrash::admit});
+  cluster.crash(*cluster.leader);
+  cluster.start();
+  CHECK(cluster.time_to_create() < 12s);
+  CHECK(cluster.takeovers(Takeover::admit) == 1);
+}
+
+TEST_CASE("deleting the Lease after a crash skips no wait", "[simulation]") {
+  Busy cluster(GENERATE(seeds()), 1);
+  cluster.crash(*cluster.leader);
+  cluster.store.lease.reset();
+  cluster.follower = &cluster.start();
+  CHECK(cluster.time_until_follower_leads() > 50s);
+  cluster.expect_exact(1);
+}
+
+TEST_CASE("on SIGTERM a leader hands over at once", "[simulation]") {
+  const auto [replicas, has_standby, way] = GENERATE(table<int, bool, Takeover>({
+      {2, true, Takeover::standby},
+      {2, false, Takeover::handover},
+      {1, true, Takeover::handover},
+  }));
+  Busy cluster(GENERATE(seeds()), replicas, {.standby = has_standby});
+  cluster.leader->terminate(100ms);
+  if (replicas == 1) cluster.start();
+  CHECK(cluster.time_to_create() < 1s);
+  CHECK(cluster.takeovers(way) == 1);
+  cluster.expect_exact();
+}
+
+TEST_CASE("watches that stay broken cost a replica its readiness and its Lease, and no exactness", "[simulation]") {
+  using Trouble = simulation::WatchTrouble;
+  const Trouble trouble =
+      GENERATE(Trouble{.resource = "pods", .status = 404}, Trouble{.resource = "pods", .flaps = true},
+               Trouble{.resource = "clusterquotas.allot.dev", .status = 404});
+  Busy cluster(GENERATE(seeds()));
+  cluster.leader->watch_trouble = trouble;
+  // The watch that is open may still end well, and patience runs from there.
+  CHECK(cluster.time_until_follower_leads() < 18s + 31s);
+  CHECK(!cluster.leader->is_ready());
+  CHECK(cluster.time_to_create(cluster.leader) < 1s);
+  cluster.leader->watch_trouble = {};
+  cluster.expect_exact();
+}
+
+TEST_CASE("a follower that is cut off does not judge from its old cache", "[simulation]") {
+  Busy cluster(GENERATE(seeds()));
+  cluster.store.erase(cluster.store.find(*cluster.policy.root.object()));
+  cluster.schedule.run_for(1s);
+  cluster.follower->to_api = Way::silent;
+  cluster.follower->to_peers = GENERATE(Way::sound, Way::silent);
+  cluster.store.put(plain::Node{.name = {"", "new"}, .hard = {{plain::cpu, 0}}}.object());
+  cluster.schedule.run_for(cluster.flags.commit_window);
+  CHECK(cluster.write({.ns = "a", .replica = cluster.follower}) == 403);
+}
+
+}  // namespace allot::failover_test

@@ -1,0 +1,66 @@
+// The steps of server/replica/election.cpp.
+
+#include "process.h"
+
+namespace allot::simulation {
+
+void Process::keep_lease(Duration backoff) {
+  using Action = Leadership::Step::Action;
+  const std::uint64_t seen = lease_.count;
+  Leadership::Step step = replica_.next_lease_step(now());
+  end_turn();
+  if (step.action == Action::pause) return wait(lease_, seen, step.pause, [this] { keep_lease(0s); });
+
+  Store& store = world_.store;
+  const Action action = step.action;
+  const bool is_renewal =
+      store.lease && store.lease->holder == step.lease.holder && store.lease->standby == step.lease.standby;
+  const auto serve = [this, &store, step = std::move(step)]() -> std::any {
+    if (step.action == Action::mark) return store.mark(identity_);
+    return step.action == Action::read ? store.lease : store.write_lease(step.lease);
+  };
+  ask_api(lease_timeout_, action != Action::read && !is_renewal, serve, [=, this](Network::Outcome outcome) {
+    Leadership& leadership = replica_.leadership();
+    if (!outcome.reply.has_value())
+      leadership.on_failure(now());
+    else if (action == Action::mark)
+      leadership.on_marked(std::any_cast<bool>(outcome.reply), now());
+    else if (action == Action::read)
+      leadership.on_read(std::any_cast<std::optional<Lease>>(std::move(outcome.reply)), now());
+    else
+      leadership.on_written(std::any_cast<std::optional<Lease>>(std::move(outcome.reply)), now());
+    end_turn();
+    if (outcome.reply.has_value()) return keep_lease(0s);
+    const Duration pause = std::clamp<Duration>(2 * backoff, 50ms, 500ms);
+    wait(lease_, seen, world_.schedule.dice.between(pause / 2, pause), [this, pause] { keep_lease(pause); });
+  });
+}
+
+void Process::poll_leader() {
+  const std::uint64_t seen = role_.count;
+  const auto poll = replica_.next_poll(now());
+  if (!poll) return wait(role_, seen, 250ms, [this] { poll_leader(); });
+  const auto serve = [text = write_poll(poll->second)](Process& leader, const Network::Respond& respond) {
+    const Poll heard = read_poll(text);
+    leader.replica_.on_poll(heard, leader.now());
+    leader.answer_poll(heard, leader.now() + StandbyLink::heartbeat, respond);
+  };
+  ask_peer(poll->first, StandbyLink::silence, serve, [this, seen](Network::Outcome outcome) {
+    Leadership& leadership = replica_.leadership();
+    if (const auto* text = std::any_cast<std::string>(&outcome.reply))
+      leadership.on_update(read_update(*text, now()), now());
+    else
+      leadership.on_poll_failed(now());
+    end_turn();
+    leadership.is_standby() ? poll_leader() : wait(role_, seen, 500ms, [this] { poll_leader(); });
+  });
+}
+
+void Process::answer_poll(const Poll& poll, Instant due, const Network::Respond& respond) {
+  const std::optional<Update> update = replica_.leadership().update_for(poll, now() >= due, now());
+  end_turn();
+  if (update) return respond(write_update(*update, now()));
+  wait(news_, news_.count, due - now(), [=, this] { answer_poll(poll, due, respond); });
+}
+
+}  // namespace allot::simulation

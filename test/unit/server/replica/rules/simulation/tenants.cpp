@@ -1,0 +1,165 @@
+#include "tenants.h"
+
+#include "reviews.h"
+
+namespace allot::simulation {
+namespace {
+
+constexpr Duration webhook_timeout = 3s;
+constexpr int largest_pod = 3;
+
+// Reading JSON for each write would take most of the time.
+const Review& create_of(int cpu) {
+  static const std::vector<Review> reviews = [] {
+    std::vector<Review> all;
+    for (int size = 0; size <= largest_pod; ++size) all.push_back(sample::create({"p", std::to_string(size)}));
+    return all;
+  }();
+  return reviews.at(cpu);
+}
+
+plain::Amounts amounts_of(const Object& pod) {
+  return {static_cast<std::int64_t>(as<Pod>(&pod)->footprint->requests.find("cpu")->to_double()) * 1000, 1000, 1000};
+}
+
+}  // namespace
+
+Tenants::Tenants(World& world, const plain::Policy& policy, Duration commit_window)
+    : world_(world), tree_(policy, WallTime()), commit_window_(commit_window) {
+  for (const auto& [ns, labels] : policy.namespaces) {
+    world_.store.put(plain::namespace_object(ns, labels));
+    namespaces_.push_back(ns);
+  }
+  world_.store.put(policy.root.object());
+  for (const auto& [name, share] : policy.shares) world_.store.put(share.object());
+}
+
+void Tenants::act_at_random(int slow_percent) {
+  sample::Dice& dice = world_.schedule.dice;
+  auto& pods = world_.store.all("pods").objects;
+  const ObjectPtr some = pods.empty() ? nullptr : dice.among(pods).second;
+  if (some && dice.percent(25)) {
+    world_.schedule.tell("{}/{} is deleted", some->ns, some->name);
+    return world_.store.erase(some);
+  }
+  Write write{.ns = dice.among(namespaces_), .cpu = dice.one_of({1, 1, 1, 2, 3}), .from_controller = dice.percent(80)};
+  if (some && dice.percent(15))
+    write = {some->ns, some->name, write.cpu, write.from_controller, true};
+  else if (dice.percent(15))
+    write.name = dice.one_of({"web-0", "web-1"});
+  write.commit_delay = dice.between(0s, dice.percent(slow_percent) ? commit_window_ * 5 / 4 : 5ms);
+  send(write);
+}
+
+void Tenants::send(const Write& write, Told told) {
+  Review review = create_of(write.cpu);
+  const auto pod = std::make_shared<Pod>(*as<Pod>(review.object));
+  pod->uid = {1, ++writes_};
+  review.ns = pod->ns = write.ns;
+  review.name = pod->name = write.name.empty() ? "p" + std::to_string(writes_) : write.name;
+  review.object = pod;
+  if (write.from_controller) pod->owner = {2, writes_ % 3};
+  if (write.resizes) {
+    review.old_object = world_.store.find(*pod);
+    static_cast<Object&>(*pod) = *review.old_object;
+    review.operation = Operation::update;
+    review.subresource = "resize";
+    review.resizes = true;
+  }
+  constexpr int tries_of_client_go = 10;
+  call_webhook(std::make_shared<Request>(Request{std::move(review), amounts_of(*pod), world_.schedule.now(),
+                                                 write.commit_delay, std::move(told)}),
+               write.replica, tries_of_client_go);
+}
+
+// The Service is slow to drop a replica, and a connection outlives that, so one that is not ready is called too.
+void Tenants::call_webhook(const std::shared_ptr<Request>& request, Process* replica, int tries_left) {
+  sample::Dice& dice = world_.schedule.dice;
+  if (replica == nullptr) {
+    std::vector<Process*> endpoints;
+    for (const auto& [address, process] : world_.addresses)
+      if (process->alive && (process->is_ready() || dice.percent(50))) endpoints.push_back(process);
+    replica = endpoints.empty() ? nullptr : dice.among(endpoints);
+  }
+  const auto serve = [replica, request](const Network::Respond& respond) {
+    replica->serve_review(request->review, false, respond);
+  };
+  const Duration left = request->began + webhook_timeout - world_.schedule.now();
+  world_.network.call({&world_.store, replica, left}, serve, [=, this](Network::Outcome outcome) {
+    const int code = outcome.reply.has_value() ? std::any_cast<int>(outcome.reply) : 500;
+    if (code == Process::elsewhere && tries_left > 0) return call_webhook(request, nullptr, tries_left - 1);
+    const Review& review = request->review;
+    world_.schedule.tell("{} of {}/{} with {}m cpu: {} from {}", review.resizes ? "resize" : "create", review.ns,
+                         review.name, request->amounts[plain::cpu], code,
+                         replica != nullptr ? replica->identity() : "no one");
+    refused_ += code == 403 ? 1 : 0;
+    if (code == 200) on_allowed(request);
+    if (request->told) request->told(code == Process::elsewhere ? 500 : code);
+  });
+}
+
+// An API server could store every write that it was allowed, so they must fit together whatever becomes of them.
+void Tenants::on_allowed(const std::shared_ptr<Request>& request) {
+  ++allowed_;
+  std::erase_if(in_flight_, [&](const auto& one) { return !can_be_stored(*one); });
+  in_flight_.push_back(request);
+  check(true);
+  world_.schedule.after(request->commit_delay, nullptr, [this, request] {
+    const Review& review = request->review;
+    if (!can_be_stored(*request) || (!review.resizes && world_.store.find(*review.object))) return;
+    world_.schedule.tell("{}/{} is stored", review.ns, review.name);
+    world_.store.put(std::make_shared<Pod>(*as<Pod>(review.object)));
+    in_flight_.remove(request);
+    check(false);
+  });
+}
+
+bool Tenants::can_be_stored(const Request& request) const {
+  const Review& review = request.review;
+  return world_.schedule.now() < request.began + commit_window_ &&
+         (!review.resizes || world_.store.find(*review.object) == review.old_object);
+}
+
+bool Tenants::has_writes_in_flight() const {
+  return std::any_of(in_flight_.begin(), in_flight_.end(), [&](const auto& one) { return can_be_stored(*one); });
+}
+
+// Of all that has one name, only one thing is stored at a time.
+plain::Usage Tenants::usage(bool with_allowed) const {
+  std::map<std::pair<std::string_view, std::string_view>, plain::Amounts> allowed;
+  for (const auto& request : in_flight_) {
+    if (!with_allowed || !can_be_stored(*request)) continue;
+    plain::Amounts& most = allowed[{request->review.ns, request->review.name}];
+    most = plain::larger_of(most, request->amounts);
+  }
+  using plain::operator+;
+  plain::Usage usage;
+  for (const auto& [name, pod] : world_.store.all("pods").objects) {
+    const auto wanted = allowed.extract(name);
+    plain::Amounts& sum = usage[pod->ns];
+    sum = sum + plain::larger_of(amounts_of(*pod), wanted ? wanted.mapped() : plain::Amounts());
+  }
+  for (const auto& [name, amounts] : allowed) {
+    plain::Amounts& sum = usage[std::string(name.first)];
+    sum = sum + amounts;
+  }
+  return usage;
+}
+
+void Tenants::check(bool with_allowed) {
+  if (!fault_.empty()) return;
+  if (const auto excess = tree_.excess(usage(with_allowed))) {
+    fault_ = (with_allowed ? "if every allowed write is stored, " : "by what is stored, ") + *excess;
+    world_.schedule.tell("FAULT: {}", fault_);
+  }
+}
+
+bool Tenants::has_room(const std::string& ns, int cpu) const {
+  using plain::operator+;
+  const plain::Usage before = usage(false);
+  plain::Usage after = before;
+  after[ns] = after[ns] + amounts_of(*create_of(cpu).object);
+  return tree_.admits(ns, {plain::keys.begin(), plain::keys.end()}, before, after);
+}
+
+}  // namespace allot::simulation

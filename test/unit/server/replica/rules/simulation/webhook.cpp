@@ -1,0 +1,61 @@
+// The steps of server/serve/webhook.cpp.
+
+#include <stdexcept>
+
+#include "process.h"
+
+namespace allot::simulation {
+
+struct Process::Visit {
+  Case open;
+  Answer answer;
+  Duration pause = 5ms;
+};
+
+void Process::serve_review(const Review& review, bool forwarded, Answer answer) {
+  rule(std::make_shared<Visit>(Visit{{.review = review, .started = now(), .forwarded = forwarded}, std::move(answer)}));
+}
+
+void Process::rule(const std::shared_ptr<Visit>& visit) {
+  using Next = Ruling::Next;
+  const std::uint64_t seen = role_.count;
+  const Ruling ruling = replica_.rule(visit->open, now(), WallTime());
+  end_turn();
+  switch (ruling.next) {
+    case Next::answer:
+      return visit->answer(ruling.verdict.code);
+    case Next::elsewhere:
+      return visit->answer(elsewhere);
+    case Next::confirm:
+      return confirm(visit, ruling.ticket);
+    case Next::forward:
+      return forward(visit, ruling);
+    case Next::wait:
+      visit->pause = std::min<Duration>(4 * visit->pause, 250ms);
+      return wait(role_, seen, std::min(visit->pause, ruling.limit), [this, visit] { rule(visit); });
+    default:
+      throw std::logic_error("a small pod in a known namespace needs no advice, namespace or authorizer");
+  }
+}
+
+void Process::confirm(const std::shared_ptr<Visit>& visit, Leadership::Ticket ticket) {
+  const Leadership::Confirmation confirmation = replica_.leadership().confirmation(ticket);
+  if (confirmation == Leadership::Confirmation::confirmed) return visit->answer(200);
+  if (confirmation == Leadership::Confirmation::lapsed || role() != Role::leader) return rule(visit);
+  if (now() >= visit->open.started + 2700ms) return visit->answer(elsewhere);
+  wait(confirmations_, confirmations_.count, 100ms, [=, this] { confirm(visit, ticket); });
+}
+
+void Process::forward(const std::shared_ptr<Visit>& visit, const Ruling& ruling) {
+  const auto serve = [visit](Process& leader, const Network::Respond& respond) {
+    leader.serve_review(visit->open.review, true, respond);
+  };
+  ask_peer(ruling.leader, ruling.limit, serve, [this, visit, leader = ruling.leader](Network::Outcome outcome) {
+    if (const int* code = std::any_cast<int>(&outcome.reply); code != nullptr && *code != elsewhere)
+      return visit->answer(*code);
+    replica_.on_forward_failed(visit->open, leader, "no answer", outcome.timed_out, now());
+    rule(visit);
+  });
+}
+
+}  // namespace allot::simulation
