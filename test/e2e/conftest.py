@@ -13,12 +13,10 @@ from harness.programs import MissingProgram, tool
 
 CONTROLLERS = ["deployment", "replicaset", "statefulset", "daemonset", "job", "resourcequota", "garbagecollector",
                "ephemeral-volume"]
-_missing = []
 
 
 def cannot_run(against, error):
-    _missing.append((against, str(error)))
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"THE TESTS AGAINST {against} DID NOT RUN\n{error}")
 
 
 @pytest.fixture(scope="session")
@@ -32,8 +30,9 @@ def kubernetes():
 
 
 def pytest_terminal_summary(terminalreporter):
-    for against, reason in _missing:
-        terminalreporter.section(f"THE TESTS AGAINST {against} DID NOT RUN", "!", red=True, bold=True)
+    for skip in {report.longrepr[2] for report in terminalreporter.stats.get("skipped", [])}:
+        title, _, reason = skip.removeprefix("Skipped: ").partition("\n")
+        terminalreporter.section(title, "!", red=True, bold=True)
         terminalreporter.line(reason)
 
 
