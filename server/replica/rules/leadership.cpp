@@ -108,7 +108,8 @@ Leadership::Step Leadership::leave(Instant now) {
   lease.standby.clear();
   // If the Lease was missing, whoever held it may not have stopped yet, so the wait is longer than a window.
   if (term_->wait_ends)
-    lease.commit_window = std::max(lease.commit_window, *term_->wait_ends - now);
+    lease.commit_window =
+        std::max<Duration>(lease.commit_window, std::chrono::ceil<std::chrono::seconds>(*term_->wait_ends - now));
   else if (term_->awaits_mark)
     lease.commit_window += options_.lease_duration;
   else

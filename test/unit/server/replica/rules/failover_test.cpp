@@ -7,6 +7,8 @@
 namespace allot::failover_test {
 
 using namespace std::chrono_literals;
+using Call = simulation::Network::Call;
+using Mishap = simulation::Network::Mishap;
 using simulation::Process;
 using simulation::Way;
 using Takeover = Leadership::Takeover;
@@ -31,7 +33,7 @@ struct Busy : simulation::Cluster {
 
   Duration time_until(const std::function<bool()>& is_so) {
     const Instant began = schedule.now();
-    schedule.run_until(is_so, 2min);
+    while (!is_so() && schedule.now() - began < 2min) schedule.run_for(10ms);
     return schedule.now() - began;
   }
   // As a controller that tries again and again.
@@ -40,6 +42,12 @@ struct Busy : simulation::Cluster {
   }
   Duration time_until_follower_leads() {
     return time_until([&] { return follower->role() == Role::leader; });
+  }
+  void send_slow_writes_to_leader() {
+    for (int count = 0; count < 5; ++count) {
+      tenants.send({.ns = "a", .commit_delay = 30s, .replica = leader});
+      schedule.run_for(10ms);
+    }
   }
   void expect_exact(std::uint64_t slow_takeovers = 0) {
     INFO("seed " << seed_);
@@ -116,6 +124,62 @@ TEST_CASE("when both replicas are lost, the successor takes the slow way", "[sim
   CHECK(pause > 50s);
   CHECK(pause < 52s);
   cluster.expect_exact(1);
+}
+
+TEST_CASE("a successor whose watch lags lists again before it reserves", "[simulation]") {
+  Busy cluster(GENERATE(seeds()), 2, {.standby = false});
+  cluster.follower->watch_trouble = {.lag = 70s};
+  cluster.crash(*cluster.leader);
+  cluster.time_until_follower_leads();
+  cluster.schedule.after(3s, nullptr, [&] { cluster.follower->watch_trouble = {}; });
+  cluster.expect_exact(1);
+}
+
+TEST_CASE("a standby whose watch lags catches up before it reserves", "[simulation]") {
+  Busy cluster(GENERATE(seeds()), 1);
+  cluster.leader->to_peers = Way::refusing;
+  cluster.follower = &cluster.start();
+  cluster.schedule.run_for(1s);
+  cluster.follower->watch_trouble = {.lag = 20s};
+  cluster.time_to_create(cluster.leader);
+  cluster.schedule.run_for(100ms);
+  cluster.leader->to_peers = Way::sound;
+  cluster.time_until([&] { return cluster.standby() != nullptr; });
+  cluster.crash(*cluster.leader);
+  cluster.time_until_follower_leads();
+  cluster.schedule.after(3s, nullptr, [&] { cluster.follower->watch_trouble = {}; });
+  cluster.expect_exact();
+}
+
+TEST_CASE("a write that names the standby and is stored late costs no exactness", "[simulation]") {
+  Busy cluster(GENERATE(seeds()), 1);
+  cluster.network.script = [](const Call& call) {
+    return call.decisive ? Mishap{Mishap::What::request_late, 600ms, 1ms} : Mishap();
+  };
+  cluster.follower = &cluster.start();
+  cluster.time_until([&] { return cluster.follower->replica().leadership().is_standby(); });
+  cluster.schedule.run_for(10ms);
+  cluster.leader->to_peers = Way::silent;
+  cluster.send_slow_writes_to_leader();
+  cluster.schedule.run_for(450ms);
+  cluster.network.script = nullptr;
+  cluster.crash(*cluster.leader, true);
+  cluster.schedule.run_for(2s);
+  cluster.expect_exact(1);
+}
+
+TEST_CASE("an update that is lost with its connection costs no exactness", "[simulation]") {
+  Busy cluster(GENERATE(seeds()));
+  bool is_lost = false;
+  cluster.network.script = [&](const Call& call) {
+    return call.repeatable && !std::exchange(is_lost, true) ? Mishap{Mishap::What::answer_lost, 0s, 25ms} : Mishap();
+  };
+  cluster.time_until([&] { return is_lost; });
+  cluster.send_slow_writes_to_leader();
+  cluster.schedule.run_for(3s);
+  cluster.crash(*cluster.leader);
+  cluster.time_until_follower_leads();
+  cluster.expect_exact();
 }
 
 TEST_CASE("with --after-crash admit, the successor reserves as soon as it has the Lease", "[simulation]") {

@@ -23,37 +23,41 @@ void Network::finish(const std::shared_ptr<Exchange>& exchange, Duration delay, 
   });
 }
 
-void Network::send(const std::shared_ptr<Exchange>& exchange) {
-  enum class Mishap { none, request_lost, request_late, answer_lost, answer_late };
+Network::Mishap Network::draw_mishap(const Call& call) {
+  using What = Mishap::What;
   sample::Dice& dice = schedule_.dice;
+  if (!dice.percent(call.decisive ? decisive_mishap_percent : mishap_percent)) return {};
+  Mishap mishap{
+      dice.one_of({What::request_lost, What::request_late, What::request_late, What::answer_lost, What::answer_late}),
+      dice.between(0s, dice.one_of<Duration>({500ms, 2s, 8s}))};
+  if (dice.percent(50)) mishap.breaks_after = dice.between(0ms, dice.one_of<Duration>({5ms, 300ms}));
+  return mishap;
+}
+
+void Network::send(const std::shared_ptr<Exchange>& exchange) {
+  using What = Mishap::What;
   const Call& call = exchange->call;
   if (call.way == Way::silent || (call.to != nullptr && call.to->vanished)) return;
   if (call.way == Way::refusing || call.to == nullptr || !call.to->alive)
     return finish(exchange, latency(Way::sound), {});
 
-  const Mishap mishap = dice.percent(call.decisive ? decisive_mishap_percent : mishap_percent)
-                            ? dice.one_of({Mishap::request_lost, Mishap::request_late, Mishap::request_late,
-                                           Mishap::answer_lost, Mishap::answer_late})
-                            : Mishap::none;
-  // The sender may hear at once that the connection broke, whatever becomes of the request.
-  const bool breaks = mishap != Mishap::none && dice.percent(50);
-  if (breaks)
-    schedule_.after(dice.between(0ms, dice.one_of<Duration>({5ms, 300ms})), call.from, [this, exchange] {
+  const Mishap mishap = script ? script(call) : draw_mishap(call);
+  if (mishap.breaks_after)
+    schedule_.after(*mishap.breaks_after, call.from, [this, exchange] {
       if (exchange->done && exchange->call.repeatable) return send(exchange);
       finish(exchange, 0s, {});
     });
-  if (mishap == Mishap::request_lost) return;
+  if (mishap.what == What::request_lost) return;
 
-  const Duration lateness = mishap == Mishap::none ? 0s : dice.between(0s, dice.one_of<Duration>({500ms, 2s, 8s}));
-  const bool is_heard = !breaks && mishap != Mishap::answer_lost && call.way != Way::losing_answers;
-  const Duration back = latency(call.way) + (mishap == Mishap::answer_late ? lateness : 0s);
+  const bool is_heard = !mishap.breaks_after && mishap.what != What::answer_lost && call.way != Way::losing_answers;
+  const Duration back = latency(call.way) + (mishap.what == What::answer_late ? mishap.lateness : 0s);
   if (is_heard) {
     exchange->reset = [this, weak = std::weak_ptr(exchange)] { finish(weak.lock(), latency(Way::sound), {}); };
     std::vector<std::weak_ptr<Callback>>& open = call.to->connections;
     if (open.size() == open.capacity()) std::erase_if(open, [](const auto& one) { return one.expired(); });
     open.push_back(std::shared_ptr<Callback>(exchange, &exchange->reset));
   }
-  schedule_.after(latency(call.way) + (mishap == Mishap::request_late ? lateness : 0s), call.to, [=, this] {
+  schedule_.after(latency(call.way) + (mishap.what == What::request_late ? mishap.lateness : 0s), call.to, [=, this] {
     exchange->serve([=, this](std::any reply) {
       if (is_heard) finish(exchange, back, {std::move(reply)});
     });

@@ -2,6 +2,7 @@
 
 #include <any>
 #include <memory>
+#include <optional>
 
 #include "schedule.h"
 
@@ -31,6 +32,14 @@ class Network {
     std::any reply;  // Empty if it failed.
     bool timed_out = false;
   };
+  struct Mishap {
+    enum class What { none, request_lost, request_late, answer_lost, answer_late };
+
+    What what = What::none;
+    Duration lateness{};
+    std::optional<Duration>
+        breaks_after;  // The sender hears that the connection broke, whatever became of the request.
+  };
   using Respond = std::function<void(std::any reply)>;
   using Serve = std::function<void(const Respond&)>;
   using Done = std::function<void(Outcome)>;
@@ -44,10 +53,12 @@ class Network {
 
   int mishap_percent = 0;
   int decisive_mishap_percent = 0;
+  std::function<Mishap(const Call&)> script;  // If set, it takes the place of chance.
 
  private:
   struct Exchange;
 
+  Mishap draw_mishap(const Call& call);
   void send(const std::shared_ptr<Exchange>& exchange);
   void finish(const std::shared_ptr<Exchange>& exchange, Duration delay, Outcome outcome);
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "dice.h"
@@ -28,35 +28,10 @@ class Schedule {
   Instant now() const { return now_; }
 
   // `runner` is null for what happens in any case.
-  void after(Duration delay, const Runner* runner, Callback callback) {
-    due_.push_back({now_ + std::max(delay, Duration()), ++count_, runner, std::move(callback)});
-    std::push_heap(due_.begin(), due_.end());
-  }
-
-  // False if the time ran out first. The condition is looked at every 10 ms in which anything happens.
-  bool run_until(const std::function<bool()>& is_done, Duration limit) {
-    for (const Instant end = now_ + limit; !is_done();) {
-      if (now_ >= end) return false;
-      run_for(std::min(end, std::max(now_ + 10ms, due_.empty() ? end : due_.front().at)) - now_);
-    }
-    return true;
-  }
-
-  void run_for(Duration length) {
-    const Instant end = now_ + length;
-    while (!due_.empty() && due_.front().at <= end) {
-      std::pop_heap(due_.begin(), due_.end());
-      Due next = std::move(due_.back());
-      due_.pop_back();
-      now_ = next.at;
-      // What piled up during a freeze comes in any order.
-      if (next.runner != nullptr && next.runner->alive && now_ < next.runner->frozen_until)
-        after(next.runner->frozen_until - now_ + dice.between(0us, 500us), next.runner, std::move(next.callback));
-      else if (next.runner == nullptr || next.runner->alive)
-        next.callback();
-    }
-    now_ = end;
-  }
+  void after(Duration delay, const Runner* runner, Callback callback);
+  void run_for(Duration length);
+  // False if the time ran out first. The condition is looked at every 50 ms.
+  bool run_until(const std::function<bool()>& is_done, Duration limit);
 
   template <class... Args>
   void tell(fmt::format_string<Args...> format, Args&&... args) {
