@@ -51,7 +51,8 @@ struct Busy : simulation::Cluster {
   }
   void expect_exact(std::uint64_t slow_takeovers = 0) {
     INFO("seed " << seed_);
-    for (int count = 0; count < 30; ++count) tenants.send({.ns = "a"});
+    // An owner would be held back before the last of the room.
+    for (int count = 0; count < 30; ++count) tenants.send({.ns = "a", .from_controller = false});
     schedule.run_for(3s);
     CHECK(come_to_rest_and_fill() == "");
     CHECK(store.all("pods").objects.size() == 40);
