@@ -76,7 +76,7 @@ std::optional<std::string> pool_key_mistake(std::string_view key) {
 }  // namespace
 
 std::optional<std::string> key_mistake(const State& state, std::string_view key) {
-  if (const auto mistake = pool_key_mistake(key)) return mistake;
+  if (auto mistake = pool_key_mistake(key)) return mistake;
   if (key.starts_with(count_prefix)) return count_mistake(key.substr(count_prefix.size()));
   if (Meter(key).what == Meter::What::nothing) return no_effect("nothing is measured under that name", likely_key(key));
   if (const std::size_t at = key.find(class_infix); at != key.npos) return class_mistake(state, key.substr(0, at));

@@ -27,8 +27,7 @@ Quantity round_up_to(const Quantity& amount, const Quantity& step) {
 Quantity round_up_nicely(const Quantity& amount, Unit unit) {
   const std::vector<Quantity> steps = steps_of(unit);
   for (const Quantity& step : steps)
-    if (const Quantity rounded = round_up_to(amount, step); rounded >= amount && rounded * 10 <= amount * 11)
-      return rounded;
+    if (Quantity rounded = round_up_to(amount, step); rounded >= amount && rounded * 10 <= amount * 11) return rounded;
   return std::max(amount, round_up_to(amount, steps.back()));
 }
 

@@ -59,7 +59,7 @@ def creates(run: Run) -> Iterator[Row]:
                  lambda: labs["plugin"].api.list("v1", "ResourceQuota", "bench")[0]["status"].get("hard"))
         null = stack.enter_context(nginx(labs["null"].certificate, ECHO))
         register(labs["null"], [null])
-        pids = {"plugin": [], "null": [null.pid]}
+        pids: dict[str, list[int]] = {"plugin": [], "null": [null.pid]}
         for name, count in [("alone", 1), ("pair", 2), ("standby", 2)]:
             running = stack.enter_context(replicas(labs[name], count, standby=name != "pair"))
             register(labs[name], running)

@@ -91,8 +91,9 @@ void Cache::report(std::string_view resource, Instant now, const std::function<v
 void Cache::store(const ObjectPtr& object) {
   if (WatchHealth* watch = trust_.find(object->resource)) watch->on_object(object->resource_version);
   const Object* cached = judge_.state.find(object->resource, object->ns, object->name);
+  const Object& fresh = *object;
   if (cached == nullptr || cached->resource_version != object->resource_version || cached->uid != object->uid ||
-      typeid(*cached) != typeid(*object) || (as<Workload>(object) != nullptr && as<Workload>(object)->custom))
+      typeid(*cached) != typeid(fresh) || (as<Workload>(object) != nullptr && as<Workload>(object)->custom))
     judge_.state.put(object);
 }
 

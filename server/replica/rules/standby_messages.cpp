@@ -8,11 +8,11 @@
 namespace allot {
 namespace {
 
-constexpr int version = 1;
+constexpr int message_version = 1;
 
 Field open(JsonParser& parser, std::string_view text) {
   const Field message = parser.parse(text);
-  if (message["version"].integer() != version) message["version"].fail("is not one that this release reads");
+  if (message["version"].integer() != message_version) message["version"].fail("is not one that this release reads");
   return message;
 }
 
@@ -54,7 +54,7 @@ Refusal read_refusal(const Field& field) {
 
 std::string write_poll(const Poll& poll) {
   return json_object([&](JsonWriter& out) {
-    out.member("version", version);
+    out.member("version", message_version);
     out.member("from", poll.from);
     out.member("session", poll.session);
     out.member("acknowledged", poll.acknowledged);
@@ -76,7 +76,7 @@ Poll read_poll(std::string_view text) {
 
 std::string write_update(const Update& update, Instant now) {
   return json_object([&](JsonWriter& out) {
-    out.member("version", version);
+    out.member("version", message_version);
     out.member("session", update.session);
     out.member("through", update.through);
     if (update.take_over) out.member("takeOver", true);

@@ -72,7 +72,7 @@ class Process::Informer {
 
   void list() {
     const auto serve = [this] {
-      const auto listing = std::make_shared<Listing>(Listing{.version = world_.store.version()});
+      auto listing = std::make_shared<Listing>(Listing{.version = world_.store.version()});
       for (const auto& [name, object] : stored_.objects) listing->objects.push_back(object);
       return listing;
     };
