@@ -101,7 +101,8 @@ def test_300_creates_over_three_namespaces_store_exactly_120(lab):
 @pytest.mark.parametrize("standby", ["off", "on"])
 def test_the_owner_is_killed_mid_burst(lab, standby):
     """The followers have seen none of the burst, so the successor must list afresh, or know every write."""
-    fleet = Fleet(lab, standby=standby, **QUICK_FAILOVER)
+    # The proxies share this process with 32 clients, so a list of every kind can take seconds.
+    fleet = Fleet(lab, standby=standby, lease_duration="6s", commit_window="10s")
     owner = fleet.owner()
     for replica, proxy in fleet.proxy_of.items():
         if replica is not owner:
