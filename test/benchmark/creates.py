@@ -102,7 +102,7 @@ def members(run: Run) -> Iterator[Row]:
         rates = [idle() for _ in range(run.rounds)]
         results = [create_pods(run, lab, [], 32, f"member-{turn(20)}") for _ in range(run.rounds)]
     made_of = f"{population.NAMESPACES:,} member namespaces"
-    yield Row("AppliedQuota writes a second, at most", rates, made_of)
+    yield Row("AppliedQuota writes a second", rates, made_of)
     yield Row("etcd revisions per pod create in 20 of them", each(results, "revisions"), made_of)
 
 

@@ -45,6 +45,7 @@ def fail_over(lab: Any, fault: Callable[[Any, Any], contextlib.AbstractContextMa
         return True
 
     with contextlib.ExitStack() as stack:
+        stack.enter_context(contextlib.redirect_stdout(None))  # A Lab prints its logs as it closes.
         stack.enter_context(lab)
         _, (namespace,) = lab.team({"pods": "1M"}, 1)
         network = lab.proxy()
