@@ -93,7 +93,8 @@ void Cache::store(const ObjectPtr& object) {
   const Object* cached = judge_.state.find(object->resource, object->ns, object->name);
   const Object& fresh = *object;
   if (cached == nullptr || cached->resource_version != object->resource_version || cached->uid != object->uid ||
-      typeid(*cached) != typeid(fresh) || (as<Workload>(object) != nullptr && as<Workload>(object)->custom))
+      typeid(*cached) != typeid(fresh) || may_be_pruned(object->resource) ||
+      (as<Workload>(object) != nullptr && as<Workload>(object)->custom))
     judge_.state.put(object);
 }
 

@@ -100,6 +100,7 @@ void WatchHealth::on_event(ResourceVersion version, Instant now) {
 bool WatchHealth::on_ended(Instant now) {
   const bool on_time = opened_ && now - *opened_ >= Duration(watch_.length) * 3 / 4;
   if (on_time) prove(now);
+  must_list_ = must_list_ || (!on_time && may_be_pruned(resource_));
   opened_.reset();
   return on_time || (progressed_ && now - began_ >= 1s);
 }

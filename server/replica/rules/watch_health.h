@@ -7,6 +7,10 @@
 
 namespace allot {
 
+// For a second after a CRD gains a field, an open watch still shows objects without it, and then ends early. Those
+// objects must be read again, though their versions are the same.
+inline bool may_be_pruned(std::string_view resource) { return resource.ends_with(".allot.dev"); }
+
 // How the list and watch of one resource are doing, and what to do next. Events and times go in; it does no I/O.
 class WatchHealth {
  public:

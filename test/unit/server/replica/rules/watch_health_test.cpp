@@ -97,6 +97,19 @@ TEST_CASE_METHOD(Watched, "a failure leads to a new list only if events may be l
   CHECK(health.is_failing() == is_failing);
 }
 
+TEST_CASE("one of allot's kinds is listed again when its watch ends early, as it does after a change of its CRD") {
+  for (const auto& [resource, expected] :
+       {std::pair("clusterquotas.allot.dev", Action::list), {"pods", Action::watch}}) {
+    Watched watched(resource);
+    watched.now += watched.open().length;
+    watched.health.on_ended(watched.now);
+    watched.open();
+    watched.health.on_event(11, watched.now);
+    CHECK(watched.health.on_ended(watched.now += 2s));
+    CHECK(watched.next() == expected);
+  }
+}
+
 TEST_CASE("a 404 never empties the cache of a built-in kind, whatever discovery says") {
   SECTION("an essential one is just watched again") {
     Watched pods;
