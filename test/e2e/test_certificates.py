@@ -131,6 +131,7 @@ def test_a_replica_that_the_bundle_does_not_trust_is_unready_and_does_not_lead(l
     first.stop()
     first.start().wait_ready()
     wait_for("the first to lead again", first.owns_ledger)
+    stranger.wait_log("the cache is in step")
     assert "does not trust" in stranger.call("GET", "/readyz").message
 
     trust(lab, configuration, lab.certificate, authority)
