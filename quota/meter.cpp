@@ -92,7 +92,7 @@ Quantity measure_as_extended(const Meter& meter, const Object& object) {
   const auto* claim = as<DeviceClaim>(&object);
   Quantity sum;
   if (claim == nullptr || claim->for_extended_resource) return sum;
-  for (const std::string& name : meter.device_classes) sum += amount_in(claim->devices, name);
+  for (const std::string& name : meter.device_classes) sum += claim->of_class(name);
   return sum;
 }
 
@@ -108,7 +108,7 @@ Quantity measure_one(const Meter& meter, const Object& object) {
   }
   if (const auto* service = as<Service>(&object))
     return Quantity(what == What::node_ports ? service->node_ports : std::int64_t{service->load_balancer});
-  if (const auto* claim = as<DeviceClaim>(&object)) return amount_in(claim->devices, subject);
+  if (const auto* claim = as<DeviceClaim>(&object)) return claim->of_class(subject);
   // Of an object that could not be read, it is only known that it is one.
   return Quantity(what == What::active_pods || (what == What::claims && subject.empty()) ? 1 : 0);
 }

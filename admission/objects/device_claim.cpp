@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "admission/objects/resources.h"
+
 namespace allot {
 namespace {
 
@@ -20,6 +22,20 @@ std::int64_t devices_wanted(const Field& request) {
 }
 
 }  // namespace
+
+Quantity DeviceClaim::of_class(std::string_view device_class) const {
+  const Quantity* count = shed_kib != 0 ? devices.find(hashed_name(device_class)) : devices.find(device_class);
+  return count != nullptr ? *count : Quantity();
+}
+
+std::shared_ptr<Object> DeviceClaim::shed() const {
+  std::vector<ResourceList::Entry> entries;
+  entries.reserve(devices.size());
+  for (const auto& [device_class, count] : devices) entries.push_back({hashed_name(device_class), count});
+  auto kept = std::make_shared<DeviceClaim>(*this);
+  kept->devices = ResourceList(std::move(entries));
+  return kept;
+}
 
 void read_body(const Field& object, const ReadOptions& options, DeviceTemplate& claims) {
   DeviceClaim claim;

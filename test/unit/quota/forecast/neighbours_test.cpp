@@ -207,4 +207,33 @@ TEST_CASE("a device is charged once", "[forecast]") {
   CHECK_THAT(Cluster(state).answer(claim_for("c")), Catch::StartsWith("denied: ") && Catch::Contains("a.io/gpu=2"));
 }
 
+TEST_CASE("a tenant's largest devices and autoscalers stay within its budget, and are charged in full", "[forecast]") {
+  const Text long_name(240, 'x');
+  Text requests = "{name: a, exactly: {deviceClassName: gpu, count: 2}}";
+  for (int index = 1; index < 256; ++index)
+    requests += fmt::format(", {{name: a, exactly: {{deviceClassName: {}{}}}}}", long_name, index);
+  const Text devices = "spec: {devices: {requests: [" + requests + "]}}";
+  const ObjectPtr claim = objects_of(object("resource.k8s.io/v1", "ResourceClaim", "c", devices)).at(0);
+  const ObjectPtr claims =
+      objects_of(object("resource.k8s.io/v1", "ResourceClaimTemplate", "c", "spec: {" + devices + "}")).at(0);
+
+  Cluster cluster(object("v1", "Namespace", "web", "") + shared_quota("gpu.deviceclass.resource.k8s.io/devices: 999"));
+  cluster.state.limit_namespaces();
+  const auto store_as = [&](auto copy, int number) {
+    copy.name = std::to_string(number);
+    cluster.state.put(std::make_shared<decltype(copy)>(copy));
+    return cluster.state.find(copy.resource, copy.ns, copy.name)->weight();
+  };
+  for (int number = 0; number < 200; ++number) store_as(*as<DeviceClaim>(claim), number);
+  CHECK(cluster.used() == "400");
+  CHECK(store_as(*as<DeviceClaim>(claim), 200) < claim->weight() / 3);
+  CHECK(store_as(*as<DeviceTemplate>(claims), 0) == 0);
+
+  const Text huge(100'000, 'x');
+  const ObjectPtr autoscaler = objects_of(object("autoscaling/v2", "HorizontalPodAutoscaler", "h",
+                                                 "spec: {scaleTargetRef: {kind: " + huge + ", name: " + huge + "}}"))
+                                   .at(0);
+  CHECK(as<Autoscaler>(autoscaler)->target_kind.size() + as<Autoscaler>(autoscaler)->target_name.size() < 512);
+}
+
 }  // namespace allot::forecast_tests::neighbours
