@@ -4,6 +4,9 @@
 #include <limits>
 #include <map>
 
+#include "admission/json/parser.h"
+#include "admission/json/writer.h"
+
 namespace allot {
 namespace {
 
@@ -65,12 +68,33 @@ std::optional<PodSpec> as_held_by_node(const PodSpec& spec, const Field& status,
   return held;
 }
 
+// From the pod's own JSON, so that it is sure to be read again.
+std::string write_makeup(const Field& spec, const std::string& runtime_class) {
+  std::string text = json_object([&](JsonWriter& out) {
+    const auto copy = [&](const Field& from, std::string_view name) {
+      if (from[name]) out.member(name, from[name]);
+    };
+    const auto write_container = [&](const Field& container) {
+      copy(container, "name");
+      copy(container, "restartPolicy");
+      out.object("resources",
+                 [&] { copy(container["resources"], "requests"), copy(container["resources"], "limits"); });
+    };
+    for (const std::string_view list : {"containers", "initContainers"})
+      if (spec[list]) out.objects(list, spec[list].items(), write_container);
+    copy(spec, "overhead");
+    out.member_unless_empty("runtimeClassName", runtime_class);
+  });
+  text.shrink_to_fit();
+  return text;
+}
+
 void keep_for_forecasts(const Field& object, const PodSpec& spec, Pod& pod) {
   PodDetails details = *pod.details;
   if (!pod.owner) details.labels = read_short_entries(object["metadata"]["labels"]);
   if (pod.owner && (spec.containers.size() + spec.init_containers.size() > 1 || !spec.overhead.empty()))
-    details.makeup = {spec.containers, spec.init_containers, spec.overhead, spec.runtime_class};
-  if (details.makeup || !details.labels.empty()) pod.details = Shared(std::move(details));
+    details.makeup = write_makeup(object["spec"], spec.runtime_class);
+  if (!details.makeup.empty() || !details.labels.empty()) pod.details = Shared(std::move(details));
 }
 
 WallTime end_of_grace(const Field& metadata) {
@@ -87,18 +111,19 @@ WallTime end_of_grace(const Field& metadata) {
 std::uint64_t hash_of(const PodDetails& details) {
   std::uint64_t hash = hash_of(*details.placement);
   for (const auto& [key, value] : details.labels) hash = mix_hash(hash, value);
-  if (details.makeup)
-    for (const Container& container : details.makeup->containers)
-      hash = mix_hash(mix_hash(hash, container.name), hash_of(container.resources));
-  return hash;
+  return details.makeup.empty() ? hash : mix_hash(hash, details.makeup);
 }
 
 std::size_t weight_of(const PodDetails& details) {
-  const std::optional<Makeup>& makeup = details.makeup;
   return weight_of(*details.placement) + (details.resized ? weight_of(*details.resized) : 0) +
-         weight_of(details.labels) +
-         (makeup ? weight_of(makeup->containers) + weight_of(makeup->init_containers) + weight_of(makeup->overhead)
-                 : 0);
+         weight_of(details.labels) + details.makeup.size();
+}
+
+std::optional<PodSpec> Pod::makeup() const {
+  if (details->makeup.empty()) return std::nullopt;
+  PodSpec spec = read_pod_spec(parser_for_stored().parse(details->makeup));
+  apply_api_defaults(spec);
+  return spec;
 }
 
 std::size_t Pod::weight() const {
@@ -129,7 +154,7 @@ void describe_pod(const PodSpec& spec, Pod& pod) {
   pod.volumes = spec.volumes;
 }
 
-PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod, bool /*resizing*/) {
+PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod) {
   PodSpec spec = read_pod_spec(object["spec"]);
   apply_api_defaults(spec);
   describe_pod(spec, pod);

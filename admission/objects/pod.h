@@ -9,23 +9,13 @@
 
 namespace allot {
 
-// What forecasts learn from a controller's pod that may have more than its template: sidecars, and overhead.
-struct Makeup {
-  std::vector<Container> containers;
-  std::vector<Container> init_containers;
-  ResourceList overhead;
-  std::string runtime_class;
-
-  bool operator==(const Makeup&) const = default;
-};
-
 // What only some pods need kept.
 struct PodDetails {
   Shared<Placement> placement;  // While it has no node.
-  // Its sums, if a resize is still marked Infeasible that is not the one which its spec now asks for.
+  // Its sums with all that its spec asks for, while a resize is marked Infeasible.
   std::optional<Resources> resized;
-  std::optional<Makeup> makeup;
-  Labels labels;  // While it has no controller, and so may be adopted.
+  std::string makeup;  // See Pod::makeup. As JSON, which takes a third of the memory.
+  Labels labels;       // While it has no controller, and so may be adopted.
 
   bool operator==(const PodDetails&) const = default;
 };
@@ -55,6 +45,10 @@ struct Pod final : Object {
   // What a ClusterQuota charges. For Kubernetes, a resize that follows an Infeasible one is free.
   const Resources& strict_sums() const { return details->resized ? *details->resized : *footprint; }
 
+  // Its containers, overhead and runtime class, from which forecasts learn. Kept only of a controller's pod that may
+  // have more than its template.
+  std::optional<PodSpec> makeup() const;
+
   std::size_t weight() const override;
   std::shared_ptr<Object> shed() const override;
 };
@@ -62,8 +56,7 @@ struct Pod final : Object {
 // Gives `pod` all that follows from `spec`, which has its defaults.
 void describe_pod(const PodSpec& spec, Pod& pod);
 
-// Returns the spec, with the API's defaults, for those who check it. `resizing` says that the object is the new side
-// of a review which changes its resources, so that its status is about the old ones.
-PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod, bool resizing = false);
+// Returns the spec, with the API's defaults, for those who check it.
+PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod);
 
 }  // namespace allot

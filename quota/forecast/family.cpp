@@ -42,7 +42,7 @@ bool has_other_size(const Pod& pod, const PodSpec& spec) {
       return amount == nullptr || *amount != entry.amount;
     });
   };
-  const std::optional<Makeup>& makeup = pod.details->makeup;
+  const std::optional<PodSpec> makeup = pod.makeup();
   if (!makeup) return pod.owner && !pod.hashed_names && differs(spec.containers.front(), *pod.footprint);
   return std::any_of(makeup->containers.begin(), makeup->containers.end(), [&](const Container& seen) {
     const Container* wanted = spec.find(seen.name);

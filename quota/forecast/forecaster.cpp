@@ -73,7 +73,7 @@ Forecast Forecaster::forecast(const Workload& workload) const {
   const Workload applied = with_template(scene_.state, as_applied(workload, stored));
   if (!can_forecast(scene_.state, applied)) return {};
   auto plan = std::make_shared<Plan>(scene_, stored_policy(scene_, applied.ns), applied, stored, true);
-  traffic_.settle(*plan);
+  traffic_.allow_for_others(*plan);
   Forecast forecast = assess(std::move(plan));
   keep_new_rollout(forecast);
   return forecast;
@@ -96,7 +96,7 @@ void Forecaster::look_again(Forecast& forecast) const {
   const Budget now(scene_, stored_policy(scene_, plan.workload.ns), plan.workload.ns);
   for (std::size_t line = 0; line < now.lines().size(); ++line)
     plan.others[line] = now.used()[line] - plan.assumed[line];
-  traffic_.settle(plan);
+  traffic_.allow_for_others(plan);
   forecast = assess(std::move(forecast.plan));
   keep_new_rollout(forecast);
 }
@@ -111,7 +111,7 @@ std::vector<StoredForecast> Forecaster::survey(const std::string& ns) const {
         (workload.custom && Family(scene_, workload, false).has_own_workloads()))
       return;
     auto plan = std::make_shared<Plan>(scene_, policy, workload, &workload, true);
-    traffic_.settle(*plan);
+    traffic_.allow_for_others(*plan);
     Forecast forecast = assess(std::move(plan));
     const bool idle = is_idle(scene_.owners, workload);
     std::erase_if(forecast.findings, [&](const Forecast::Finding& finding) {

@@ -51,7 +51,7 @@ void drop_old_news(const Scene& scene, const Policy& policy, const Traffic& traf
   if (old != nullptr && old->pod_template &&
       (forecast.has(Rule::next_rollout) || forecast.has(Rule::autoscaler_maximum))) {
     Plan was(scene, {policy.limit_ranges, policy.standings}, *old, old);
-    traffic.settle(was);
+    traffic.allow_for_others(was);
     before = Assessment(was).forecast();
   }
   std::erase_if(forecast.findings, [&](const Forecast::Finding& finding) {
@@ -90,7 +90,7 @@ Verdict judge_workload(const Scene& scene, const Workload& written, const Worklo
   Traffic traffic(scene);
   traffic.add_namespace(now.ns, policy, &now);
   Plan plan(scene, policy, now, old);
-  traffic.settle(plan);
+  traffic.allow_for_others(plan);
   const Assessment assessment(plan);
   Forecast forecast = assessment.forecast();
   drop_old_news(scene, policy, traffic, old, forecast);

@@ -1,6 +1,7 @@
 #include "quota/forecast/sizing.h"
 
 #include <algorithm>
+#include <array>
 
 namespace allot::forecasting {
 namespace {
@@ -42,7 +43,7 @@ void inject_the_rest(const State& state, const std::string& ns, const PodTemplat
   injection.containers.insert(injection.containers.end(), declared.containers.begin(), declared.containers.end());
 }
 
-Injection inject_seen(const Makeup& seen, const Workload& maker, const Names& switched, PodSpec& spec) {
+Injection inject_seen(const PodSpec& seen, const Workload& maker, const Names& switched, PodSpec& spec) {
   const auto is_own = [&](const Container& container) { return maker.has_container(container.name).value_or(true); };
   Injection injection;
   if (std::none_of(seen.containers.begin(), seen.containers.end(), is_own)) return injection;
@@ -61,8 +62,44 @@ Injection inject_seen(const Makeup& seen, const Workload& maker, const Names& sw
   return injection;
 }
 
+// What the newest pod of a stored workload has beyond its template. Nothing if it has no pod to show that.
+std::optional<PodSpec> injected_into(const Scene& scene, const Workload& workload) {
+  const Family family(scene, workload, false);
+  const Family::Member* newest = family.newest();
+  if (newest == nullptr || newest->pod->hashed_names) return std::nullopt;
+  PodSpec injected;
+  if (const std::optional<PodSpec> seen = newest->pod->makeup())
+    inject_seen(*seen, newest->parent != nullptr ? *newest->parent : workload, {}, injected);
+  return injected;
+}
+
+// A workload that has lost its last pod in a rollout is taken to get what all of its neighbours get.
+Injection inject_like_neighbours(const Scene& scene, const std::string& ns, PodSpec& spec) {
+  constexpr auto lists = std::array{&PodSpec::init_containers, &PodSpec::containers};
+  int left_to_ask = 8;
+  std::optional<PodSpec> common;
+  scene.state.for_each_workload(ns, [&](const Workload& other) {
+    if (other.controlled || other.custom || other.is_batch() || left_to_ask == 0) return;
+    --left_to_ask;
+    const std::optional<PodSpec> theirs = injected_into(scene, other);
+    if (!theirs) return;
+    if (!common) common = theirs;
+    for (const auto list : lists)
+      std::erase_if(*common.*list, [&](const Container& one) { return theirs->find(one.name) == nullptr; });
+  });
+  Injection injection{.source = "as the other pods of its namespace show"};
+  if (!common) return injection;
+  for (const auto list : lists)
+    for (const Container& container : *common.*list) {
+      if (spec.find(container.name) != nullptr) continue;
+      (spec.*list).push_back(container);
+      injection.containers.push_back(container.name);
+    }
+  return injection;
+}
+
 void take_sizes(const Pod& stored, PodSpec& spec) {
-  const std::optional<Makeup>& makeup = stored.details->makeup;
+  const std::optional<PodSpec> makeup = stored.makeup();
   if (!makeup && spec.containers.size() == 1) spec.containers.front().resources = *stored.footprint;
   if (!makeup) return;
   for (Container& container : spec.containers)
@@ -81,7 +118,7 @@ Sizing::Sizing(const Scene& scene, const Workload& workload, const PodTemplate& 
       take_sizes(*newest->pod, spec);
       resized_by = vertical->title();
     }
-    if (const std::optional<Makeup>& seen = newest->pod->details->makeup) {
+    if (const std::optional<PodSpec> seen = newest->pod->makeup()) {
       const Workload& maker = newest->parent != nullptr && !workload.custom ? *newest->parent
                               : before != nullptr                           ? *before
                                                                             : workload;
@@ -91,6 +128,9 @@ Sizing::Sizing(const Scene& scene, const Workload& workload, const PodTemplate& 
     }
   }
   inject_the_rest(scene.state, workload.ns, pods, switched, spec, injection);
+  if (injection.containers.empty() && before != nullptr && family.pods.empty() &&
+      (before->updating || family.children.size() > 1) && !workload.is_batch())
+    injection = inject_like_neighbours(scene, workload.ns, spec);
   missing_classes = apply_pod_classes(scene.state, spec);
 }
 

@@ -100,7 +100,7 @@ void Traffic::run(std::vector<Mover*> movers) {
       if (mover->completes) continue;
       Plan& plan = mover->plan;
       plan.others = plus(plan.budget.used(), plan.holds, -1);
-      settle(plan);
+      allow_for_others(plan);
       const Progress progress(plan);
       Amounts change = plus(progress.achieved(), plan.holds, -1);
       any_moved = any_moved || change != mover->change;
@@ -110,7 +110,7 @@ void Traffic::run(std::vector<Mover*> movers) {
     }
   for (Mover* mover : movers) {
     mover->plan.others = plus(mover->plan.budget.used(), mover->plan.holds, -1);
-    settle(mover->plan);
+    allow_for_others(mover->plan);
   }
 }
 
@@ -126,7 +126,7 @@ void Traffic::record(const Plan& plan, const Amounts& change, const Amounts& con
   replace(&Moves::contested, contested);
 }
 
-void Traffic::settle(Plan& plan) const {
+void Traffic::allow_for_others(Plan& plan) const {
   const Budget& budget = plan.budget;
   const Moves* own = find_in(moves_, Finding::Subject::of(plan.workload));
   const auto of_others = [&](ByLine Moves::*part) {

@@ -17,7 +17,7 @@ class Traffic {
   void add_namespace(const std::string& ns, const Policy& policy, const Workload* apart);
 
   // Makes `plan.others` what the others will use for good. It must be what they use now.
-  void settle(Plan& plan) const;
+  void allow_for_others(Plan& plan) const;
   // The state now has the workload as `plan.assumed` says, and nothing else of it is on its way but a stuck rollout.
   void bring_to_rest(const Plan& plan, const Progress& progress);
 

@@ -100,6 +100,24 @@ TEST_CASE("a pod is as large as what its webhooks make of it", "[forecast]") {
              Catch::EndsWith("The sizes are those of its stored pods, since VerticalPodAutoscaler v sets them."));
 }
 
+TEST_CASE("a workload that lost its last pod in a rollout gets the sidecars that all its neighbours have",
+          "[forecast]") {
+  const Text meshed = running_as(1, app_and(proxy()));
+  const Text plain =
+      workload("StatefulSet", "", app(), "plain, uid: plain") + pod("plain-0" + owned_by("StatefulSet", "plain"));
+  const Text db = workload("StatefulSet", "", app(), "db, uid: db");
+  const Text updating = workload("StatefulSet", "", app(), "db, uid: db, generation: 2");
+  check_sizes({
+      {"all have it", meshed + updating, db, "pods=1 requests.cpu=750m"},
+      {"one has not", meshed + plain + updating, db, "pods=1 requests.cpu=500m"},
+      {"it is in no rollout", meshed + db, db, "pods=1 requests.cpu=500m"},
+      {"it is new", meshed, db, "pods=1 requests.cpu=500m"},
+  });
+  CHECK_THAT(summary(Cluster(meshed + updating + quota("requests.cpu: 1")).apply(db)),
+             Catch::EndsWith("Raise q to 1500m. Each pod gets proxy injected, as the other pods of its namespace show, "
+                             "which adds requests.cpu=250m."));
+}
+
 TEST_CASE("the shipped Injectors follow their projects' switches", "[forecast]") {
   const Text plain = "pods=1 requests.cpu=500m";
   const Text istio = web("labels: {istio-injection: enabled}");
