@@ -91,6 +91,7 @@ Resources pod_totals(const PodSpec& spec) {
 }
 
 std::vector<std::string> without_repeats(std::vector<std::string> lines) {
+  if (lines.size() < 2) return lines;
   std::set<std::string> seen;
   std::erase_if(lines, [&](const std::string& line) { return !seen.insert(line).second; });
   return lines;

@@ -5,10 +5,17 @@
 #include <rapidjson/memorystream.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string/case_conv.hpp>
 
 namespace allot {
 namespace {
+
+constexpr auto needs_no_escape = [] {
+  std::array<bool, 256> bytes{};
+  for (std::size_t byte = ' '; byte <= '~'; ++byte) bytes[byte] = byte != '"' && byte != '\\';
+  return bytes;
+}();
 
 bool moves_text(unsigned code) { return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069); }
 
@@ -33,6 +40,9 @@ Character take_character(std::string_view& text) {
 }
 
 std::string printable(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes &&
+      std::all_of(text.begin(), text.end(), [](char one) { return one >= ' ' && one <= '~'; }))
+    return std::string(text);
   constexpr std::string_view ellipsis = "...";
   std::string out;
   std::size_t cut = 0;
@@ -50,8 +60,7 @@ void append_json_string(std::string& out, std::string_view text) {
   out += '"';
   while (!text.empty()) {
     std::size_t plain = 0;
-    while (plain < text.size() && text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' && text[plain] != '\\')
-      ++plain;
+    while (plain < text.size() && needs_no_escape[static_cast<unsigned char>(text[plain])]) ++plain;
     out += text.substr(0, plain);
     text.remove_prefix(plain);
     if (text.empty()) break;

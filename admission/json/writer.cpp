@@ -1,17 +1,11 @@
 #include "admission/json/writer.h"
 
-#include <algorithm>
-
 #include "admission/base/text.h"
 
 namespace allot {
 namespace {
 
 void visit(auto& writer, auto use) { writer.index() == 1 ? use(std::get<1>(writer)) : use(std::get<2>(writer)); }
-
-bool is_plain_ascii(std::string_view text) {
-  return std::all_of(text.begin(), text.end(), [](char byte) { return byte >= ' ' && byte <= '~'; });
-}
 
 }  // namespace
 
@@ -29,11 +23,9 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 }
 
 void JsonWriter::value(std::string_view text) {
-  if (text.empty()) text = "";  // RapidJSON takes no null pointer.
-  if (is_plain_ascii(text))
-    return visit(writer_, [&](auto& out) { out.String(text.data(), static_cast<rapidjson::SizeType>(text.size())); });
-  const std::string quoted = json_string(text);
-  visit(writer_, [&](auto& out) { out.RawValue(quoted.data(), quoted.size(), rapidjson::kStringType); });
+  // RapidJSON writes what goes before a value. It would copy the text a byte at a time.
+  visit(writer_, [](auto& out) { out.RawValue("", 0, rapidjson::kStringType); });
+  append_json_string(stream_.text, text);
 }
 
 void JsonWriter::value(bool flag) {

@@ -1,10 +1,10 @@
 #include "server/https/connection.h"
 
-#include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 #include <boost/beast/ssl/ssl_stream.hpp>
 
 #include "server/https/request_reader.h"
+#include "server/https/response.h"
 #include "server/system/timer.h"
 #include "server/system/trouble_log.h"
 #include "server/tls/context.h"
@@ -35,7 +35,7 @@ class Connection final : private Request {
 
   Task<> serve() {
     if (!co_await handshake()) co_return;
-    http::response<http::string_body> response;
+    Response response;
     for (bool keep_alive = true; keep_alive;) {
       entry_->awaits_request = true;
       deadline_.expires_at(entry_->active_at + limits_.idle);
@@ -47,7 +47,7 @@ class Connection final : private Request {
       deadline_.expires_at((entry_->active_at = steady_clock::now()) + limits_.request);
       Answer answer;
       try {
-        error_ = co_await read_request(stream_, buffer_, parser_.emplace(), body_, limits_);
+        error_ = co_await read_request(stream_, buffer_, parser_.emplace(limits_, head_, body_), limits_);
         if (deadline_.passed())
           throw HttpError(408, fmt::format("the request took longer than {} s to arrive", limits_.request.count()));
         if (error_) co_return;
@@ -64,8 +64,10 @@ class Connection final : private Request {
       entry_->awaits_answer = false;
       body_.clear();
 
-      keep_alive = !answer.close && !service_.draining && parser_->get().version() == 11 && parser_->keep_alive();
-      prepare(response, std::move(answer), keep_alive);
+      keep_alive = !answer.close && !service_.draining && parser_->is_http_11() && parser_->keep_alive();
+      response.describe(answer, keep_alive);
+      if (method() != "HEAD") response.body() = std::move(answer.body);
+      co_await next_turn();
       deadline_.expires_at((entry_->active_at = steady_clock::now()) + limits_.write);
       co_await http::async_write(stream_, response, noting_error());
       std::string().swap(response.body());
@@ -108,17 +110,6 @@ class Connection final : private Request {
             .close = true};
   }
 
-  void prepare(http::response<http::string_body>& response, Answer answer, bool keep_alive) const {
-    response.result(static_cast<unsigned>(answer.status));
-    if (response[http::field::content_type] != answer.content_type)
-      response.set(http::field::content_type, answer.content_type);
-    response.content_length(answer.body.size());
-    response.erase(http::field::retry_after);
-    if (answer.retry_after) response.set(http::field::retry_after, std::to_string(*answer.retry_after));
-    if (!keep_alive) response.keep_alive(false);
-    if (parser_->get().method() != http::verb::head) response.body() = std::move(answer.body);
-  }
-
   // Closing with input unread would reset the connection, and the client might never see its answer.
   Task<> linger() {
     deadline_.expires_after(limits_.linger);
@@ -129,12 +120,12 @@ class Connection final : private Request {
       co_await entry_->socket.async_read_some(buffer_.prepare(read_bytes()), noting_error());
   }
 
-  std::string_view method() const override { return parser_->get().method_string(); }
+  std::string_view method() const override { return parser_->method(); }
   std::string_view path() const override {
-    const std::string_view target = parser_->get().target();
+    const std::string_view target = parser_->target();
     return target.substr(0, target.find('?'));
   }
-  std::string_view header(std::string_view name) const override { return parser_->get()[name]; }
+  std::string_view header(std::string_view name) const override { return parser_->header(name); }
   std::string_view body() const override { return body_.text(); }
   bool is_from_trusted_client() const override {
     if (!is_trusted_) is_trusted_ = tls_->trusts_client(session_);
@@ -158,6 +149,7 @@ class Connection final : private Request {
                      }};
   beast::flat_buffer buffer_ = request_buffer(limits_);
   RequestBody body_{limits_, service_.large_body_bytes};
+  std::string head_;
   std::optional<RequestParser> parser_;
   error_code error_;
   mutable std::optional<bool> is_trusted_;

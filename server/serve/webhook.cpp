@@ -77,6 +77,7 @@ Task<Answer> Webhook::validate(const Request& request) {
     co_return say(400, std::string("not an AdmissionReview: ") + error.what());
   }
 
+  co_await next_turn();
   for (Duration pause = 2ms;;) {
     const std::uint64_t seen = live_.signals().role.count();
     Ruling ruling = live_.with([&](Replica& replica, Instant now) { return replica.rule(open, now, wall_now()); });

@@ -22,7 +22,10 @@ Task<> keep_doing(std::unique_ptr<Chore> chore) {
       pause = chore->backoff.next(known != nullptr ? known->retry_after() : std::chrono::seconds());
     }
     if (!pause) co_return;
-    co_await wake.wait(seen, *pause);
+    if (*pause > Duration::zero())
+      co_await wake.wait(seen, *pause);
+    else
+      co_await next_turn();
   }
 }
 

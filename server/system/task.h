@@ -2,6 +2,7 @@
 
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <utility>
 
@@ -20,5 +21,9 @@ using Task = asio::awaitable<T, Executor>;
 inline constexpr asio::use_awaitable_t<Executor> use_task;
 
 Task<> sleep_for(Duration pause);
+
+// Goes on after all else that is ready. Between the stages of a request, it lets each stage run for many connections in
+// a row under load, with its code in the processor's cache.
+inline auto next_turn() { return asio::post(use_task); }
 
 }  // namespace allot

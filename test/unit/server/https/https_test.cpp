@@ -25,11 +25,11 @@ std::string read_requests(const std::string& bytes, std::size_t piece_size) {
   beast::flat_buffer buffer = request_buffer(limits);
   try {
     for (std::string text;;) {
-      RequestParser parser;
+      std::string head;
       RequestBody body(limits, large_bytes);
-      if (loop.run_task(read_request(stream, buffer, parser, body, limits))) return text;
-      text += fmt::format("[{} {}]{};", std::string_view(parser.get().method_string()),
-                          std::string_view(parser.get().target()), body.text());
+      RequestParser parser(limits, head, body);
+      if (loop.run_task(read_request(stream, buffer, parser, limits))) return text;
+      text += fmt::format("[{} {}]{};", parser.method(), parser.target(), body.text());
     }
   } catch (const HttpError& error) {
     return std::to_string(error.status());
@@ -132,6 +132,8 @@ TEST_CASE("requests read the same however they are cut") {
       {"POST / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n", "400"},
       {"POST / HTTP/1.1\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n", "400"},
       {"POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n", "501"},
+      {"POST / HTTP/1.1\r\nContent-Length: 99999999999\r\n\r\n", "413"},
+      {chunked + "0\r\n" + many_headers.substr(16) + "\r\n", "431"},
       {"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", "400"},
   };
   for (const auto& [bytes, expected] : rows) {
