@@ -4,6 +4,7 @@ import itertools
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -144,6 +145,34 @@ def test_a_huge_review_under_a_huge_limit_range_fails_no_other_tenants_write(lab
 
     assert set(codes(load.replies)) == {201}
     assert all(reply.ok and reply.warnings for reply in replies)
+
+
+@pytest.mark.parametrize("work", ["reading", "advice", "scrapes"])
+def test_long_work_is_not_done_on_the_threads_that_serve(lab, work):
+    tenant = lab.namespace()
+    review = creation_review(workload("Deployment", tenant, "wide", 1))
+    for field in ["kind", "resource"]:
+        review["request"][field]["group"] = "apps"
+    if work == "reading":
+        review["request"]["options"] = [{"a": "b"}] * 100_000
+    elif work == "advice":
+        lab.create(limit_range(tenant, {"type": "Container", "max": {f"x.io/r{n}": 1 for n in range(3000)}}))
+        review["request"]["object"]["spec"]["template"]["spec"]["containers"] = [{"name": f"c{n}"} for n in range(20)]
+    else:
+        lab.create(*(resource_quota(tenant, {f"requests.x.io/r{n}": 1 for n in range(200)}) for _ in range(10)))
+    allot = leader(lab)
+
+    def nanoseconds_of(name):
+        return sum(int((thread / "schedstat").read_text().split()[0])
+                   for thread in Path(f"/proc/{allot.process.pid}/task").iterdir()
+                   if (thread / "comm").read_text().strip() == name)
+
+    before = {name: nanoseconds_of(name) for name in ["allot-serve", "allot-work"]}
+    for _ in range(10):
+        allot.call("GET", "/metrics").must() if work == "scrapes" else allot.review(review)
+    serving, apart = (nanoseconds_of(name) - spent for name, spent in before.items())
+
+    assert serving < apart
 
 
 def test_failed_creates_of_one_name_are_one_reservation(lab):

@@ -128,6 +128,21 @@ def test_the_standby_takes_over_from_a_killed_leader_ten_times_in_a_row(lab):
     pair.assert_refills_exactly(namespace)
 
 
+def test_a_leader_allows_nothing_that_neither_its_standby_nor_the_lease_knows_of(lab):
+    proxies = [lab.proxy(), lab.proxy()]
+    pair = Pair(lab, [{"kubeconfig": proxy.kubeconfig} for proxy in proxies])
+    leader = pair.leader_with_standby()
+    standby = pair.other(leader)
+
+    with proxies[pair.replicas.index(leader)].hold_requests("/leases/"):
+        standby.process.send_signal(signal.SIGSTOP)
+        answer = ask(leader, pair.roomy)
+    wait_for("it to go on alone", lambda: ask(leader, pair.roomy) == 200)
+    standby.process.send_signal(signal.SIGCONT)
+
+    assert answer == 503
+
+
 def test_a_frozen_leader_is_replaced_and_allows_nothing_when_it_wakes(lab):
     """It wakes within its Lease, with room in its cache and no news from the API server."""
     _, (small,) = lab.team({"pods": 1}, namespaces=1)

@@ -121,6 +121,18 @@ def test_a_404_from_a_proxy_neither_empties_the_cache_nor_lifts_a_quota(lab):
     assert answers == {403}
 
 
+def test_a_404_from_a_proxy_does_not_show_that_a_write_failed(lab):
+    namespace, proxy = team(lab, 1), FaultyProxy(lab)
+    allot = leading(lab.allot(kubeconfig=proxy.kubeconfig, commit_window="1s"))
+
+    with proxy.answering(r"/pods/unseen$", 404, "404 page not found"):
+        assert ask(allot, namespace, "unseen") == 200
+        wait_for("a second lookup", lambda: len(proxy.faked) >= 2)
+        assert ask(allot, namespace) == 429
+
+    wait_for("the API server's own word", lambda: allot.metric("allot_open_reservations") == 0)
+
+
 def test_a_follower_with_an_old_cache_forwards_or_sends_reviews_elsewhere(lab):
     full, proxy = team(lab, 1, stored=1), lab.proxy()
     labels = {"team": full}
