@@ -71,7 +71,9 @@ def creates(run: Run) -> Iterator[Row]:
 
         for name, lab in labs.items():
             create_pods(run, lab, pids[name], 8)  # An API server is slow at first.
-        for clients, results in [(1, rounds(1, "plugin", "null", "standby")), (32, rounds(32, *labs))]:
+        # An API server slows as it fills, so the rounds that all take part in come first.
+        results_of_32 = rounds(32, *labs)
+        for clients, results in [(1, rounds(1, "plugin", "null", "standby")), (32, results_of_32)]:
             measure = f"Pod creates a second, {clients} at a time"
             yield ratio(f"{measure} ÷ the built-in plugin", "per_second", results["standby"], results["plugin"])
             yield ratio(f"{measure} ÷ a webhook that does nothing", "per_second", results["standby"], results["null"])
