@@ -60,6 +60,9 @@ bool is_updating(const Field& object, Type type) {
   const Field status = object["status"];
   const auto number = [](const Field& field) { return field.integer().value_or(0); };
   if (type != Type::stateful_set && type != Type::daemon_set) return false;
+  // It may be between its last old pod and its first new one.
+  if (number(status["replicas"]) == 0 && status["currentRevision"].text() != status["updateRevision"].text())
+    return true;
   return number(status["observedGeneration"]) < number(object["metadata"]["generation"]) ||
          (type == Type::stateful_set
               ? number(status["updatedReplicas"]) < number(status["replicas"])

@@ -109,6 +109,10 @@ TEST_CASE("a workload that lost its last pod in a rollout gets the sidecars that
   const Text updating = workload("StatefulSet", "", app(), "db, uid: db, generation: 2");
   check_sizes({
       {"all have it", meshed + updating, db, "pods=1 requests.cpu=750m"},
+      {"its controller has seen the change",
+       meshed + object("apps/v1", "StatefulSet", "db, uid: db",
+                       "spec: {template: {spec: {" + app() + "}}}, status: {currentRevision: a, updateRevision: b}"),
+       db, "pods=1 requests.cpu=750m"},
       {"one has not", meshed + plain + updating, db, "pods=1 requests.cpu=500m"},
       {"it is in no rollout", meshed + db, db, "pods=1 requests.cpu=500m"},
       {"it is new", meshed, db, "pods=1 requests.cpu=500m"},
