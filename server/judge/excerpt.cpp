@@ -1,9 +1,36 @@
 #include "server/judge/excerpt.h"
 
+#include "admission/objects/limit_range.h"
 #include "admission/objects/node.h"
 #include "admission/objects/workload.h"
 
 namespace allot {
+namespace {
+
+std::size_t parts_of(const PodSpec& spec) {
+  return spec.containers.size() + spec.init_containers.size() + spec.volumes.size();
+}
+
+// About how many containers and claims may be held against the namespace's policy: the review's, and its neighbours'.
+std::size_t parts_to_check(const State& state, const Review& review) {
+  constexpr std::size_t bytes_per_part = 100;
+  std::size_t parts = state.allowance().used(review.ns, Allowance::Part::objects) / bytes_per_part;
+  for (const std::string_view resource : Workload::resource_names) parts += state.in(resource, review.ns).size();
+  if (review.pod_spec) parts += parts_of(*review.pod_spec);
+  if (const auto* workload = as<Workload>(review.object); workload != nullptr && workload->pod_template)
+    parts += parts_of(workload->pod_template->spec) + workload->pod_template->claims.size();
+  return parts;
+}
+
+// One for each few bytes of LimitRange, since to put a breach into words takes many times as long as to find it.
+std::size_t steps_per_part(const State& state, const Totals& totals, const Review& review) {
+  constexpr std::size_t bytes_per_step = 8;
+  const std::size_t written = as<LimitRange>(review.object) != nullptr ? review.object->weight() : 0;
+  return totals.work_in(review.ns) +
+         (written + state.allowance().used(review.ns, Allowance::Part::limit_ranges)) / bytes_per_step;
+}
+
+}  // namespace
 
 Excerpt::Excerpt(const State& state, const Totals& totals, const JudgeSettings& settings)
     : settings_(settings),
@@ -35,6 +62,7 @@ void Excerpt::add_namespace(const State& state, const Totals& totals, const std:
 void Excerpt::add_review(const State& state, const Totals& totals, const Review& review) {
   add_namespace(state, totals, review.ns);
   work_ += state.in(Node::resource_name, "").size() * 4;
+  work_ += parts_to_check(state, review) * steps_per_part(state, totals, review);
   const auto* quota = as<Quota>(review.object);
   if (quota == nullptr) return;
   reach_ = reach_of(state, totals, *quota);

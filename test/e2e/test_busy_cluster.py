@@ -159,7 +159,8 @@ def test_long_work_is_not_done_on_the_threads_that_serve(lab, work):
         lab.create(limit_range(tenant, {"type": "Container", "max": {f"x.io/r{n}": 1 for n in range(3000)}}))
         review["request"]["object"]["spec"]["template"]["spec"]["containers"] = [{"name": f"c{n}"} for n in range(20)]
     else:
-        lab.create(*(resource_quota(tenant, {f"requests.x.io/r{n}": 1 for n in range(200)}) for _ in range(10)))
+        lab.create(*(resource_quota(tenant, {f"requests.x.io/r{n}": 1 for n in range(200)}, f"q{number}")
+                     for number in range(10)))
     allot = leader(lab)
 
     def nanoseconds_of(name):

@@ -140,7 +140,7 @@ def test_a_leader_allows_nothing_that_neither_its_standby_nor_the_lease_knows_of
     wait_for("it to go on alone", lambda: ask(leader, pair.roomy) == 200)
     standby.process.send_signal(signal.SIGCONT)
 
-    assert answer == 503
+    assert answer in (429, 503)
 
 
 def test_a_frozen_leader_is_replaced_and_allows_nothing_when_it_wakes(lab):

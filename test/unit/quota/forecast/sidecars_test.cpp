@@ -111,7 +111,7 @@ TEST_CASE("a workload that lost its last pod in a rollout gets the sidecars that
       {"all have it", meshed + updating, db, "pods=1 requests.cpu=750m"},
       {"its controller has seen the change",
        meshed + object("apps/v1", "StatefulSet", "db, uid: db",
-                       "spec: {template: {spec: {" + app() + "}}}, status: {currentRevision: a, updateRevision: b}"),
+                       "spec: {template: {spec: {" + app() + "}}}\nstatus: {currentRevision: a, updateRevision: b}"),
        db, "pods=1 requests.cpu=750m"},
       {"one has not", meshed + plain + updating, db, "pods=1 requests.cpu=500m"},
       {"it is in no rollout", meshed + db, db, "pods=1 requests.cpu=500m"},
