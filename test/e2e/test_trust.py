@@ -176,7 +176,7 @@ def test_a_watch_that_waits_in_a_queue_is_not_listed_again(lab):
 
     wait_for("the watch after it", lambda: proxy.count(proxy.POD_WATCH) >= watches + 2)
     assert proxy.count(POD_LIST) == lists
-    assert allot.log_lines("silent") == []
+    assert allot.log_lines("silent|cannot watch pods") == []
 
 
 def test_half_a_surrogate_pair_in_a_stored_object_does_not_break_its_watch(lab):
