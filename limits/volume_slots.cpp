@@ -16,7 +16,7 @@ namespace {
 // The node on which `object` holds slots, or nothing.
 std::string_view node_of(const ObjectPtr& object) {
   if (const auto* pod = as<Pod>(object))
-    return pod->finished || pod->volumes.empty() ? std::string_view() : pod->node_name;
+    return pod->finished || pod->volumes.empty() ? std::string_view() : *pod->node_name;
   const auto* attachment = as<VolumeAttachment>(object);
   return attachment != nullptr ? attachment->node_name : std::string_view();
 }
@@ -134,7 +134,7 @@ Verdict VolumeSlots::judge(const Review& review, std::span<const Pod* const> pen
   const bool binds = !review.pod_spec;
   const Pod* pod = binds ? state_.get<Pod>(review.ns, review.name) : as<Pod>(review.object);
   // The API server itself refuses to bind a pod that is missing or bound.
-  if (pod == nullptr || pod->volumes.empty() || (binds && !pod->node_name.empty())) return Verdict::allow();
+  if (pod == nullptr || pod->volumes.empty() || (binds && !pod->node_name->empty())) return Verdict::allow();
   const auto object = [&](std::vector<std::string> lines) {
     Findings found = findings(Rule::volume_limit, std::move(lines));
     return !binds || deny_bindings ? Verdict::deny(std::move(found)) : Verdict::warn(std::move(found));

@@ -20,7 +20,7 @@ void touch(Tier& leaf) {
 }
 
 std::vector<std::string_view> nodes_of(const Pod& pod) {
-  return pod.node_name.empty() ? named_nodes(*pod.details->placement) : std::vector<std::string_view>{pod.node_name};
+  return pod.node_name->empty() ? named_nodes(*pod.details->placement) : std::vector<std::string_view>{*pod.node_name};
 }
 
 }  // namespace
@@ -136,7 +136,7 @@ PoolSet Account::pools_of(const Object& object, const State& state) const {
   const Pod* pod = metering().has_pool_keys() ? as<Pod>(&object) : nullptr;
   if (pod == nullptr) return every_pool;
   const Shared<Placement>& placement = pod->details->placement;
-  if (pod->node_name.empty() && proved_ && proved_->first.is(placement)) return proved_->second;
+  if (pod->node_name->empty() && proved_ && proved_->first.is(placement)) return proved_->second;
   const std::vector<std::string_view> nodes = nodes_of(*pod);
   if (nodes.empty()) return proved_.emplace(placement, pools_not_avoided(*placement, metering().pools())).second;
   PoolSet found = 0;

@@ -102,10 +102,10 @@ class QuotaCheck {
     if (pod == nullptr && context_.role == Role::alone) return Verdict::allow();
     if (pod == nullptr || (binding.uid && binding.uid != pod->uid && binding.uid != Uid::from(review_.uid)))
       return wait("allot has not seen this pod yet; try again");
-    if (!pod->node_name.empty()) return Verdict::allow();
+    if (!pod->node_name->empty()) return Verdict::allow();
 
     auto bound = std::make_shared<Pod>(*pod);
-    bound->node_name = binding.node_name;
+    bound->node_name = shared_name(binding.node_name);
     bound->details = {};
     object_ = std::move(bound);
     old_ = pod;

@@ -57,15 +57,15 @@ PodVolume read_volume(const Field& field) {
 void write_pod(JsonWriter& out, const Pod& pod) {
   write_amounts(out, "requests", pod.strict_sums().requests);
   write_amounts(out, "limits", pod.strict_sums().limits);
-  out.member("priorityClass", pod.priority_class);
+  out.member("priorityClass", *pod.priority_class);
   out.member("active", pod.uses_quota());
   out.member("bestEffort", pod.best_effort);
   out.member("deadline", pod.has_deadline);
   out.member("crossNamespace", pod.cross_namespace_affinity);
   if (pod.hashed_names) out.member("hashedNames", true);
-  out.member_unless_empty("node", pod.node_name);
-  if (pod.node_name.empty() && !pod.details->placement->unknown) out.member("placement", *pod.details->placement);
-  if (!pod.node_name.empty() && !pod.volumes.empty())
+  out.member_unless_empty("node", *pod.node_name);
+  if (pod.node_name->empty() && !pod.details->placement->unknown) out.member("placement", *pod.details->placement);
+  if (!pod.node_name->empty() && !pod.volumes.empty())
     out.objects("volumes", pod.volumes, [&](const PodVolume& volume) { write_volume(out, volume); });
 }
 
@@ -115,13 +115,13 @@ std::shared_ptr<Object> read_usage(const Field& entry) {
   if (const Field field = entry["pod"]) {
     auto pod = std::make_shared<Pod>();
     pod->footprint = Footprint(read_resources(field));
-    pod->priority_class = field["priorityClass"].text();
+    pod->priority_class = shared_name(field["priorityClass"].text());
     pod->finished = !is_set(field["active"]);
     pod->best_effort = is_set(field["bestEffort"]);
     pod->has_deadline = is_set(field["deadline"]);
     pod->cross_namespace_affinity = is_set(field["crossNamespace"]);
     pod->hashed_names = is_set(field["hashedNames"]);
-    pod->node_name = field["node"].text();
+    pod->node_name = shared_name(field["node"].text());
     const Field placement = field["placement"];
     pod->details = Shared(PodDetails{Shared(placement ? read_placement(placement) : Placement{.unknown = true})});
     for (const Field volume : field["volumes"].items()) pod->volumes.push_back(read_volume(volume));

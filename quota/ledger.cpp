@@ -18,8 +18,8 @@ bool is_charged_alike(const ObjectPtr& old, const ObjectPtr& now) {
   if (before == nullptr || after == nullptr) return false;
   const auto traits = [](const Pod& pod) {
     return std::tuple(pod.uses_quota(), pod.best_effort, pod.has_deadline, pod.cross_namespace_affinity,
-                      pod.hashed_names, pod.copies, std::string_view(pod.priority_class),
-                      std::string_view(pod.node_name));
+                      pod.hashed_names, pod.copies, std::string_view(*pod.priority_class),
+                      std::string_view(*pod.node_name));
   };
   return before->footprint.is(after->footprint) && before->details.is(after->details) &&
          traits(*before) == traits(*after);

@@ -80,7 +80,7 @@ PoolSet Metering::pools_of(const Object& object, const State& state) const {
   const Pod* pod = has_pool_keys_ ? as<Pod>(&object) : nullptr;
   if (pod == nullptr) return every_pool;
   const auto of_node = [&](std::string_view name) { return pools_of_node(state.get<Node>("", name), pools()); };
-  if (!pod->node_name.empty()) return of_node(pod->node_name);
+  if (!pod->node_name->empty()) return of_node(*pod->node_name);
   const std::vector<std::string_view> named = named_nodes(*pod->details->placement);
   PoolSet found = named.empty() ? pools_not_avoided(*pod->details->placement, pools()) : 0;
   for (const std::string_view name : named) found |= of_node(name);

@@ -14,7 +14,7 @@ std::size_t load_of(const Reservation& reservation) { return 1 + reservation.obj
 
 const Pod* taking_slots(const Reservation& reservation) {
   const auto* pod = as<Pod>(reservation.object);
-  return pod != nullptr && !pod->node_name.empty() && !pod->volumes.empty() ? pod : nullptr;
+  return pod != nullptr && !pod->node_name->empty() && !pod->volumes.empty() ? pod : nullptr;
 }
 
 Resources larger_of(Resources left, const Resources& right) {
@@ -26,13 +26,13 @@ Resources larger_of(Resources left, const Resources& right) {
 std::shared_ptr<Object> covering_pod(const Pod& left, const Pod& right) {
   const auto traits = [](const Pod& pod) {
     return std::tuple(pod.uses_quota(), pod.best_effort, pod.has_deadline, pod.cross_namespace_affinity,
-                      pod.hashed_names, std::string_view(pod.priority_class), std::string_view(pod.node_name));
+                      pod.hashed_names, std::string_view(*pod.priority_class), std::string_view(*pod.node_name));
   };
   const auto same_volume = [](const PodVolume& a, const PodVolume& b) {
     return a.name == b.name && (a.disk && b.disk ? *a.disk == *b.disk : a.disk == b.disk);
   };
   if (traits(left) != traits(right) || left.details->placement != right.details->placement ||
-      (!left.node_name.empty() &&
+      (!left.node_name->empty() &&
        !std::equal(left.volumes.begin(), left.volumes.end(), right.volumes.begin(), right.volumes.end(), same_volume)))
     return nullptr;
   Resources sums = larger_of(left.strict_sums(), right.strict_sums());
@@ -50,7 +50,7 @@ bool Reservation::settled_by(const Object& stored) const {
   if (type == Type::write) return old_version == 0 || stored.resource_version > old_version;
   // A binding names no version, so other writes do not stop it.
   const auto* pod = as<Pod>(&stored);
-  return pod != nullptr && !pod->node_name.empty();
+  return pod != nullptr && !pod->node_name->empty();
 }
 
 std::shared_ptr<Object> covering(const Object& left, const Object& right) {
@@ -106,7 +106,7 @@ Reservations::OwnerKey Reservations::owner_key(const Reservation& reservation) {
 void Reservations::add(Reservation reservation) {
   const Object& object = *reservation.object;
   if (object.owner) by_owner_.emplace(owner_key(reservation), &object);
-  if (const Pod* pod = taking_slots(reservation)) by_node_[{pod->node_name, reservation.id}] = pod;
+  if (const Pod* pod = taking_slots(reservation)) by_node_[{*pod->node_name, reservation.id}] = pod;
   if (reservation.type == Reservation::Type::unknown) unknown_.insert(&object);
   const std::size_t load = load_of(reservation);
   load_[object.ns] += load;
@@ -118,7 +118,7 @@ void Reservations::add(Reservation reservation) {
 bool Reservations::forget(const Reservation& reservation) {
   const Object& object = *reservation.object;
   if (object.owner) by_owner_.erase(owner_key(reservation));
-  if (const Pod* pod = taking_slots(reservation)) by_node_.erase({pod->node_name, reservation.id});
+  if (const Pod* pod = taking_slots(reservation)) by_node_.erase({*pod->node_name, reservation.id});
   unknown_.erase(&object);
   const std::size_t load = load_of(reservation);
   if (const auto in_namespace = load_.find(object.ns); (in_namespace->second -= load) == 0) load_.erase(in_namespace);

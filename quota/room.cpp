@@ -172,7 +172,7 @@ class RoomCheck {
     const auto* pod = as<Pod>(&write_.object);
     const std::string& name = metering_.meters()[exceeded_.tier->lines[exceeded_.first_line].meter].pool;
     for (const Quota::Pool& pool : metering_.pools())
-      if (pool.name == name && pod != nullptr && pod->node_name.empty()) return ". " + how_to_avoid(pool);
+      if (pool.name == name && pod != nullptr && pod->node_name->empty()) return ". " + how_to_avoid(pool);
     return {};
   }
 

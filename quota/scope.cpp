@@ -16,7 +16,7 @@ bool pod_in_scope(const Requirement& scope, const Pod& pod) {
   if (name == "NotBestEffort") return !pod.best_effort;
   if (name == "CrossNamespacePodAffinity") return pod.cross_namespace_affinity;
   if (name != "PriorityClass") return false;
-  return pod.priority_class.empty() ? scope.matches(std::nullopt) : scope.matches(pod.priority_class);
+  return pod.priority_class->empty() ? scope.matches(std::nullopt) : scope.matches(*pod.priority_class);
 }
 
 bool claim_in_scope(const Requirement& scope, const Claim& claim) {

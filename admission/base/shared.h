@@ -1,9 +1,11 @@
 #pragma once
 
-#include <array>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <cstdint>
-#include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace allot {
 
@@ -12,35 +14,49 @@ inline std::uint64_t mix_hash(std::uint64_t hash, std::string_view text) {
   return mix_hash(hash, std::hash<std::string_view>{}(text));
 }
 
-// An immutable value. The pods of a workload have the same parts, so equal values that are made close together on one
-// thread share their memory. T needs `hash_of`, `weight_of` and `interchangeable`.
-template <class T>
+inline std::uint64_t hash_of(const std::string& text) { return mix_hash(0, text); }
+inline std::size_t weight_of(const std::string& text) { return text.size(); }
+inline bool interchangeable(const std::string& left, const std::string& right) { return left == right; }
+
+// An immutable value, in the room of one pointer. The pods of a workload have the same parts, so equal values that are
+// made close together on one thread share their memory. T needs `hash_of`, `weight_of` and `interchangeable`.
+template <class T, int RecentBits = 10, std::size_t HeaviestToKeep = 2048>
 class Shared {
  public:
   Shared() = default;
   explicit Shared(T value) {
-    constexpr int recent_bits = 10;
-    constexpr std::size_t heaviest_to_keep = 2048;
-    thread_local std::array<std::shared_ptr<const T>, 1 << recent_bits> recent;
-    auto& slot = recent.at(hash_of(value) >> (64 - recent_bits));
-    if (slot && interchangeable(*slot, value)) {
-      value_ = slot;
+    thread_local std::vector<boost::intrusive_ptr<const Counted>> recent(1 << RecentBits);
+    auto& slot = recent[hash_of(value) >> (64 - RecentBits)];
+    if (slot && interchangeable(slot->value, value)) {
+      counted_ = slot;
       return;
     }
-    value_ = std::make_shared<const T>(std::move(value));
-    if (weight_of(*value_) <= heaviest_to_keep) slot = value_;
+    counted_.reset(new Counted(std::move(value)));
+    if (weight_of(counted_->value) <= HeaviestToKeep) slot = counted_;
   }
 
   const T& operator*() const {
     static const T nothing{};
-    return value_ ? *value_ : nothing;
+    return counted_ ? counted_->value : nothing;
   }
   const T* operator->() const { return &**this; }
-  bool is(const Shared& other) const { return value_ == other.value_; }
+  bool is(const Shared& other) const { return counted_ == other.counted_; }
   bool operator==(const Shared& other) const { return is(other) || **this == *other; }
 
  private:
-  std::shared_ptr<const T> value_;
+  struct Counted : boost::intrusive_ref_counter<Counted> {
+    explicit Counted(T made) : value(std::move(made)) {}
+    T value;
+  };
+
+  boost::intrusive_ptr<const Counted> counted_;
 };
+
+// Such as a node's. A cluster has thousands, and a list brings them in no order.
+using SharedName = Shared<std::string, 15, 100>;
+
+inline SharedName shared_name(std::string_view name) {
+  return name.empty() ? SharedName() : SharedName(std::string(name));
+}
 
 }  // namespace allot

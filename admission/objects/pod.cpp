@@ -149,8 +149,8 @@ void describe_pod(const PodSpec& spec, Pod& pod) {
   pod.cross_namespace_affinity = spec.cross_namespace_affinity;
   pod.footprint = Footprint(sums_of(spec));
   pod.details = spec.node_name.empty() ? Shared(PodDetails{.placement = spec.placement}) : Shared<PodDetails>();
-  pod.node_name = spec.node_name;
-  pod.priority_class = spec.priority_class;
+  pod.node_name = shared_name(spec.node_name);
+  pod.priority_class = shared_name(spec.priority_class);
   pod.volumes = spec.volumes;
 }
 

@@ -36,8 +36,8 @@ struct Pod final : Object {
   WallTime grace_ends = WallTime::max();
   Footprint footprint;  // What Kubernetes charges: with overhead, and with what an unfinished resize still holds.
   Shared<PodDetails> details;
-  std::string node_name;
-  std::string priority_class;
+  SharedName node_name;
+  SharedName priority_class;
   std::vector<PodVolume> volumes;
 
   // Any other pod counts only as an object.

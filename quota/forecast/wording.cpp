@@ -26,7 +26,7 @@ std::string say_way_out_of_pool(const Plan& plan, const Budget::Line& line) {
   const std::string& name = line.metering->meters()[line.meter].pool;
   for (const Quota::Pool& pool : line.metering->pools())
     if (const std::string way = pool.name == name ? how_to_avoid(pool) : "";
-        !way.empty() && plan.model.pod.node_name.empty())
+        !way.empty() && plan.model.pod.node_name->empty())
       return " " + way;
   return {};
 }

@@ -27,7 +27,7 @@ SourceScope scope_of(const Bundle& bundle) {
       scope.planned.push_back(entry.object);
     // A node's volume slots are taken by pods of every namespace.
     const auto* pod = as<Pod>(object);
-    if (pod != nullptr && !pod->node_name.empty() && !pod->volumes.empty()) scope.all_namespaces = true;
+    if (pod != nullptr && !pod->node_name->empty() && !pod->volumes.empty()) scope.all_namespaces = true;
   }
   return scope;
 }

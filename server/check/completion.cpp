@@ -14,8 +14,8 @@ namespace {
 bool charges_the_same(const Pod& left, const Pod& right) {
   return left.footprint == right.footprint && left.has_deadline == right.has_deadline &&
          left.cross_namespace_affinity == right.cross_namespace_affinity &&
-         (left.priority_class.empty() || left.priority_class == right.priority_class) &&
-         (left.node_name.empty() || left.node_name == right.node_name) && left.volumes.size() == right.volumes.size();
+         (left.priority_class->empty() || left.priority_class == right.priority_class) &&
+         (left.node_name->empty() || left.node_name == right.node_name) && left.volumes.size() == right.volumes.size();
 }
 
 // Applying a pod again changes nothing, whatever the policy is by now. Its resources cannot be updated, so a pod that

@@ -22,7 +22,8 @@ Judge::Judge(JudgeSettings chosen, Use use)
             ledger.totals().minor_version()},
       advisers_(list_advisers(scene)),
       keepers_(list_keepers()) {
-  use == Use::cache ? state.limit_namespaces() : owners.follow(state);
+  if (use == Use::whole) owners.follow(state);
+  if (use == Use::cache) state.limit_namespaces();
   gather_descriptions();
   state.observe([this](const ObjectPtr& old, const ObjectPtr& now) {
     if (as<WorkloadKind>(old) != nullptr || as<WorkloadKind>(now) != nullptr) gather_descriptions();
@@ -133,9 +134,9 @@ void Judge::store(const Review& review) {
     state.erase(review.resource, review.ns, review.name);
   } else if (const auto* binding = as<Binding>(review.object)) {
     const auto* pod = state.get<Pod>(review.ns, review.name);
-    if (pod == nullptr || !pod->node_name.empty()) return;
+    if (pod == nullptr || !pod->node_name->empty()) return;
     auto bound = std::make_shared<Pod>(*pod);
-    bound->node_name = binding->node_name;
+    bound->node_name = shared_name(binding->node_name);
     bound->details = {};
     state.put(std::move(bound));
   } else if (const auto* scale = as<Scale>(review.object)) {

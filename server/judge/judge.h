@@ -12,8 +12,9 @@ namespace allot {
 // one. It takes no lock.
 class Judge {
  public:
-  // A cache holds each namespace to its allowance, and is asked for forecasts only through an excerpt.
-  enum class Use { whole, cache };
+  // What is served is asked for forecasts only through an excerpt. A cache is served, and also holds each namespace to
+  // its allowance.
+  enum class Use { whole, served, cache };
 
   explicit Judge(JudgeSettings chosen = {}, Use use = Use::whole);
   Judge(const Judge&) = delete;

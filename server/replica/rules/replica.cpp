@@ -22,7 +22,7 @@ Duration patience_for(const std::optional<Replica::Options>& options) {
 }  // namespace
 
 Replica::Replica(JudgeSettings settings, std::optional<Options> options)
-    : judge_(std::move(settings), options ? Judge::Use::cache : Judge::Use::whole),
+    : judge_(std::move(settings), options ? Judge::Use::cache : Judge::Use::served),
       home_(options ? options->home : ""),
       trust_(patience_for(options), notes_),
       synced_(!options) {
