@@ -26,8 +26,6 @@ class Connection final : private Request {
         open_(open),
         entry_(open.insert(open.end(), {.socket = stream_.next_layer(), .active_at = steady_clock::now()})) {
     tune(entry_->socket);
-    // Asio would have OpenSSL free its buffers after every record.
-    SSL_clear_mode(stream_.native_handle(), SSL_MODE_RELEASE_BUFFERS);
   }
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
