@@ -39,6 +39,7 @@ class Shared {
     static const T nothing{};
     return counted_ ? counted_->value : nothing;
   }
+  explicit operator bool() const { return counted_ != nullptr; }  // Whether it was given a value.
   const T* operator->() const { return &**this; }
   bool is(const Shared& other) const { return counted_ == other.counted_; }
   bool operator==(const Shared& other) const { return is(other) || **this == *other; }

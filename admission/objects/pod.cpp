@@ -115,8 +115,8 @@ std::uint64_t hash_of(const PodDetails& details) {
 }
 
 std::size_t weight_of(const PodDetails& details) {
-  return weight_of(*details.placement) + (details.resized ? weight_of(*details.resized) : 0) +
-         weight_of(details.labels) + details.makeup.size();
+  return weight_of(*details.placement) + weight_of(*details.resized) + weight_of(details.labels) +
+         details.makeup.size();
 }
 
 std::optional<PodSpec> Pod::makeup() const {
@@ -138,7 +138,7 @@ std::shared_ptr<Object> Pod::shed() const {
   kept->hashed_names = true;
   kept->footprint = Footprint(with_hashed_names(*footprint));
   PodDetails rest{.placement = Shared(Placement{.unknown = true})};
-  if (details->resized) rest.resized = with_hashed_names(*details->resized);
+  if (details->resized) rest.resized = Footprint(with_hashed_names(*details->resized));
   kept->details = Shared(std::move(rest));
   return kept;
 }
@@ -168,7 +168,7 @@ PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod) {
     // The kubelet may yet grant it, or the one after it, by a status write that no one can refuse.
     if (infeasible) {
       PodDetails details = *pod.details;
-      details.resized = sums_of(*as_held_by_node(spec, status, false));
+      details.resized = Footprint(sums_of(*as_held_by_node(spec, status, false)));
       pod.details = Shared(std::move(details));
     }
   }

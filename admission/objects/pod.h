@@ -13,7 +13,7 @@ namespace allot {
 struct PodDetails {
   Shared<Placement> placement;  // While it has no node.
   // Its sums with all that its spec asks for, while a resize is marked Infeasible.
-  std::optional<Resources> resized;
+  Footprint resized;
   std::string makeup;  // See Pod::makeup. As JSON, which takes a third of the memory.
   Labels labels;       // While it has no controller, and so may be adopted.
 

@@ -72,6 +72,22 @@ TEST_CASE("pods share their sums only where they print alike") {
     CHECK(footprint(cpu)->requests.find("cpu")->to_string() == cpu);
 }
 
+TEST_CASE("pods share the name of their node, and each keeps its own among more nodes than are remembered") {
+  const auto on = [](const std::string& node) {
+    return as<Pod>(pod({.name = "p", .more_spec = "'nodeName':'" + node + "',"}))->node_name;
+  };
+  const SharedName first = on("first");
+  CHECK(first.is(on("first")));
+  CHECK(on("")->empty());
+
+  std::vector<SharedName> names;
+  for (std::size_t node = 0; node < 50'000; ++node) names.push_back(shared_name(std::to_string(node)));
+  std::size_t kept = 0;
+  while (kept < names.size() && *names[kept] == std::to_string(kept)) ++kept;
+  CHECK(kept == names.size());
+  CHECK(first == on("first"));
+}
+
 TEST_CASE("an error names the field and the cause") {
   CHECK_THROWS_WITH(quota("'memory':'2GB'"),
                     "spec.hard.memory: \"2GB\" is not a quantity (write it like 500m, 2G or 2Gi)");
