@@ -4,6 +4,7 @@
 
 #include "admission/objects/kinds.h"
 #include "admission/objects/namespace.h"
+#include "admission/objects/quota.h"
 
 namespace allot {
 namespace {
@@ -11,6 +12,13 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int objects_per_slice = 200;
+
+// Of allot's kinds that are watched, only quotas have a status.
+bool is_edit(const State& state, const ObjectPtr& object) {
+  const auto* before = as<Quota>(state.find(object->resource, object->ns, object->name));
+  const auto* after = as<Quota>(object);
+  return before == nullptr || after == nullptr || before->uid != after->uid || before->generation != after->generation;
+}
 
 }  // namespace
 
@@ -103,6 +111,7 @@ void Cache::on_event(std::string_view resource, const ObjectPtr& object, bool de
   WatchHealth* watch = trust_.find(resource);
   if (watch == nullptr) return;
   if (object) {
+    if (!deleted && may_be_pruned(resource) && is_edit(judge_.state, object)) watch->on_edit();
     deleted ? judge_.state.erase(resource, object->ns, object->name) : judge_.state.put(object);
     watch->on_object(version);
   }

@@ -7,8 +7,8 @@
 
 namespace allot {
 
-// For a second after a CRD gains a field, an open watch still shows objects without it, and then ends early. Those
-// objects must be read again, though their versions are the same.
+// For a second after a CRD gains a field, an open watch still shows objects without it, and then ends. So after a watch
+// that showed an edit or ended early, the objects must be read again, though their versions are the same.
 inline bool may_be_pruned(std::string_view resource) { return resource.ends_with(".allot.dev"); }
 
 // How the list and watch of one resource are doing, and what to do next. Events and times go in; it does no I/O.
@@ -46,6 +46,8 @@ class WatchHealth {
   void on_cleared(Instant now);
   void on_opened(Instant now);
   void on_event(ResourceVersion version, Instant now);
+  // The watch has shown a new object, or a change to more than a status.
+  void on_edit() { must_list_ = must_list_ || may_be_pruned(resource_); }
   // False if it ended early, and so proved nothing.
   bool on_ended(Instant now);
   void on_failure(const Failure& failure);

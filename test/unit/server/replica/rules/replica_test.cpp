@@ -67,6 +67,32 @@ struct Leading {
   State& state = replica.judge().state;
 };
 
+TEST_CASE("ClusterQuotas are listed again after a watch that showed an edit, which a changing CRD may have pruned") {
+  using Action = WatchHealth::Step::Action;
+  const std::string resource(Quota::cluster_resource_name);
+  Replica replica{{}, Replica::Options{.leadership = {.identity = "a_1"}, .resources = {resource}}};
+  Cache& cache = replica.cache();
+  Instant now{1h};
+  ResourceVersion version = 10;
+  const auto report = [&](const std::function<void(WatchHealth&)>& event) { cache.report(resource, now, event); };
+  const auto step_after_watching = [&](std::int64_t generation) {
+    const auto quota = std::make_shared<Quota>(*as<Quota>(team_quota("'pods':'1'")));
+    quota->generation = generation;
+    report([&](WatchHealth& health) { health.on_listed(version, now); });
+    const auto watch = cache.next_step(resource, now);
+    report([&](WatchHealth& health) { health.on_opened(now); });
+    cache.on_event(resource, quota, false, ++version, now);
+    report([&](WatchHealth& health) { health.on_ended(now += watch->length); });
+    return cache.next_step(resource, now)->action;
+  };
+
+  replica.tick(now, {});
+  REQUIRE(cache.next_step(resource, now));
+  CHECK(step_after_watching(1) == Action::list);
+  CHECK(step_after_watching(1) == Action::watch);
+  CHECK(step_after_watching(2) == Action::list);
+}
+
 TEST_CASE_METHOD(Leading, "a controller hears 429 within 100 ms and no request to retry, and a person waits a second") {
   state.put(quota("'pods':'1'"));
   SECTION("for a reservation") { REQUIRE(answer(create({"first"})).allowed()); }
