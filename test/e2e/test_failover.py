@@ -192,8 +192,9 @@ def test_the_link_between_the_two_breaks_while_both_reach_the_api_server(lab):
         with links[0].broken(), links[1].broken():
             wait_for("the standby to leave the Lease",
                      lambda: "allot.dev/standby" not in pair.lease()["metadata"]["annotations"])
-            follower = pair.other(pair.leader())
-            wait_for("the follower to send reviews elsewhere", lambda: ask(follower, pair.roomy) == 503)
+            # Either may have won the Lease.
+            wait_for("the follower to send reviews elsewhere",
+                     lambda: ask(pair.other(pair.leader()), pair.roomy) == 503)
             load.wait_more(4, code=201)
             assert codes(lab.api.create(pod(pair.roomy)) for _ in range(10)) == {201: 10}
         pair.leader_with_standby()
