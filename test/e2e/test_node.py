@@ -192,6 +192,27 @@ def test_a_wrong_secret_leaves_the_old_pods_serving(allot, sources):
     assert {one["metadata"]["name"] for one in allot.pods()} == old
 
 
+def test_a_change_of_source_cannot_end_while_a_pod_is_within_its_grace_period(allot):
+    allot.upgrade(tls={"changing": True})
+    # No kubelet has its node, so it stays until it is removed by force.
+    stopping = manifest("v1", "Pod", "stopping", HOME, spec={**allot.pods()[0]["spec"], "nodeName": "gone"})
+    stopping["metadata"]["labels"] = {"app.kubernetes.io/name": "allot"}
+    allot.api.create(stopping).must()
+
+    def delete(*flags):
+        allot.node.kubectl("--namespace", HOME, "delete", "pod/stopping", "--wait=false", "--ignore-not-found", *flags)
+
+    try:
+        delete("--grace-period=300")
+        assert "pods with the old certificate still run" in allot.upgrade(check=False, tls={"changing": False}).stderr
+        delete("--grace-period=1")
+        wait_for("the grace period to end", lambda: allot.upgrade(check=False, tls={"changing": False}).returncode == 0)
+        assert allot.api.get(stopping)
+    finally:
+        delete("--force")
+    allot.wait_settled()
+
+
 @pytest.mark.parametrize("tour", [("secret", "issuer", "own"), ("issuer", "secret", "own")], ids="-".join)
 def test_each_change_of_certificate_source_fails_no_create(allot, sources, tour):
     for source in tour:
@@ -199,8 +220,8 @@ def test_each_change_of_certificate_source_fails_no_create(allot, sources, tour)
         (old,) = allot.bundles()
         assert "tls.changing=true" in allot.upgrade(check=False, tls=sources[source]).stderr
         with allot.failing_no_create():
-            allot.upgrade(tls={**sources[source], "changing": True})
-            allot.wait_rolled_out()
+            with allot.until_the_old_pods_are_gone():
+                allot.upgrade(tls={**sources[source], "changing": True})
             allot.upgrade(*["--force-conflicts"] * (source == "secret"), tls={"changing": False})
             allot.wait_settled()
             wait_for("the old CA to go", lambda: all(old not in bundle for bundle in allot.bundles()))

@@ -70,6 +70,15 @@ resources: [{{ $parts._0 | quote }}]
 {{- end -}}
 {{- end }}
 
+{{/* Not empty while a pod is within its grace period. A rollout counts it as gone, but the Service may still send it calls. */}}
+{{- define "allot.stoppingPods" -}}
+{{- range (lookup "v1" "Pod" .Release.Namespace "").items -}}
+{{- if and .metadata.deletionTimestamp (eq (dig "labels" "app.kubernetes.io/name" "" .metadata) "allot") -}}
+{{- if (toDate "2006-01-02T15:04:05Z07:00" .metadata.deletionTimestamp).After now }}{{ .metadata.name }}{{ end -}}
+{{- end -}}
+{{- end -}}
+{{- end }}
+
 {{/* The registered caBundle, in base64. */}}
 {{- define "allot.registeredBundle" -}}
 {{- with lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "allot" -}}

@@ -57,14 +57,16 @@
 {{- end }}
 {{- $marks := $deployment.metadata.annotations | default dict }}
 {{- if and $changes (not .Values.tls.changing) }}
-{{- fail "this changes the source or the CA of allot's certificate, and in one step every call would fail. Add --set tls.changing=true, wait for the rollout, and then upgrade with tls.changing=false" }}
+{{- fail "this changes the source or the CA of allot's certificate, and in one step every call would fail. Add --set tls.changing=true, wait until the old pods are gone, and then upgrade with tls.changing=false" }}
 {{- end }}
 {{- if and $changes (not (hasKey $marks "allot.dev/changing-certificates")) }}
 {{- fail "the running allot cannot change the source of its certificate. Upgrade it with its present tls values first" }}
 {{- end }}
 {{- $wasChanging := eq (get $marks "allot.dev/changing-certificates") "true" }}
 {{- $status := $deployment.status | default dict }}
-{{- if and $wasChanging (not .Values.tls.changing) (ne (int $status.replicas) (int $status.updatedReplicas)) }}
-{{- fail "pods with the old certificate still run. Wait for `kubectl rollout status deployment/allot`. To go back, set the old source and leave tls.changing=true" }}
+{{- if and $wasChanging (not .Values.tls.changing) }}
+{{- if or (ne (int $status.replicas) (int $status.updatedReplicas)) (include "allot.stoppingPods" .) }}
+{{- fail "pods with the old certificate still run. Wait until they are gone. To go back, set the old source and leave tls.changing=true" }}
+{{- end }}
 {{- end }}
 {{- end }}

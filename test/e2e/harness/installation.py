@@ -59,6 +59,12 @@ class Installation:
         """As `kubectl rollout status`, which does not wait for the old pods to end."""
         self.node.kubectl("--namespace", HOME, "rollout", "status", "deployment/allot", f"--timeout={PATIENCE}s")
 
+    @contextlib.contextmanager
+    def until_the_old_pods_are_gone(self):
+        old = self.node.kubectl("-n", HOME, "get", "pods", "-l", "app.kubernetes.io/name=allot", "-o", "name").stdout
+        yield
+        self.node.kubectl("-n", HOME, "wait", "--for=delete", f"--timeout={PATIENCE}s", *old.split())
+
     def wait_settled(self):
         """Until only the new pods are there, and the quotas are enforced."""
         self.wait_rolled_out()
