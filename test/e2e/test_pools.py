@@ -78,7 +78,7 @@ def test_no_burst_puts_more_on_a_pool_than_its_limit_through_a_crash(stock_lab):
     wait_for("a DaemonSet's first pod", lambda: len(lab.api.pods(namespace)) > 1)
     assert codes(burst(create, range(200)))[403] > 0
     wait_for("both pools to be exactly full", is_full, 120)
-    assert on_pools() == hard
+    assert wait_for("the DaemonSets' late pods to be bound", on_pools) == hard
     assert any("ownerReferences" in each["metadata"] for each in lab.api.pods(namespace))
     assert lab.api.create(pod(namespace, affinity=on_node("none-0"))).ok
     wait_for("the status", lambda: lab.api.get(quota)["status"]["used"] == {
