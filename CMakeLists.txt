@@ -35,6 +35,7 @@ if(ALLOT_SANITIZE)
   add_link_options(-fsanitize=${ALLOT_SANITIZE})
   # UBSan opens a pipe to look at a vptr, so where descriptors have run out it takes a sound object for a bad one.
   add_compile_options(-fno-sanitize=vptr)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)  # For a fence in Asio, at each use.
 endif()
 
 find_package(Boost 1.81 REQUIRED)
