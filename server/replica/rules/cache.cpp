@@ -111,7 +111,7 @@ void Cache::on_event(std::string_view resource, const ObjectPtr& object, bool de
   WatchHealth* watch = trust_.find(resource);
   if (watch == nullptr) return;
   if (object) {
-    if (!deleted && may_be_pruned(resource) && is_edit(judge_.state, object)) watch->on_edit();
+    if (!deleted && may_be_pruned(resource) && is_edit(judge_.state, object)) watch->on_doubtful_edit();
     deleted ? judge_.state.erase(resource, object->ns, object->name) : judge_.state.put(object);
     watch->on_object(version);
   }

@@ -46,8 +46,8 @@ class WatchHealth {
   void on_cleared(Instant now);
   void on_opened(Instant now);
   void on_event(ResourceVersion version, Instant now);
-  // The watch has shown a new object, or a change to more than a status.
-  void on_edit() { must_list_ = must_list_ || may_be_pruned(resource_); }
+  // The watch has shown a new object or a change to more than a status, and fields may be missing from it.
+  void on_doubtful_edit() { must_list_ = true; }
   // False if it ended early, and so proved nothing.
   bool on_ended(Instant now);
   void on_failure(const Failure& failure);
