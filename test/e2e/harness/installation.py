@@ -55,10 +55,6 @@ class Installation:
     def pods(self):
         return self.api.pods(HOME)
 
-    def wait_rolled_out(self):
-        """As `kubectl rollout status`, which does not wait for the old pods to end."""
-        self.node.kubectl("--namespace", HOME, "rollout", "status", "deployment/allot", f"--timeout={PATIENCE}s")
-
     @contextlib.contextmanager
     def until_the_old_pods_are_gone(self):
         old = self.node.kubectl("-n", HOME, "get", "pods", "-l", "app.kubernetes.io/name=allot", "-o", "name").stdout
@@ -67,7 +63,7 @@ class Installation:
 
     def wait_settled(self):
         """Until only the new pods are there, and the quotas are enforced."""
-        self.wait_rolled_out()
+        self.node.kubectl("--namespace", HOME, "rollout", "status", "deployment/allot", f"--timeout={PATIENCE}s")
         wait_for("two ready pods alone", lambda: [is_ready(one) for one in self.pods()] == [True, True], PATIENCE)
         for team, pods in ("busy", 100000), ("full", 0):
             self.api.create(cluster_quota({"team": team}, {"pods": pods}, team))
