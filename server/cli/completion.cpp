@@ -7,6 +7,11 @@
 namespace allot {
 namespace {
 
+// Lets zsh run the script for bash, and starts its completion system where the user's start-up files have not.
+constexpr const char* zsh_preamble = R"((( $+functions[compdef] )) || { autoload -U compinit && compinit; }
+autoload -U +X bashcompinit && bashcompinit
+)";
+
 std::string for_fish(const std::vector<Completable>& commands) {
   std::string out;
   for (const auto& [command, flags] : commands) {
@@ -37,7 +42,7 @@ std::string for_bash(const std::vector<Completable>& commands) {
   }
   return fmt::format(R"(_allot() {{
   local now=${{COMP_WORDS[COMP_CWORD]}} command='' words='' word
-  for word in "${{COMP_WORDS[@]:1:COMP_CWORD-1}}"; do
+  for word in "${{COMP_WORDS[@]:1:$((COMP_CWORD-1))}}"; do
     [[ -n $command || ' {0} ' != *" $word "* ]] || command=$word
   done
   case "$command ${{COMP_WORDS[COMP_CWORD-1]}}" in
@@ -54,7 +59,7 @@ complete -o default -F _allot allot
 
 std::string completion_script(std::string_view shell, const std::vector<Completable>& commands) {
   if (shell == "fish") return for_fish(commands);
-  return (shell == "zsh" ? "autoload -U +X bashcompinit && bashcompinit\n" : "") + for_bash(commands);
+  return (shell == "zsh" ? zsh_preamble : "") + for_bash(commands);
 }
 
 }  // namespace allot

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import select
 import subprocess
 
@@ -45,20 +46,26 @@ def test_a_quota_is_picked_by_name_or_label_and_shown_in_any_format(state):
     assert "pods=1 requests.cpu=1" in show("wide") and "pods=1 requests.cpu=1" not in show("text")
 
 
-def test_help_version_and_completion():
+def test_help_and_version():
     assert run_allot("help", "suggest").stdout == run_allot("suggest", "--help").stdout
     assert "suggest" in run_allot("help").stdout
     assert run_allot("version").stdout == run_allot("--version").stdout
-    script = run_allot("completion", "bash").stdout
 
-    def complete(*words):
-        probe = f'COMP_WORDS=("$@"); COMP_CWORD={len(words)}; _allot; echo "${{COMPREPLY[@]}}"'
-        return subprocess.run(["bash", "-c", script + probe, "bash", "allot", *words], capture_output=True, text=True,
-                              check=True).stdout.split()
 
-    assert complete("su") == ["suggest"]
-    assert complete("-n", "web", "suggest", "--hea") == ["--headroom"]
-    assert complete("status", "-o", "") == ["text", "wide", "json", "yaml"]
+@pytest.mark.parametrize("shell, start_up", [("bash --norc", ""), ("fish --no-config", ""), ("zsh --no-rcs", ""),
+                                             ("zsh --no-rcs", "autoload -U compinit && compinit")])
+def test_tab_completes_in_a_real_shell(tmp_path, shell, start_up):
+    (tmp_path / "completion").write_text(run_allot("completion", shell.split()[0]).stdout)
+    (tmp_path / "allot").write_text('#!/bin/sh\necho "got $*"\n')
+    (tmp_path / "allot").chmod(0o755)
+    (tmp_path / "cluster.json").touch()
+    completed = {"su": "suggest", "-n web suggest --hea": "-n web suggest --headroom", "status -o w": "status -o wide",
+                 "check --state clu": "check --state cluster.json"}
+    keys = [start_up, "source ./completion", *(f"allot {start}\t" for start in completed), "exit", ""]
+    screen = subprocess.run(["script", "--quiet", "--command", shell, "/dev/null"], input="\n".join(keys), text=True,
+                            capture_output=True, timeout=60, cwd=tmp_path,
+                            env={"PATH": f"{tmp_path}:{os.defpath}", "HOME": str(tmp_path), "TERM": "dumb"}).stdout
+    assert re.findall(r"got (.+)", screen) == list(completed.values()), screen
 
 
 def test_check_takes_f_and_suggests_live_when_it_knows_no_quota(tmp_path):
