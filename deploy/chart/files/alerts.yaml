@@ -90,5 +90,5 @@ groups:
         for: 15m
         labels: {severity: info}
         annotations:
-          summary: "A raise of {{ $labels.kind }} {{ $labels.name }} ends in {{ $value | humanizeDuration }}, and its {{ $labels.resource }} is in use."
+          summary: "A raise of {{ $labels.kind }} {{ $labels.name }} ends in {{ $value | humanizeDuration }}, and its room for {{ $labels.resource }} is in use."
           description: Nothing is evicted when it ends, but growth is refused until usage is below the limit.
