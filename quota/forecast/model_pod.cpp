@@ -242,6 +242,15 @@ ModelPod make_model_pod(const Scene& scene, const Policy& policy, const Workload
   return model;
 }
 
+std::optional<std::vector<const Node*>> nodes_of_daemons(const State& state, const Workload& workload) {
+  const Shelf& all = known_nodes(state, *workload.pod_template->spec.placement);
+  if (all.empty()) return std::nullopt;
+  std::vector<const Node*> nodes;
+  for (const ObjectPtr& object : all)
+    if (const auto* node = as<Node>(object); node != nullptr && may_run_on(workload, *node)) nodes.push_back(node);
+  return nodes;
+}
+
 Wanted pods_wanted(const Scene& scene, const Policy& policy, const Workload& workload) {
   if (workload.deleting) return {};
   if (workload.is_batch()) return {job_pods(workload)};
@@ -250,13 +259,8 @@ Wanted pods_wanted(const Scene& scene, const Policy& policy, const Workload& wor
   if (workload.type != Type::daemon_set)
     return with_autoscaler(workload.replicas.value_or(1),
                            autoscalers_of(scene, workload, policy.autoscaler).horizontal);
-  const Placement& placement = *workload.pod_template->spec.placement;
-  const Shelf& nodes = known_nodes(scene.state, placement);
-  if (nodes.empty()) return {.pods = 1, .nodes_unknown = true};
-  return {std::count_if(nodes.begin(), nodes.end(), [&](const ObjectPtr& object) {
-    const auto* node = as<Node>(object);
-    return node != nullptr && may_run_on(workload, *node);
-  })};
+  const auto nodes = nodes_of_daemons(scene.state, workload);
+  return nodes ? Wanted{std::ssize(*nodes)} : Wanted{.pods = 1, .nodes_unknown = true};
 }
 
 bool can_forecast(const State& state, const Workload& workload) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,9 @@ struct Wanted {
   bool raised = false;     // To the autoscaler's minimum.
   std::int64_t most = 0;   // The autoscaler's maximum, if that is more.
 };
+
+// The nodes that a DaemonSet wants a pod on. None if the Nodes are not known.
+std::optional<std::vector<const Node*>> nodes_of_daemons(const State& state, const Workload& workload);
 
 // How many pods `workload` wants at once.
 Wanted pods_wanted(const Scene& scene, const Policy& policy, const Workload& workload);

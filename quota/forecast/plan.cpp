@@ -39,37 +39,64 @@ void add_gauges(const ModelPod& model, Budget& budget) {
 // Fills in a Plan from the state.
 class Planner {
  public:
-  Planner(const Scene& scene, const Family& family, Plan& plan)
-      : scene_(scene), family_(family), plan_(plan), workload_(plan.workload), wanted_(plan.wanted.pods) {
+  Planner(const Scene& scene, const Policy& policy, const Family& family, Plan& plan)
+      : scene_(scene),
+        policy_(policy),
+        family_(family),
+        plan_(plan),
+        workload_(plan.workload),
+        wanted_(plan.wanted.pods) {
     replaces_pods_ = workload_.strategy.type != Strategy::Type::keep && !workload_.paused;
   }
 
-  void run(bool is_new) {
+  void run(bool is_new, const std::vector<PodSet>& earlier_sets) {
     const bool had_stand_ins = drop_stand_ins();
     take_pods();
     need_first(is_new || had_stand_ins);
-    // The order in which old pods go is not known, and the small ones first is the worst case.
-    for (const auto& [cost, count] : old_by_cost_) plan_.old.push_back({count, cost});
-    plan_.rolls = replaces_pods_ && wanted_ > 0 && (plan_.template_changed || !plan_.old.empty());
-
+    plan_.rolls = replaces_pods_ && wanted_ > 0 && (plan_.template_changed || !old_by_cost_.empty());
     plan_.faults = plan_.model.faults;
-    const bool admissible = plan_.faults.empty();
-    plan_.replacements = {std::min(old_pods_, wanted_ - plan_.kept), plan_.cost, admissible};
-    const Batch missing{wanted_ - plan_.kept - plan_.replacements.count, plan_.cost, admissible};
+    // A full pool does not keep a DaemonSet off the other nodes.
+    if (plan_.sets.size() > 1)
+      std::stable_partition(plan_.sets.begin(), plan_.sets.end(), [&](const PodSet& set) { return has_room(set); });
+    for (const PodSet& set : plan_.sets) add_set(set, earlier_sets);
     if (workload_.custom)
-      add_groups(missing);
-    else if (plan_.model.lasting_claims.empty())
-      plan_.missing = {missing};
-    else
-      add_lasting_claims(missing);
-    if (plan_.rolls && plan_.template_changed && workload_.type != Type::stateful_set && !workload_.custom)
-      top_up_old_pods();
+      add_groups(std::exchange(plan_.missing, {}).front());
+    else if (!plan_.model.lasting_claims.empty())
+      add_lasting_claims(std::exchange(plan_.missing, {}).front());
     if (workload_.is_batch()) add_leftovers();
   }
 
  private:
   const Shelf& stored(std::string_view resource) const { return scene_.state.in(resource, workload_.ns); }
   ObjectPtr share(const Object& object) const { return scene_.state.share(object.resource, object.ns, object.name); }
+
+  bool has_room(const PodSet& set) const {
+    const Amounts need = plus(plus(plan_.budget.used(), plan_.holds, -1), set.cost, set.wanted);
+    for (std::size_t line = 0; line < need.size(); ++line)
+      if (set.cost[line].is_positive() && plan_.budget.exceeds(line, need)) return false;
+    return true;
+  }
+
+  void add_set(const PodSet& set, const std::vector<PodSet>& earlier_sets) {
+    std::int64_t old = 0;
+    // The order in which old pods go is not known, and the small ones first is the worst case.
+    for (const auto& [cost, count] : old_by_cost_[set.node]) {
+      plan_.old.push_back({count, cost});
+      old += count;
+    }
+    const bool admissible = plan_.model.faults.empty();
+    const std::int64_t replaced = std::min(old, set.wanted - set.kept);
+    plan_.replacements.push_back({replaced, set.cost, admissible});
+    plan_.missing.push_back({set.wanted - set.kept - replaced, set.cost, admissible});
+
+    // The old template has a head start: a Deployment even scales its old ReplicaSet to a new `replicas` first.
+    if (!plan_.rolls || !plan_.earlier.admissible || workload_.type == Type::stateful_set || workload_.custom) return;
+    for (const PodSet& earlier : earlier_sets) {
+      if (earlier.pools != set.pools || earlier.wanted == 0) continue;
+      const std::int64_t target = workload_.type == Type::daemon_set ? std::min(set.wanted, earlier.wanted) : wanted_;
+      plan_.old_to_come.push_back({std::max<std::int64_t>(0, target - old - set.kept), earlier.cost});
+    }
+  }
 
   bool drop_stand_ins() {
     bool had_first = false;
@@ -119,8 +146,10 @@ class Planner {
     };
 
     bool stays = current || !replaces_pods_;
+    const std::optional<std::size_t> place = set_of(scene_.state, policy_, plan_.sets, pod);
+    PodSet& set = plan_.sets[place.value_or(0)];
     // Which group a pod is of cannot be told.
-    bool surplus = workload_.type == Type::cron_job || !plan_.more_models.empty();
+    bool surplus = !place || workload_.type == Type::cron_job || !plan_.more_models.empty();
     if (workload_.type == Type::stateful_set) {
       const auto index = index_of(pod.name, workload_.name.size() + 1);
       surplus = surplus || !index;
@@ -129,15 +158,15 @@ class Planner {
         stays = stays || *index < workload_.strategy.partition;
       }
     }
-    if (surplus || (stays && plan_.kept == wanted_)) {
+    if (surplus || (stays && set.kept == set.wanted)) {
       put_in(plan_.dropped);
     } else if (stays) {
       ++plan_.kept;
+      ++set.kept;
       add_times(plan_.kept_cost, cost, 1);
     } else {
       put_in(plan_.replaced);
-      ++old_by_cost_[cost];
-      ++old_pods_;
+      ++old_by_cost_[set.node][cost];
     }
   }
 
@@ -190,7 +219,7 @@ class Planner {
   void add_groups(Batch missing) {
     const std::size_t each = std::max<std::size_t>(plan_.model.lasting_claims.size(), 1);
     const std::int64_t claimed = std::max(std::ssize(family_.pods), static_cast<std::int64_t>(family_.claims / each));
-    std::int64_t spare = claimed - plan_.kept - plan_.replacements.count;
+    std::int64_t spare = claimed - plan_.kept - count_of(plan_.replacements);
     const auto add = [&](const ModelPod& model, Batch batch) {
       const std::int64_t with_claims = std::clamp<std::int64_t>(spare, 0, batch.count);
       spare -= with_claims;
@@ -210,6 +239,7 @@ class Planner {
       if (count > 0) plan_.faults.insert(plan_.faults.end(), model.faults.begin(), model.faults.end());
       add(model, {count, model.cost(plan_.budget), model.faults.empty()});
       plan_.wanted.pods += count;
+      plan_.sets.front().wanted += count;
       plan_.rolls = false;
     }
   }
@@ -258,23 +288,15 @@ class Planner {
     plan_.missing.push_back({bare.count - done, bare.cost, bare.admissible && faulty == 0});
   }
 
-  // The old template has a head start: a Deployment even scales its old ReplicaSet to a new `replicas` first.
-  void top_up_old_pods() {
-    const Batch& earlier = plan_.earlier;
-    const std::int64_t target = workload_.type == Type::daemon_set ? std::min(wanted_, earlier.count) : wanted_;
-    if (earlier.count > 0 && earlier.admissible)
-      plan_.old_to_come = {std::max<std::int64_t>(0, target - old_pods_ - plan_.kept), earlier.cost};
-  }
-
   const Scene& scene_;
+  const Policy& policy_;
   const Family& family_;
   Plan& plan_;
   const Workload& workload_;
   std::int64_t wanted_;
   bool replaces_pods_ = false;
-  std::int64_t old_pods_ = 0;
-  std::map<Amounts, std::int64_t> old_by_cost_;
-  std::vector<std::int64_t> occupied_;  // The indexes of a StatefulSet that have a pod.
+  std::map<std::string, std::map<Amounts, std::int64_t>> old_by_cost_;  // By the node of their set.
+  std::vector<std::int64_t> occupied_;                                  // The indexes of a StatefulSet that have a pod.
 };
 
 }  // namespace
@@ -294,51 +316,55 @@ Plan::Plan(const Scene& scene, const Policy& policy, const Workload& after, cons
 
   cost = model.cost(budget);
   holds = own_claims = kept_cost = first_cost = leftovers = of_jobs = passing = pending = contested = budget.nothing();
-  earlier.cost = old_to_come.cost = budget.nothing();
+  sets = pod_sets(scene, policy, budget, workload, model, wanted.pods);
+  earlier.cost = budget.nothing();
+  std::vector<PodSet> earlier_sets;  // Of another template.
   if (before == &after) {
     earlier = {wanted.pods, cost, model.faults.empty()};
   } else if (is_change) {
     const ModelPod was = make_model_pod(scene, policy, *before, *before->pod_template, before, family);
     earlier = {pods_wanted(scene, {policy.limit_ranges, policy.standings}, *before).pods, was.cost(budget),
                was.faults.empty()};
+    if (template_changed) earlier_sets = pod_sets(scene, policy, budget, *before, was, earlier.count);
   }
-  Planner(scene, family, *this).run(before == nullptr);
+  Planner(scene, policy, family, *this).run(before == nullptr, earlier_sets);
   others = plus(budget.used(), holds, -1);
   for (std::size_t line = 0; line < others.size(); ++line)
     if (!budget.lines()[line].quota) others[line] = {};
 }
 
 Course Plan::settling() const {
-  Course course{plus(plus(others, own_claims), kept_cost), kept, {}, {replacements}};
+  Course course{plus(plus(others, own_claims), kept_cost), kept, {}, replacements};
   course.arriving.insert(course.arriving.end(), missing.begin(), missing.end());
   return course;
 }
 
 Amounts Plan::usage_with(std::int64_t made) const {
-  Amounts usage = plus(own_claims, kept_cost);
-  for (const Batch& batch : settling().arriving) {
-    add_times(usage, batch.cost, std::min(made, batch.count));
-    made -= std::min(made, batch.count);
-  }
-  return usage;
+  return plus_all(plus(own_claims, kept_cost), first_of(settling().arriving, made));
+}
+
+std::vector<Batch> Plan::all_pods() const {
+  std::vector<Batch> all;
+  for (const PodSet& set : sets) all.push_back({set.wanted, set.cost});
+  return all;
 }
 
 Course Plan::rolling() const {
   Course course = settling();
   course.leaving = old;
-  std::rotate(course.arriving.begin(), course.arriving.begin() + 1, course.arriving.end());
+  std::rotate(course.arriving.begin(), course.arriving.begin() + std::ssize(sets), course.arriving.end());
   return course;
 }
 
 Course Plan::recreating() const {
   Course course = settling();
   add_times(course.staying, kept_cost, -1);
-  course.arriving.front().count += std::exchange(course.kept, 0);
-  course.arriving.front().admissible = model.faults.empty();
+  course.kept = 0;
+  for (std::size_t place = 0; place < sets.size(); ++place) course.arriving[place].count += sets[place].kept;
   return course;
 }
 
-Course Plan::rolling_again() const { return {others, 0, {{wanted.pods, cost}}, {{wanted.pods, cost}}}; }
+Course Plan::rolling_again() const { return {others, 0, all_pods(), all_pods()}; }
 
 std::string stand_in_prefix(const Workload& workload) { return fmt::format("{}/{}/", workload.kind(), workload.name); }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "quota/forecast/model_pod.h"
+#include "quota/forecast/pod_sets.h"
 #include "quota/forecast/walk.h"
 
 namespace allot::forecasting {
@@ -26,12 +26,15 @@ struct Plan {
 
   // What it uses for good if its first `made` arrivals are made.
   Amounts usage_with(std::int64_t made) const;
+  std::vector<Batch> all_pods() const;
 
   const Workload workload;
   Wanted wanted;
   Budget budget;
   ModelPod model;
   Amounts cost;  // Of one pod and the claims that last as long.
+  // In the order in which their pods are made and replaced. If there are several, `missing` has a batch for each.
+  std::vector<PodSet> sets;
 
   Batch earlier;  // What `before` wanted.
   bool template_changed = false;
@@ -49,10 +52,10 @@ struct Plan {
   Amounts own_claims;  // The stored claims of a StatefulSet's ordinals.
   Amounts kept_cost;   // Of the pods that stay.
   std::int64_t kept = 0;
-  std::vector<Batch> old;      // The pods to replace.
-  Batch old_to_come;           // Those that the old template would add if it had the room.
-  Batch replacements;          // For `old`.
-  std::vector<Batch> missing;  // The rest.
+  std::vector<Batch> old;           // The pods to replace.
+  std::vector<Batch> old_to_come;   // Those that the old template would add if it had the room.
+  std::vector<Batch> replacements;  // For `old`, a batch for each set.
+  std::vector<Batch> missing;       // The rest.
 
   std::vector<std::string> faults;  // The replica's, and those of claims that are still to be made.
   // A ReplicaSet, a Job or a ControllerRevision that must be made before any pod, and its cost.

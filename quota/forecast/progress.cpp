@@ -76,12 +76,13 @@ Progress::Progress(const Plan& plan, const Amounts& extra)
 
   // With more room, the old template takes more of it.
   Course roomy = course;
-  roomy.leaving.insert(roomy.leaving.begin(), plan.old_to_come);
+  roomy.leaving.insert(roomy.leaving.begin(), plan.old_to_come.begin(), plan.old_to_come.end());
   raise_to(need, roll(plan, roomy).need);
   Course head_start = course;
-  head_start.arriving = {plan.old_to_come};
-  const std::int64_t added = walk(plan.budget, head_start, std::numeric_limits<std::int64_t>::max()).made;
-  course.leaving.insert(course.leaving.begin(), {added, plan.old_to_come.cost});
+  head_start.arriving = plan.old_to_come;
+  const std::vector<Batch> added =
+      first_of(plan.old_to_come, walk(plan.budget, head_start, std::numeric_limits<std::int64_t>::max()).made);
+  course.leaving.insert(course.leaving.begin(), added.begin(), added.end());
   rolled = roll(plan, course);
   raise_to(need, rolled.need);
 }
@@ -97,7 +98,7 @@ Amounts Progress::achieved() const {
   const std::int64_t must_run = replicas - leeway_of(plan_.workload, replicas).unavailable;
   const std::int64_t old = std::max<std::int64_t>(must_run - course.kept - rolled.made, 0);
   Amounts usage = plus(at_stage(course, {0, old}, plan_.cost).staying, others_, -1);
-  add_times(usage, plan_.cost, rolled.made);
+  usage = plus_all(std::move(usage), first_of(plan_.all_pods(), rolled.made));
   raise_to(usage, plan_.holds);
   return usage;
 }

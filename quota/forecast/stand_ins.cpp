@@ -23,8 +23,12 @@ void bring_to_rest(State& state, const Plan& plan, const Progress& progress) {
     for (const DeviceClaim& claim : model.device_claims) add(claim, count);
   };
   if (plan.first && !progress.no_first) add(*plan.first, 1);
-  std::int64_t filled = std::max<std::int64_t>(progress.settled.made - plan.replacements.count, 0);
-  add_pods(plan.model, progress.settled.made - (workload.custom ? filled : 0));
+  std::int64_t filled = std::max<std::int64_t>(progress.settled.made - count_of(plan.replacements), 0);
+  const std::vector<Batch> replaced = first_of(plan.replacements, progress.settled.made);
+  const std::vector<Batch> added = first_of(plan.missing, workload.custom ? 0 : filled);
+  for (std::size_t place = 0; place < plan.sets.size(); ++place)
+    add_pods(model_for(plan.sets[place], plan.model),
+             replaced[place].count + (plan.sets.size() == 1 ? count_of(added) : added[place].count));
   for (std::size_t index = 0; index < plan.claimed.size(); ++index) {
     const std::vector<std::int64_t>& places = plan.claimed[index];
     add(plan.model.lasting_claims[index].claim,

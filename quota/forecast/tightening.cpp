@@ -109,6 +109,8 @@ class Survey {
     for (const Object* child : scene_.owners.children(workload)) objects += 1 + scene_.owners.children(*child).size();
     if (workload.type == Workload::Type::daemon_set || !pods.spec.volumes.empty() || !pods.claims.empty())
       objects += scene_.state.in(Node::resource_name, "").size() / 16;
+    if (workload.type == Workload::Type::daemon_set)
+      objects += scene_.state.in(Node::resource_name, "").size() * pool_clauses(policy) / 256;
     std::size_t keys = 0;
     for (const Standing& standing : *policy.standings) keys += standing.own.size();
     return objects * (1 + keys / 16);

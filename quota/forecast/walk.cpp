@@ -78,6 +78,25 @@ std::int64_t resolve(PodCount count, std::int64_t replicas, bool round_up) {
 
 }  // namespace
 
+std::vector<Batch> first_of(std::vector<Batch> batches, std::int64_t count) {
+  for (Batch& batch : batches) {
+    batch.count = std::min(batch.count, count);
+    count -= batch.count;
+  }
+  return batches;
+}
+
+std::int64_t count_of(const std::vector<Batch>& batches) {
+  std::int64_t count = 0;
+  for (const Batch& batch : batches) count += batch.count;
+  return count;
+}
+
+Amounts plus_all(Amounts sum, const std::vector<Batch>& batches) {
+  for (const Batch& batch : batches) add_times(sum, batch.cost, batch.count);
+  return sum;
+}
+
 Walk walk(const Budget& budget, const Course& course, std::int64_t ceiling) {
   Walker walker(budget, course, ceiling);
   for (const Batch& batch : course.arriving) walker.arrive(batch);

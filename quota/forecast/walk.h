@@ -15,6 +15,11 @@ struct Batch {
   bool admissible = true;  // False if something other than room refuses them.
 };
 
+// The first `count` pods of these.
+std::vector<Batch> first_of(std::vector<Batch> batches, std::int64_t count);
+std::int64_t count_of(const std::vector<Batch>& batches);
+Amounts plus_all(Amounts sum, const std::vector<Batch>& batches);
+
 // What a controller sets out to do.
 struct Course {
   Amounts staying;              // All usage but that of `leaving`.

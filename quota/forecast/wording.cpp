@@ -57,8 +57,12 @@ std::string say_pending(const Plan& plan, std::size_t line) {
 
 Forecast::Finding say_no_room(const Plan& plan, const Walk::Refusal& refusal, const std::vector<Demand>& demands) {
   const Budget::Line& line = plan.budget.lines()[refusal.line];
-  const std::string each = fmt::format("{} {}{}={}", plan.workload.type == Type::lone_pod ? "they need" : "each needs",
-                                       plan.workload.custom ? "at least " : "", line.key, refusal.cost.to_string());
+  const std::string& pool = line.metering->meters()[line.meter].pool;
+  const std::string who = plan.workload.type == Type::lone_pod             ? "they need"
+                          : pool.empty() || plan.sets.front().node.empty() ? "each needs"
+                                                                           : "each on pool " + pool + " needs";
+  const std::string each =
+      fmt::format("{} {}{}={}", who, plan.workload.custom ? "at least " : "", line.key, refusal.cost.to_string());
   if (refusal.cost > line.hard)
     return with_raise(
         plan, refusal.line,

@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness.control_plane import ControlPlane
+from harness.lab import Lab
 from harness.load import burst, codes
 from harness.objects import cluster_quota, manifest, pod, pod_spec, unique
 from harness.organisation import examples, fill, kubeconfig_of, leader_with_standby, node, wait_reason
@@ -34,6 +36,12 @@ def on_node(name):
     return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}
 
 
+def daemon_set(namespace):
+    labels = {"app": unique("agent")}
+    return manifest("apps/v1", "DaemonSet", None, namespace, spec={
+        "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod_spec()}})
+
+
 def start_scheduler(lab):
     lab.component("kube-scheduler", f"--kubeconfig={kubeconfig_of(lab, 'system:kube-scheduler')}")
 
@@ -50,16 +58,11 @@ def test_no_burst_puts_more_on_a_pool_than_its_limit_through_a_crash(stock_lab):
     wait_for("the scheduler", lambda: lab.api.get(first)["spec"].get("nodeName"))
     leader = leader_with_standby(replicas)
 
-    def daemon_set():
-        labels = {"app": unique("agent")}
-        return manifest("apps/v1", "DaemonSet", None, namespace, spec={
-            "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod_spec()}})
-
     def create(number):
         if number == 45:
             leader.kill()
         if number in (10, 40):
-            return lab.api.create(daemon_set())
+            return lab.api.create(daemon_set(namespace))
         return lab.api.create(pod(namespace, nodeSelector=[{"gpu": "h100"}, {"gpu": "t4"}, {}][number % 3]))
 
     def on_pools():
@@ -74,7 +77,7 @@ def test_no_burst_puts_more_on_a_pool_than_its_limit_through_a_crash(stock_lab):
             fill(lab.api, lambda: pod(namespace, nodeSelector={"gpu": pool}))
         return count == hard
 
-    lab.api.create(daemon_set()).must()
+    lab.api.create(daemon_set(namespace)).must()
     wait_for("a DaemonSet's first pod", lambda: len(lab.api.pods(namespace)) > 1)
     assert codes(burst(create, range(200)))[403] > 0
     wait_for("both pools to be exactly full", is_full, 120)
@@ -83,6 +86,42 @@ def test_no_burst_puts_more_on_a_pool_than_its_limit_through_a_crash(stock_lab):
     assert lab.api.create(pod(namespace, affinity=on_node("none-0"))).ok
     wait_for("the status", lambda: lab.api.get(quota)["status"]["used"] == {
         f"{pool}.pool.allot.dev/pods": str(amount) for pool, amount in hard.items()})
+
+
+def test_a_daemon_set_is_forecast_by_the_pools_of_its_nodes(stock_lab):
+    lab = stock_lab
+    lab.create(*(node(f"{pool}-{n}", {"gpu": pool}) for pool in ["h100", "t4", "none"] for n in range(2)))
+    _, roomy = pool_team(lab, {"h100": 2, "t4": 2})
+    quota, tight = pool_team(lab, {"h100": 1, "t4": 2})
+    lab.register(lab.allot())
+
+    assert lab.api.create(daemon_set(roomy)).warnings == []
+    wait_for("a pod for each node", lambda: len(lab.api.pods(roomy)) == 6)
+
+    (warning,) = lab.api.create(daemon_set(tight)).warnings
+    assert "5 of 6 replicas fit" in warning and f"Raise {quota['metadata']['name']} to 2." in warning
+    wait_for("a pod for all nodes but one", lambda: len(lab.api.pods(tight)) == 5)
+    lab.api.patch(quota, {"spec": {"hard": {"h100.pool.allot.dev/pods": 2}}}).must()
+    wait_for("the advice to work", lambda: len(lab.api.pods(tight)) == 6)
+
+
+def test_a_claim_on_a_device_class_counts_under_its_extended_resource(kubernetes, tmp_path):
+    def claim():
+        request = {"name": "gpus", "exactly": {"deviceClassName": "gpu"}}
+        return manifest("resource.k8s.io/v1", "ResourceClaim", None, namespace,
+                        spec={"devices": {"requests": [request]}})
+
+    with ControlPlane(flags=["--feature-gates=DRAExtendedResource=true"]) as plane, Lab(plane, tmp_path) as lab:
+        namespace = lab.namespace(labels := {"team": "research"})
+        lab.create(manifest("resource.k8s.io/v1", "DeviceClass", "gpu",
+                            spec={"extendedResourceName": "nvidia.com/gpu"}))
+        quota = lab.create(cluster_quota(labels, {"requests.nvidia.com/gpu": 4}))
+        lab.register(lab.allot())
+        assert lab.api.create(pod(namespace, limits=GPU)).ok
+        assert codes(burst(lab.api.create, [claim() for _ in range(16)])) == {201: 3, 403: 13}
+        assert lab.api.create(pod(namespace, limits=GPU)).code == 403
+        wait_for("the status", lambda: lab.api.get(quota).get("status", {}).get("used") == {
+            "requests.nvidia.com/gpu": "4"})
 
 
 def test_the_manuals_example_and_room_that_comes_back(lab):
