@@ -52,7 +52,7 @@ std::size_t pool_clauses(const Policy& policy) {
 
 std::vector<PodSet> pod_sets(const Scene& scene, const Policy& policy, const Budget& budget, const Workload& workload,
                              const ModelPod& model, std::int64_t wanted) {
-  std::vector<PodSet> sets = sets_by_node(scene.state, policy, workload);
+  std::vector<PodSet> sets = wanted > 0 ? sets_by_node(scene.state, policy, workload) : std::vector<PodSet>();
   if (sets.empty()) return {{.wanted = wanted, .cost = model.cost(budget)}};
   for (PodSet& set : sets) set.cost = model_for(set, model).cost(budget);
   return sets;

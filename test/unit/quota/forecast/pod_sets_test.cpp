@@ -42,6 +42,8 @@ TEST_CASE("a DaemonSet needs of a pool only what its nodes there take", "[foreca
       {"it is in the full one", limits(1) + running_on("abce"), daemons(),
        one_short + ", counting what it holds now. Raise team to 2." + way_out()},
       {"a selector", limits(0), daemons(app() + ", nodeSelector: {gpu: slow}"), "1/1 none"},
+      {"being deleted", limits(1), workload("DaemonSet", "", app(), "api, deletionTimestamp: '2026-01-01T00:00:00Z'"),
+       "0/0 none"},
   });
   CHECK(Cluster(limits(2) + strict()).answer(daemons()).empty());
   CHECK(Cluster(limits(1) + strict()).answer(daemons()).starts_with("denied: "));
