@@ -316,7 +316,7 @@ Plan::Plan(const Scene& scene, const Policy& policy, const Workload& after, cons
 
   cost = model.cost(budget);
   holds = own_claims = kept_cost = first_cost = leftovers = of_jobs = passing = pending = contested = budget.nothing();
-  sets = pod_sets(scene, policy, budget, workload, model, wanted.pods);
+  sets = pod_sets(scene, policy, budget, workload, model, {wanted.pods, cost});
   earlier.cost = budget.nothing();
   std::vector<PodSet> earlier_sets;  // Of another template.
   if (before == &after) {
@@ -325,7 +325,7 @@ Plan::Plan(const Scene& scene, const Policy& policy, const Workload& after, cons
     const ModelPod was = make_model_pod(scene, policy, *before, *before->pod_template, before, family);
     earlier = {pods_wanted(scene, {policy.limit_ranges, policy.standings}, *before).pods, was.cost(budget),
                was.faults.empty()};
-    if (template_changed) earlier_sets = pod_sets(scene, policy, budget, *before, was, earlier.count);
+    if (template_changed) earlier_sets = pod_sets(scene, policy, budget, *before, was, earlier);
   }
   Planner(scene, policy, family, *this).run(before == nullptr, earlier_sets);
   others = plus(budget.used(), holds, -1);

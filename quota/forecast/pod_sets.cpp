@@ -51,9 +51,9 @@ std::size_t pool_clauses(const Policy& policy) {
 }
 
 std::vector<PodSet> pod_sets(const Scene& scene, const Policy& policy, const Budget& budget, const Workload& workload,
-                             const ModelPod& model, std::int64_t wanted) {
-  std::vector<PodSet> sets = wanted > 0 ? sets_by_node(scene.state, policy, workload) : std::vector<PodSet>();
-  if (sets.empty()) return {{.wanted = wanted, .cost = model.cost(budget)}};
+                             const ModelPod& model, const Batch& all) {
+  std::vector<PodSet> sets = all.count > 0 ? sets_by_node(scene.state, policy, workload) : std::vector<PodSet>();
+  if (sets.empty()) return {{.wanted = all.count, .cost = all.cost}};
   for (PodSet& set : sets) set.cost = model_for(set, model).cost(budget);
   return sets;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "quota/forecast/model_pod.h"
+#include "quota/forecast/walk.h"
 
 namespace allot::forecasting {
 
@@ -22,9 +23,9 @@ struct PodSet {
 // The comparisons that finding the pools of one node may take.
 std::size_t pool_clauses(const Policy& policy);
 
-// At least one.
+// Divides `all`, which is costed by the template alone, into one set or more.
 std::vector<PodSet> pod_sets(const Scene& scene, const Policy& policy, const Budget& budget, const Workload& workload,
-                             const ModelPod& model, std::int64_t wanted);
+                             const ModelPod& model, const Batch& all);
 
 // The place of a stored pod's set. None if no pod is wanted on such a node.
 std::optional<std::size_t> set_of(const State& state, const Policy& policy, const std::vector<PodSet>& sets,
