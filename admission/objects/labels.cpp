@@ -105,6 +105,12 @@ std::size_t weight_of(const Labels& labels) {
   return bytes;
 }
 
+std::size_t clauses_of(const std::vector<Requirement>& requirements) {
+  std::size_t count = 0;
+  for (const Requirement& requirement : requirements) count += 1 + requirement.values.size();
+  return count;
+}
+
 std::size_t weight_of(const std::vector<Requirement>& requirements) {
   std::size_t bytes = 0;
   for (const Requirement& requirement : requirements) {

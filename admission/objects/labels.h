@@ -45,6 +45,8 @@ Requirement read_requirement(const Field& field, std::string_view key_field = "k
 
 void write_json(JsonWriter& out, const Requirement& requirement);
 std::size_t weight_of(const std::vector<Requirement>& requirements);
+// The comparisons that matching them may take.
+std::size_t clauses_of(const std::vector<Requirement>& requirements);
 
 // With no requirements it matches everything.
 struct LabelSelector {

@@ -95,11 +95,8 @@ bool Placement::allows(const Node& node, bool daemon) const {
 
 std::size_t Placement::clauses() const {
   std::size_t count = 1 + selector.size() + tolerations.size();
-  for (const Term& term : terms) {
-    count += 1 + term.bounds.size();
-    for (const auto* list : {&term.labels.requirements, &term.names})
-      for (const Requirement& requirement : *list) count += 1 + requirement.values.size();
-  }
+  for (const Term& term : terms)
+    count += 1 + term.bounds.size() + clauses_of(term.labels.requirements) + clauses_of(term.names);
   return count;
 }
 

@@ -42,10 +42,7 @@ std::size_t pool_clauses(const Policy& policy) {
   std::size_t clauses = 0;
   for (const Standing& standing : *policy.standings) {
     if (!standing.metering->has_pool_keys()) continue;
-    for (const Quota::Pool& pool : standing.metering->pools()) {
-      ++clauses;
-      for (const Requirement& requirement : pool.selector.requirements) clauses += 1 + requirement.values.size();
-    }
+    for (const Quota::Pool& pool : standing.metering->pools()) clauses += 1 + clauses_of(pool.selector.requirements);
   }
   return clauses;
 }

@@ -18,13 +18,9 @@ void lower_to(Amounts& amounts, const Amounts& other) {
 
 // The old pods that are left at a stage are the last to go.
 Course at_stage(const Course& course, const Stage& stage, const Amounts& cost) {
-  Course there{course.staying, course.kept, {}, {{std::max<std::int64_t>(stage.fresh - course.kept, 0), cost}}};
-  std::int64_t left = stage.old;
-  for (auto batch = course.leaving.rbegin(); batch != course.leaving.rend(); ++batch) {
-    add_times(there.staying, batch->cost, std::min(left, batch->count));
-    left -= std::min(left, batch->count);
-  }
-  return there;
+  const std::vector<Batch> old = first_of({course.leaving.rbegin(), course.leaving.rend()}, stage.old);
+  const Batch fresh{std::max<std::int64_t>(stage.fresh - course.kept, 0), cost};
+  return {plus_all(course.staying, old), course.kept, {}, {fresh}};
 }
 
 Walk with_stages(const Plan& plan, const Course& course, Walk outcome) {
