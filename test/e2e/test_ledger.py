@@ -6,7 +6,7 @@ import time
 import pytest
 
 from harness.load import burst, codes
-from harness.objects import claim, limit_range, manifest, pod, resource_quota, service
+from harness.objects import claim, device_claim, limit_range, manifest, pod, resource_quota, service
 from harness.programs import wait_for
 
 pytestmark = pytest.mark.concurrent
@@ -147,24 +147,21 @@ def test_a_limit_range_refuses_as_the_built_in_plugin_does(lab, stock_lab):
 def test_devices_are_counted_as_the_built_in_plugin_counts_them(lab, stock_lab):
     key = "gpu.deviceclass.resource.k8s.io/devices"
 
-    def devices(namespace, *requests):
-        named = [{"name": f"r{index}", **request} for index, request in enumerate(requests)]
-        return manifest("resource.k8s.io/v1", "ResourceClaim", None, namespace, spec={"devices": {"requests": named}})
-
     def gpus(**wanted):
         return {"deviceClassName": "gpu", **wanted}
 
     def refusals(where):
         namespace = where.namespace()
-        where.create(devices(namespace, {"exactly": gpus(count=2)}))
+        where.create(device_claim(namespace, {"exactly": gpus(count=2)}))
         assert where.api.create(resource_quota(namespace, {key: 3})).warnings == []
-        wait_for("the quota to bind",
-                 lambda: where.api.create(devices(namespace, {"exactly": gpus(count=2)}), dry_run=True).code == 403)
-        return [where.api.create(devices(namespace, *requests)).message.partition("exceeded quota")[2] for requests in [
+        wait_for("the quota to bind", lambda: where.api.create(
+            device_claim(namespace, {"exactly": gpus(count=2)}), dry_run=True).code == 403)
+        replies = [where.api.create(device_claim(namespace, *requests)) for requests in [
             [{"exactly": gpus(allocationMode="All")}],
             [{"exactly": gpus()}, {"firstAvailable": [gpus(name="few", count=2), gpus(name="many", count=5)]}],
             [{"exactly": gpus()}],
             [{"exactly": gpus()}]]]
+        return [reply.message.partition("exceeded quota")[2] for reply in replies]
 
     lab.register(lab.allot(), countedResources=["resourceclaims.resource.k8s.io"])
     ours = refusals(lab)

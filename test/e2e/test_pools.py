@@ -5,7 +5,7 @@ import pytest
 from harness.control_plane import ControlPlane
 from harness.lab import Lab
 from harness.load import burst, codes
-from harness.objects import cluster_quota, manifest, pod, pod_spec, unique
+from harness.objects import cluster_quota, device_claim, manifest, pod, pod_spec, unique
 from harness.organisation import examples, fill, kubeconfig_of, leader_with_standby, node, wait_reason
 from harness.programs import ROOT, wait_for
 
@@ -106,11 +106,6 @@ def test_a_daemon_set_is_forecast_by_the_pools_of_its_nodes(stock_lab):
 
 
 def test_a_claim_on_a_device_class_counts_under_its_extended_resource(kubernetes, tmp_path):
-    def claim():
-        request = {"name": "gpus", "exactly": {"deviceClassName": "gpu"}}
-        return manifest("resource.k8s.io/v1", "ResourceClaim", None, namespace,
-                        spec={"devices": {"requests": [request]}})
-
     with ControlPlane(flags=["--feature-gates=DRAExtendedResource=true"]) as plane, Lab(plane, tmp_path) as lab:
         namespace = lab.namespace(labels := {"team": "research"})
         lab.create(manifest("resource.k8s.io/v1", "DeviceClass", "gpu",
@@ -118,7 +113,8 @@ def test_a_claim_on_a_device_class_counts_under_its_extended_resource(kubernetes
         quota = lab.create(cluster_quota(labels, {"requests.nvidia.com/gpu": 4}))
         lab.register(lab.allot())
         assert lab.api.create(pod(namespace, limits=GPU)).ok
-        assert codes(burst(lab.api.create, [claim() for _ in range(16)])) == {201: 3, 403: 13}
+        claims = [device_claim(namespace, {"exactly": {"deviceClassName": "gpu"}}) for _ in range(16)]
+        assert codes(burst(lab.api.create, claims)) == {201: 3, 403: 13}
         assert lab.api.create(pod(namespace, limits=GPU)).code == 403
         wait_for("the status", lambda: lab.api.get(quota).get("status", {}).get("used") == {
             "requests.nvidia.com/gpu": "4"})

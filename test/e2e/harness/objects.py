@@ -34,6 +34,11 @@ def claim(namespace, size, name=None, **spec):
                     spec={"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}, **spec})
 
 
+def device_claim(namespace, *requests):
+    named = [{"name": f"r{index}", **request} for index, request in enumerate(requests)]
+    return manifest("resource.k8s.io/v1", "ResourceClaim", None, namespace, spec={"devices": {"requests": named}})
+
+
 def service(namespace, name=None, **spec):
     return manifest("v1", "Service", name, namespace, spec={"ports": [{"port": 80}], **spec})
 
