@@ -46,10 +46,20 @@ def test_a_quota_is_picked_by_name_or_label_and_shown_in_any_format(state):
     assert "pods=1 requests.cpu=1" in show("wide") and "pods=1 requests.cpu=1" not in show("text")
 
 
-def test_help_and_version():
+def test_help_version_and_completion():
     assert run_allot("help", "suggest").stdout == run_allot("suggest", "--help").stdout
     assert "suggest" in run_allot("help").stdout
     assert run_allot("version").stdout == run_allot("--version").stdout
+    script = run_allot("completion", "bash").stdout
+
+    def complete(*words):
+        probe = f'COMP_WORDS=("$@"); COMP_CWORD={len(words)}; _allot; echo "${{COMPREPLY[@]}}"'
+        return subprocess.run(["bash", "-c", script + probe, "bash", "allot", *words], capture_output=True, text=True,
+                              check=True).stdout.split()
+
+    assert complete("su") == ["suggest"]
+    assert complete("-n", "web", "suggest", "--hea") == ["--headroom"]
+    assert complete("status", "-o", "") == ["text", "wide", "json", "yaml"]
 
 
 @pytest.mark.parametrize("shell, start_up", [("bash --norc", ""), ("fish --no-config", ""), ("zsh --no-rcs", ""),
