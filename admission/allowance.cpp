@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "admission/objects/limit_range.h"
-#include "admission/objects/quota.h"
+#include "admission/kinds/cluster/limit_range.h"
+#include "admission/policy/quota.h"
 
 namespace allot {
 namespace {

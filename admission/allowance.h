@@ -6,7 +6,7 @@
 #include <string>
 
 #include "admission/base/string_map.h"
-#include "admission/objects/object.h"
+#include "admission/kinds/object.h"
 
 namespace allot {
 

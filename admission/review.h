@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "admission/objects/object.h"
-#include "admission/objects/pod_spec.h"
+#include "admission/kinds/object.h"
+#include "admission/kinds/pods/pod_spec.h"
 
 namespace allot {
 

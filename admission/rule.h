@@ -48,56 +48,62 @@ enum class Rule : std::uint8_t {
 };
 
 struct RuleText {
+  Rule rule;
   std::string_view id;
   std::string_view summary;
 };
 
-// In the order of Rule.
 inline constexpr auto rule_texts = std::to_array<RuleText>({
-    {"unreadable", "A field cannot be read"},
-    {"invalid", "The API server would refuse the object as invalid"},
-    {"unknown-kind", "A built-in API group has no such kind"},
-    {"unknown-field", "A field is misspelt, or newer than allot"},
-    {"unknown-value", "A value is one that allot does not know"},
-    {"missing-class", "The PriorityClass or RuntimeClass does not exist"},
-    {"immutable", "The API server would refuse this change to the stored object"},
-    {"exceeded-quota", "The object would take a quota past its limit"},
-    {"must-specify", "A quota needs every container to state an amount"},
-    {"needs-quota", "The resource may be used only under a quota"},
-    {"limit-range", "The object breaks a LimitRange"},
-    {"volume-limit", "The node has no volume slot left"},
-    {"priority-level", "The priority level is invalid"},
-    {"priority-advice", "The change to API priority is likely to do harm"},
-    {"namespace-labels", "The user may not change these labels"},
-    {"floor-short", "A share's floor cannot be funded"},
-    {"share-advice", "A share or a pool does not do what it seems to"},
-    {"pods-do-not-fit", "Not all pods of the workload can be made"},
-    {"pods-wait", "Pods must wait for room that others will give back"},
-    {"rollout-stuck", "The rollout cannot finish"},
-    {"rollout-slow", "The rollout must wait for room that others will give back"},
-    {"next-rollout", "The workload's next rollout cannot start"},
-    {"cannot-recreate", "Running pods could not be made again"},
-    {"autoscaler-minimum", "The autoscaler's minimum does not fit"},
-    {"autoscaler-maximum", "The autoscaler's maximum does not fit"},
-    {"hook-does-not-fit", "A Helm hook cannot run"},
-    {"assumption", "A forecast rests on a guess"},
-    {"wrong-unit", "An amount is probably in the wrong unit"},
-    {"no-effect", "A key, a label or a selector has no effect"},
-    {"zero-limit", "A limit of 0 means no limit"},
-    {"escapes-quota", "Pods that state no ephemeral storage escape its quota"},
-    {"limit-ranges-conflict", "LimitRanges disagree"},
-    {"not-judged", "allot did not judge this, or does not enforce it"},
-    {"no-quota", "No quota is known for the namespace"},
-    {"repeated", "A key or an object is given twice"},
-    {"try-again", "allot cannot answer yet"},
+    {Rule::unreadable, "unreadable", "A field cannot be read"},
+    {Rule::invalid, "invalid", "The API server would refuse the object as invalid"},
+    {Rule::unknown_kind, "unknown-kind", "A built-in API group has no such kind"},
+    {Rule::unknown_field, "unknown-field", "A field is misspelt, or newer than allot"},
+    {Rule::unknown_value, "unknown-value", "A value is one that allot does not know"},
+    {Rule::missing_class, "missing-class", "The PriorityClass or RuntimeClass does not exist"},
+    {Rule::immutable, "immutable", "The API server would refuse this change to the stored object"},
+    {Rule::exceeded_quota, "exceeded-quota", "The object would take a quota past its limit"},
+    {Rule::must_specify, "must-specify", "A quota needs every container to state an amount"},
+    {Rule::needs_quota, "needs-quota", "The resource may be used only under a quota"},
+    {Rule::limit_range, "limit-range", "The object breaks a LimitRange"},
+    {Rule::volume_limit, "volume-limit", "The node has no volume slot left"},
+    {Rule::priority_level, "priority-level", "The priority level is invalid"},
+    {Rule::priority_advice, "priority-advice", "The change to API priority is likely to do harm"},
+    {Rule::namespace_labels, "namespace-labels", "The user may not change these labels"},
+    {Rule::floor_short, "floor-short", "A share's floor cannot be funded"},
+    {Rule::share_advice, "share-advice", "A share or a pool does not do what it seems to"},
+    {Rule::pods_do_not_fit, "pods-do-not-fit", "Not all pods of the workload can be made"},
+    {Rule::pods_wait, "pods-wait", "Pods must wait for room that others will give back"},
+    {Rule::rollout_stuck, "rollout-stuck", "The rollout cannot finish"},
+    {Rule::rollout_slow, "rollout-slow", "The rollout must wait for room that others will give back"},
+    {Rule::next_rollout, "next-rollout", "The workload's next rollout cannot start"},
+    {Rule::cannot_recreate, "cannot-recreate", "Running pods could not be made again"},
+    {Rule::autoscaler_minimum, "autoscaler-minimum", "The autoscaler's minimum does not fit"},
+    {Rule::autoscaler_maximum, "autoscaler-maximum", "The autoscaler's maximum does not fit"},
+    {Rule::hook_does_not_fit, "hook-does-not-fit", "A Helm hook cannot run"},
+    {Rule::assumption, "assumption", "A forecast rests on a guess"},
+    {Rule::wrong_unit, "wrong-unit", "An amount is probably in the wrong unit"},
+    {Rule::no_effect, "no-effect", "A key, a label or a selector has no effect"},
+    {Rule::zero_limit, "zero-limit", "A limit of 0 means no limit"},
+    {Rule::escapes_quota, "escapes-quota", "Pods that state no ephemeral storage escape its quota"},
+    {Rule::limit_ranges_conflict, "limit-ranges-conflict", "LimitRanges disagree"},
+    {Rule::not_judged, "not-judged", "allot did not judge this, or does not enforce it"},
+    {Rule::no_quota, "no-quota", "No quota is known for the namespace"},
+    {Rule::repeated, "repeated", "A key or an object is given twice"},
+    {Rule::try_again, "try-again", "allot cannot answer yet"},
 });
-static_assert(rule_texts.size() == static_cast<std::size_t>(Rule::try_again) + 1);
+
+constexpr bool has_each_rule_in_order() {
+  for (std::size_t index = 0; index < rule_texts.size(); ++index)
+    if (rule_texts.at(index).rule != static_cast<Rule>(index)) return false;
+  return rule_texts.back().rule == Rule::try_again;
+}
+static_assert(has_each_rule_in_order(), "rule_texts needs one row for each Rule, in the order of the enum");
 
 constexpr const RuleText& text_of(Rule rule) { return rule_texts.at(static_cast<std::size_t>(rule)); }
 
 constexpr std::optional<Rule> find_rule(std::string_view id) {
-  for (std::size_t index = 0; index < rule_texts.size(); ++index)
-    if (rule_texts.at(index).id == id) return static_cast<Rule>(index);
+  for (const RuleText& text : rule_texts)
+    if (text.id == id) return text.rule;
   return std::nullopt;
 }
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "admission/objects/object.h"
+#include "admission/kinds/object.h"
 
 namespace allot {
 

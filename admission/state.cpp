@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "admission/objects/claim.h"
-#include "admission/objects/namespace.h"
-#include "admission/objects/pod.h"
-#include "admission/objects/storage_class.h"
-#include "admission/objects/workload.h"
+#include "admission/kinds/cluster/namespace.h"
+#include "admission/kinds/pods/pod.h"
+#include "admission/kinds/storage/claim.h"
+#include "admission/kinds/storage/storage_class.h"
+#include "admission/kinds/workloads/workload.h"
 
 namespace allot {
 namespace {

@@ -10,9 +10,9 @@
 
 #include "admission/allowance.h"
 #include "admission/base/string_map.h"
-#include "admission/objects/labels.h"
-#include "admission/objects/object.h"
+#include "admission/kinds/object.h"
 #include "admission/shelf.h"
+#include "admission/values/labels.h"
 
 namespace allot {
 

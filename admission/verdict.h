@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "admission/objects/mode.h"
-#include "admission/objects/quota.h"
+#include "admission/policy/quota.h"
 #include "admission/rule.h"
+#include "admission/values/mode.h"
 
 namespace allot {
 

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "admission/base/text.h"
-#include "admission/objects/claim.h"
-#include "admission/objects/limit_range.h"
+#include "admission/kinds/cluster/limit_range.h"
+#include "admission/kinds/storage/claim.h"
 
 namespace allot {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "admission/objects/claim.h"
-#include "admission/objects/limit_range.h"
+#include "admission/kinds/cluster/limit_range.h"
+#include "admission/kinds/storage/claim.h"
 #include "admission/review.h"
 #include "admission/state.h"
 #include "admission/verdict.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "admission/objects/metadata_faults.h"
+#include "admission/kinds/metadata_faults.h"
 
 namespace allot {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "admission/objects/pod_spec.h"
+#include "admission/kinds/pods/pod_spec.h"
 
 namespace allot {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "admission/base/text.h"
-#include "admission/objects/flow_schema.h"
-#include "admission/objects/priority_level.h"
+#include "admission/kinds/cluster/flow_schema.h"
+#include "admission/kinds/cluster/priority_level.h"
 #include "limits/priority_rules.h"
 
 namespace allot {

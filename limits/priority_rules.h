@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "admission/objects/priority_level.h"
+#include "admission/kinds/cluster/priority_level.h"
 
 namespace allot {
 

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "admission/objects/binding.h"
-#include "admission/objects/csi_node.h"
-#include "admission/objects/node.h"
-#include "admission/objects/persistent_volume.h"
-#include "admission/objects/volume_attachment.h"
+#include "admission/kinds/cluster/node.h"
+#include "admission/kinds/pods/binding.h"
+#include "admission/kinds/storage/csi_node.h"
+#include "admission/kinds/storage/persistent_volume.h"
+#include "admission/kinds/storage/volume_attachment.h"
 
 namespace allot {
 namespace {

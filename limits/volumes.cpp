@@ -4,10 +4,10 @@
 
 #include <boost/uuid/detail/sha1.hpp>
 
-#include "admission/objects/csi_node.h"
-#include "admission/objects/node.h"
-#include "admission/objects/persistent_volume.h"
-#include "admission/objects/storage_class.h"
+#include "admission/kinds/cluster/node.h"
+#include "admission/kinds/storage/csi_node.h"
+#include "admission/kinds/storage/persistent_volume.h"
+#include "admission/kinds/storage/storage_class.h"
 
 namespace allot {
 namespace {

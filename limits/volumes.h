@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "admission/objects/pod.h"
+#include "admission/kinds/pods/pod.h"
 #include "admission/state.h"
 
 namespace allot {

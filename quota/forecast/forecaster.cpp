@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "quota/forecast/assessment.h"
-#include "quota/forecast/stand_ins.h"
+#include "quota/forecast/messages/assessment.h"
+#include "quota/forecast/rollout/stand_ins.h"
 
 namespace allot {
 namespace {
@@ -63,16 +63,16 @@ std::optional<Workload> as_workload(const Review& review) {
   return workload;
 }
 
-Forecaster::Forecaster(const Scene& scene) : scene_(scene), traffic_(scene) {
-  for (const std::string& ns : scene.state.namespaces())
-    if (!ns.empty()) traffic_.add_namespace(ns, stored_policy(scene, ns), nullptr);
+Forecaster::Forecaster(const ClusterFacts& facts) : facts_(facts), traffic_(facts) {
+  for (const std::string& ns : facts.state.namespaces())
+    if (!ns.empty()) traffic_.add_namespace(ns, stored_policy(facts, ns), nullptr);
 }
 
 Forecast Forecaster::forecast(const Workload& workload) const {
-  const Workload* stored = stored_version(scene_.state, workload);
-  const Workload applied = with_template(scene_.state, as_applied(workload, stored));
-  if (!can_forecast(scene_.state, applied)) return {};
-  auto plan = std::make_shared<Plan>(scene_, stored_policy(scene_, applied.ns), applied, stored, true);
+  const Workload* stored = stored_version(facts_.state, workload);
+  const Workload applied = with_template(facts_.state, as_applied(workload, stored));
+  if (!can_forecast(facts_.state, applied)) return {};
+  auto plan = std::make_shared<Plan>(facts_, stored_policy(facts_, applied.ns), applied, stored, true);
   traffic_.allow_for_others(*plan);
   Forecast forecast = assess(std::move(plan));
   keep_new_rollout(forecast);
@@ -93,7 +93,7 @@ void Forecaster::assume(State& state, const Workload& workload, Forecast& foreca
 void Forecaster::look_again(Forecast& forecast) const {
   if (!forecast.plan || forecast.plan->assumed.empty()) return;
   Plan& plan = *forecast.plan;
-  const Budget now(scene_, stored_policy(scene_, plan.workload.ns), plan.workload.ns);
+  const Budget now(facts_, stored_policy(facts_, plan.workload.ns), plan.workload.ns);
   for (std::size_t line = 0; line < now.lines().size(); ++line)
     plan.others[line] = now.used()[line] - plan.assumed[line];
   traffic_.allow_for_others(plan);
@@ -102,18 +102,18 @@ void Forecaster::look_again(Forecast& forecast) const {
 }
 
 std::vector<StoredForecast> Forecaster::survey(const std::string& ns) const {
-  const Policy policy = stored_policy(scene_, ns);
+  const Policy policy = stored_policy(facts_, ns);
   std::vector<StoredForecast> found;
-  scene_.state.for_each_workload(ns, [&](const Workload& stored) {
+  facts_.state.for_each_workload(ns, [&](const Workload& stored) {
     if (stored.controlled) return;
-    const Workload workload = with_template(scene_.state, stored);
-    if (!can_forecast(scene_.state, workload) ||
-        (workload.custom && Family(scene_, workload, false).has_own_workloads()))
+    const Workload workload = with_template(facts_.state, stored);
+    if (!can_forecast(facts_.state, workload) ||
+        (workload.custom && Family(facts_, workload, false).has_own_workloads()))
       return;
-    auto plan = std::make_shared<Plan>(scene_, policy, workload, &workload, true);
+    auto plan = std::make_shared<Plan>(facts_, policy, workload, &workload, true);
     traffic_.allow_for_others(*plan);
     Forecast forecast = assess(std::move(plan));
-    const bool idle = is_idle(scene_.owners, workload);
+    const bool idle = is_idle(facts_.owners, workload);
     std::erase_if(forecast.findings, [&](const Forecast::Finding& finding) {
       return finding.rule == Rule::assumption || finding.rule == Rule::rollout_slow ||
              (idle && finding.rule == Rule::pods_wait && forecast.fit > 0);
@@ -121,15 +121,15 @@ std::vector<StoredForecast> Forecaster::survey(const std::string& ns) const {
     // Its next run would wait.
     for (Forecast::Finding& finding : forecast.findings)
       if (idle && finding.rule == Rule::pods_wait) finding.rule = Rule::cannot_recreate;
-    found.push_back({{scene_.state.share(stored.resource, ns, stored.name), &stored}, std::move(forecast)});
+    found.push_back({{facts_.state.share(stored.resource, ns, stored.name), &stored}, std::move(forecast)});
   });
   return found;
 }
 
 std::vector<Demand> Forecaster::demands_of(const Object& refused) const {
-  const Budget budget(scene_, stored_policy(scene_, refused.ns), refused.ns, true);
+  const Budget budget(facts_, stored_policy(facts_, refused.ns), refused.ns, true);
   Amounts cost = budget.cost(refused);
-  if (const Object* stored = scene_.state.find(refused.resource, refused.ns, refused.name))
+  if (const Object* stored = facts_.state.find(refused.resource, refused.ns, refused.name))
     add_times(cost, budget.cost(*stored), -1);
   std::vector<Demand> demands;
   for (std::size_t line = 0; line < cost.size(); ++line) {

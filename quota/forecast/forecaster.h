@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "admission/review.h"
-#include "quota/forecast/traffic.h"
+#include "quota/forecast/rollout/traffic.h"
 
 namespace allot {
 
@@ -22,7 +22,7 @@ struct StoredForecast {
 class Forecaster {
  public:
   // It takes note of what is under way in all of the state.
-  explicit Forecaster(const Scene& scene);
+  explicit Forecaster(const ClusterFacts& facts);
 
   // What would follow `kubectl apply` of `workload`, over the stored one of that name if there is one. Ask before
   // storing it. The forecast is empty for a workload that is `controlled`.
@@ -43,7 +43,7 @@ class Forecaster {
   std::vector<Demand> demands_of(const Object& refused) const;
 
  private:
-  const Scene& scene_;
+  const ClusterFacts& facts_;
   forecasting::Traffic traffic_;
 };
 

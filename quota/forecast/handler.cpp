@@ -4,16 +4,16 @@
 #include <algorithm>
 #include <tuple>
 
-#include "admission/objects/injector.h"
-#include "admission/objects/limit_range.h"
-#include "admission/objects/scale.h"
-#include "admission/objects/workload_kind.h"
-#include "quota/forecast/assessment.h"
-#include "quota/forecast/completion.h"
+#include "admission/kinds/cluster/limit_range.h"
+#include "admission/kinds/workloads/scale.h"
+#include "admission/policy/injector.h"
+#include "admission/policy/workload_kind.h"
 #include "quota/forecast/forecaster.h"
-#include "quota/forecast/raises.h"
+#include "quota/forecast/messages/assessment.h"
+#include "quota/forecast/messages/raises.h"
+#include "quota/forecast/model/injection.h"
 #include "quota/forecast/tightening.h"
-#include "quota/label_guard.h"
+#include "quota/handlers/label_guard.h"
 
 namespace allot {
 namespace {
@@ -38,19 +38,19 @@ Verdict not_forecast(const Workload& workload, const std::string& why) {
 }
 
 // A quota in audit mode is silent to tenants.
-Policy told_policy(const Scene& scene, const std::string& ns, const Autoscaler* written) {
-  std::vector<Standing> standings = scene.standings(ns);
+Policy told_policy(const ClusterFacts& facts, const std::string& ns, const Autoscaler* written) {
+  std::vector<Standing> standings = facts.standings(ns);
   std::erase_if(standings, [](const Standing& one) { return one.root().division.mode == Mode::audit; });
-  return {scene.state, std::make_shared<const std::vector<Standing>>(std::move(standings)), written};
+  return {facts.state, std::make_shared<const std::vector<Standing>>(std::move(standings)), written};
 }
 
 // What passes by itself in seconds is not worth a warning, and what may go wrong later is told once.
-void drop_old_news(const Scene& scene, const Policy& policy, const Traffic& traffic, const Workload* old,
+void drop_old_news(const ClusterFacts& facts, const Policy& policy, const Traffic& traffic, const Workload* old,
                    Forecast& forecast) {
   Forecast before;
   if (old != nullptr && old->pod_template &&
       (forecast.has(Rule::next_rollout) || forecast.has(Rule::autoscaler_maximum))) {
-    Plan was(scene, {policy.limit_ranges, policy.standings}, *old, old);
+    Plan was(facts, {policy.limit_ranges, policy.standings}, *old, old);
     traffic.allow_for_others(was);
     before = Assessment(was).forecast();
   }
@@ -63,37 +63,38 @@ void drop_old_news(const Scene& scene, const Policy& policy, const Traffic& traf
 }
 
 // Injectors and WorkloadKinds are advice, so a wrong one must not keep a workload out.
-bool deserves_denial_on_facts(const Scene& scene, const Policy& policy, const Workload& now, const Workload* old) {
+bool deserves_denial_on_facts(const ClusterFacts& facts, const Policy& policy, const Workload& now,
+                              const Workload* old) {
   if (now.custom) return false;
-  if (scene.state.in(Injector::resource_name, "").empty()) return true;
-  State facts;
-  facts.begin_excerpt(scene.state);
-  facts.drop_from_excerpt(Injector::resource_name);
-  facts.add_excerpt(scene.state, now.ns);
-  const Scene bare{facts,       scene.settings, scene.held_back_slots, scene.owners, scene.standings,
-                   scene.reach, scene.now,      scene.minor_version};
+  if (facts.state.in(Injector::resource_name, "").empty()) return true;
+  State without_injectors;
+  without_injectors.begin_excerpt(facts.state);
+  without_injectors.drop_from_excerpt(Injector::resource_name);
+  without_injectors.add_excerpt(facts.state, now.ns);
+  const ClusterFacts bare{without_injectors, facts.settings, facts.held_back_slots, facts.owners, facts.standings,
+                          facts.reach,       facts.now,      facts.minor_version};
   const Plan plan(bare, policy, now, old);
   return Assessment(plan).deserves_denial();
 }
 
-Verdict judge_workload(const Scene& scene, const Workload& written, const Workload* old, const Autoscaler* autoscaler,
-                       bool may_deny) {
+Verdict judge_workload(const ClusterFacts& facts, const Workload& written, const Workload* old,
+                       const Autoscaler* autoscaler, bool may_deny) {
   if (written.shed_kib != 0)
     return not_forecast(written, "the objects of its namespace are too large for allot to keep");
-  const Workload now = with_template(scene.state, written);
-  if (!can_forecast(scene.state, now)) return Verdict::allow();
-  const Policy policy = told_policy(scene, now.ns, autoscaler);
+  const Workload now = with_template(facts.state, written);
+  if (!can_forecast(facts.state, now)) return Verdict::allow();
+  const Policy policy = told_policy(facts, now.ns, autoscaler);
   for (const Workload* version : {&now, old})
-    if (version != nullptr && version->pod_template && !is_affordable(scene, policy, *version))
+    if (version != nullptr && version->pod_template && !is_affordable(facts, policy, *version))
       return not_forecast(now, "its template and its namespace's policy are too large");
 
-  Traffic traffic(scene);
+  Traffic traffic(facts);
   traffic.add_namespace(now.ns, policy, &now);
-  Plan plan(scene, policy, now, old);
+  Plan plan(facts, policy, now, old);
   traffic.allow_for_others(plan);
   const Assessment assessment(plan);
   Forecast forecast = assessment.forecast();
-  drop_old_news(scene, policy, traffic, old, forecast);
+  drop_old_news(facts, policy, traffic, old, forecast);
   if (!forecast.has_error() && !now.is_batch())
     for (const auto& [other, progress] :
          traffic.stranded_by(plan, plus(assessment.progress().achieved(), plan.holds, -1)))
@@ -105,7 +106,7 @@ Verdict judge_workload(const Scene& scene, const Workload& written, const Worklo
 
   Findings lines(forecast.findings.begin(), forecast.findings.end());
   if (!may_deny || !assessment.deserves_denial() || lines.empty() || lines.front().mode != Mode::enforce ||
-      !deserves_denial_on_facts(scene, policy, now, old))
+      !deserves_denial_on_facts(facts, policy, now, old))
     return Verdict::warn(std::move(lines));
   // The API server shows one denial.
   Verdict verdict = Verdict::deny({lines.front()});
@@ -113,31 +114,31 @@ Verdict judge_workload(const Scene& scene, const Workload& written, const Worklo
   return verdict;
 }
 
-Verdict judge_scale(const Scene& scene, const Scale& scale, const Scale* old_scale) {
-  const auto* stored = as<Workload>(scene.state.find(scale.resource, scale.ns, scale.name));
+Verdict judge_scale(const ClusterFacts& facts, const Scale& scale, const Scale* old_scale) {
+  const auto* stored = as<Workload>(facts.state.find(scale.resource, scale.ns, scale.name));
   if (stored == nullptr || (scale.uid && stored->uid && scale.uid != stored->uid)) return Verdict::allow();
   Workload old = *stored;
   if (old_scale != nullptr) old.replicas = old_scale->replicas;
   Workload now = *stored;
   now.replicas = scale.replicas;
-  return asks_for_pods(now, old) ? judge_workload(scene, now, &old, nullptr, false) : Verdict::allow();
+  return asks_for_pods(now, old) ? judge_workload(facts, now, &old, nullptr, false) : Verdict::allow();
 }
 
 // The Rollouts that take their template from a Deployment, or the workload that an autoscaler targets.
-Findings judge_dependents(const Scene& scene, const Object& written) {
+Findings judge_dependents(const ClusterFacts& facts, const Object& written) {
   constexpr std::size_t most = 4;
-  std::vector<const Workload*> dependents = dependents_of(scene, written);
+  std::vector<const Workload*> dependents = dependents_of(facts, written);
   dependents.resize(std::min(dependents.size(), most));
   Findings all;
   for (const Workload* stored : dependents) {
-    const Workload old = with_template(scene.state, *stored);
+    const Workload old = with_template(facts.state, *stored);
     Workload now = old;
     if (const auto* source = as<Workload>(&written)) {
       now.pod_template = source->pod_template;
       now.revision = source->revision;
       now.template_from.clear();
     }
-    append(all, judge_workload(scene, now, &old, as<Autoscaler>(&written), false).warnings);
+    append(all, judge_workload(facts, now, &old, as<Autoscaler>(&written), false).warnings);
   }
   return all;
 }
@@ -177,18 +178,18 @@ bool needs_forecast(const Review& review) {
          (old == nullptr || asks_for_pods(*workload, *old) || old->template_from != workload->template_from);
 }
 
-Verdict judge_forecast(const Scene& scene, const Review& review) {
+Verdict judge_forecast(const ClusterFacts& facts, const Review& review) {
   if (review.ns.empty() && review.object && review.is_write() && !needs_forecast(review))
-    return Verdict::warn(judge_number(scene.state, *review.object));
+    return Verdict::warn(judge_number(facts.state, *review.object));
   if (!needs_forecast(review)) return Verdict::allow();
-  if (const auto pod = as_workload(review)) return judge_workload(scene, *pod, nullptr, nullptr, false);
-  if (const auto* scale = as<Scale>(review.object)) return judge_scale(scene, *scale, as<Scale>(review.old_object));
-  if (as<Autoscaler>(review.object) != nullptr) return Verdict::warn(judge_dependents(scene, *review.object));
+  if (const auto pod = as_workload(review)) return judge_workload(facts, *pod, nullptr, nullptr, false);
+  if (const auto* scale = as<Scale>(review.object)) return judge_scale(facts, *scale, as<Scale>(review.old_object));
+  if (as<Autoscaler>(review.object) != nullptr) return Verdict::warn(judge_dependents(facts, *review.object));
   const auto* workload = as<Workload>(review.object);
-  if (workload == nullptr) return Verdict::warn(tightening_warnings(scene, review));
-  const bool strict = find_label(scene.state.namespace_labels(review.ns), workloads_label) == "strict";
-  Verdict verdict = judge_workload(scene, *workload, as<Workload>(review.old_object), nullptr, strict);
-  append(verdict.warnings, judge_dependents(scene, *workload));
+  if (workload == nullptr) return Verdict::warn(tightening_warnings(facts, review));
+  const bool strict = find_label(facts.state.namespace_labels(review.ns), workloads_label) == "strict";
+  Verdict verdict = judge_workload(facts, *workload, as<Workload>(review.old_object), nullptr, strict);
+  append(verdict.warnings, judge_dependents(facts, *workload));
   return verdict;
 }
 

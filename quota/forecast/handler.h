@@ -2,7 +2,7 @@
 
 #include "admission/review.h"
 #include "admission/verdict.h"
-#include "quota/scene.h"
+#include "quota/handlers/cluster_facts.h"
 
 namespace allot {
 
@@ -11,6 +11,6 @@ bool needs_forecast(const Review& review);
 
 // The handler: for workloads, their `scale` and their autoscalers, pods with claims of their own, and quotas and
 // LimitRanges that become tighter.
-Verdict judge_forecast(const Scene& scene, const Review& review);
+Verdict judge_forecast(const ClusterFacts& facts, const Review& review);
 
 }  // namespace allot

@@ -5,14 +5,14 @@
 #include <algorithm>
 
 #include "admission/base/text.h"
-#include "admission/objects/claim.h"
-#include "admission/objects/limit_range.h"
-#include "admission/objects/namespace.h"
-#include "admission/objects/node.h"
-#include "admission/objects/quota.h"
+#include "admission/kinds/cluster/limit_range.h"
+#include "admission/kinds/cluster/namespace.h"
+#include "admission/kinds/cluster/node.h"
+#include "admission/kinds/storage/claim.h"
+#include "admission/policy/quota.h"
 #include "limits/limit_range.h"
-#include "quota/forecast/assessment.h"
-#include "quota/forecast/wording.h"
+#include "quota/forecast/messages/assessment.h"
+#include "quota/forecast/messages/wording.h"
 
 namespace allot::forecasting {
 namespace {
@@ -24,29 +24,29 @@ constexpr std::size_t max_warnings = 12;
 
 class Survey {
  public:
-  explicit Survey(const Scene& scene) : scene_(scene) {}
+  explicit Survey(const ClusterFacts& facts) : facts_(facts) {}
 
   void limit_range(const ObjectPtr& range) {
     State after;
-    after.add_excerpt(scene_.state, range->ns, LimitRange::resource_name);
+    after.add_excerpt(facts_.state, range->ns, LimitRange::resource_name);
     after.put(range);
-    const Policy before = stored_policy(scene_, range->ns);
+    const Policy before = stored_policy(facts_, range->ns);
     compare(range->ns, before, {after, before.standings});
   }
 
   void quota(const ObjectPtr& written) {
     const Quota& quota = *as<Quota>(written);
-    const Reach reach = scene_.reach(quota);
+    const Reach reach = facts_.reach(quota);
     if (!has_workloads(reach) || !spend(counting_work(reach, quota))) return;
-    Draft after(scene_.state, reach, quota, written, scene_.now, scene_.minor_version);
+    Draft after(facts_.state, reach, quota, written, facts_.now, facts_.minor_version);
     if (after.root() == nullptr) return;
     const Totals& totals = after.count(used_elsewhere(reach, *after.root()));
     for (const std::string& ns : reach.members) {
-      const Policy before = stored_policy(scene_, ns);
+      const Policy before = stored_policy(facts_, ns);
       std::vector<Standing> standings = *before.standings;
       std::erase_if(standings, [&](const Standing& one) { return one.root().ref() == after.root()->ref(); });
       for (Standing& one : totals.standings(ns)) standings.push_back(std::move(one));
-      if (!compare(ns, before, {scene_.state, std::make_shared<const std::vector<Standing>>(std::move(standings))}))
+      if (!compare(ns, before, {facts_.state, std::make_shared<const std::vector<Standing>>(std::move(standings))}))
         return;
     }
   }
@@ -67,7 +67,7 @@ class Survey {
   bool has_workloads(const Reach& reach) const {
     bool any = false;
     for (const std::string& ns : reach.members)
-      if (!any) scene_.state.for_each_workload(ns, [&](const Workload& /*one*/) { any = true; });
+      if (!any) facts_.state.for_each_workload(ns, [&](const Workload& /*one*/) { any = true; });
     return any;
   }
 
@@ -75,7 +75,7 @@ class Survey {
     std::size_t objects = 0;
     for (const std::string& ns : reach.members)
       for (const auto resource : {Pod::resource_name, Claim::resource_name})
-        objects += scene_.state.in(resource, ns).size();
+        objects += facts_.state.in(resource, ns).size();
     return objects * (1 + quota.hard.size() / 16);
   }
 
@@ -84,7 +84,7 @@ class Survey {
     ResourceList total;
     ResourceList at_hand;
     for (const std::string& ns : reach.members)
-      for (const Standing& standing : scene_.standings(ns)) {
+      for (const Standing& standing : facts_.standings(ns)) {
         const Quota& stored = standing.root();
         if (stored.ref() != root.ref() || stored.scopes != root.scopes ||
             stored.namespace_selector != root.namespace_selector)
@@ -106,11 +106,11 @@ class Survey {
     const PodTemplate& pods = *workload.pod_template;
     std::size_t objects = work_per_workload + pods.spec.containers.size() +
                           limit_comparisons(policy.limit_ranges, workload.ns, pods.spec) / 16;
-    for (const Object* child : scene_.owners.children(workload)) objects += 1 + scene_.owners.children(*child).size();
+    for (const Object* child : facts_.owners.children(workload)) objects += 1 + facts_.owners.children(*child).size();
     if (workload.type == Workload::Type::daemon_set || !pods.spec.volumes.empty() || !pods.claims.empty())
-      objects += scene_.state.in(Node::resource_name, "").size() / 16;
+      objects += facts_.state.in(Node::resource_name, "").size() / 16;
     if (workload.type == Workload::Type::daemon_set)
-      objects += scene_.state.in(Node::resource_name, "").size() * pool_clauses(policy) / 256;
+      objects += facts_.state.in(Node::resource_name, "").size() * pool_clauses(policy) / 256;
     std::size_t keys = 0;
     for (const Standing& standing : *policy.standings) keys += standing.own.size();
     return objects * (1 + keys / 16);
@@ -118,19 +118,19 @@ class Survey {
 
   // False once the survey is over.
   bool compare(const std::string& ns, const Policy& before, const Policy& after) {
-    scene_.state.for_each_workload(ns, [&](const Workload& stored) {
+    facts_.state.for_each_workload(ns, [&](const Workload& stored) {
       if (cut_short_ || stored.controlled || stored.finished) return;
-      const Workload workload = with_template(scene_.state, stored);
-      if (can_forecast(scene_.state, workload) && spend(work_for(workload, after))) compare(workload, before, after);
+      const Workload workload = with_template(facts_.state, stored);
+      if (can_forecast(facts_.state, workload) && spend(work_for(workload, after))) compare(workload, before, after);
     });
     return spend(1);
   }
 
   void compare(const Workload& workload, const Policy& before, const Policy& after) {
-    const Plan plan(scene_, after, workload, &workload);
+    const Plan plan(facts_, after, workload, &workload);
     const Walk outcome = walk(plan.budget, plan.recreating(), 0);
     if (outcome.complete || only_waits(plan)) return;
-    const Plan was(scene_, before, workload, &workload);
+    const Plan was(facts_, before, workload, &workload);
     if (walk(was.budget, was.recreating(), 0).made <= outcome.made && !only_waits(was)) return;
     std::vector<std::string> reasons;
     for (Forecast::Finding& reason : say_why_short(plan, outcome, std::nullopt, demands_for(plan, outcome.need)))
@@ -142,7 +142,7 @@ class Survey {
                          Finding::Subject::of(workload)});
   }
 
-  const Scene& scene_;
+  const ClusterFacts& facts_;
   std::int64_t work_ = 0;
   bool cut_short_ = false;
   Findings warnings_;
@@ -160,8 +160,8 @@ bool is_tighter(const Quota& quota, const Quota* old) {
 
 }  // namespace
 
-Findings tightening_warnings(const Scene& scene, const Review& review) {
-  Survey survey(scene);
+Findings tightening_warnings(const ClusterFacts& facts, const Review& review) {
+  Survey survey(facts);
   if (const auto* quota = as<Quota>(review.object)) {
     if (is_tighter(*quota, as<Quota>(review.old_object))) survey.quota(review.object);
   } else if (const auto* range = as<LimitRange>(review.object)) {

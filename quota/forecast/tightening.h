@@ -5,12 +5,12 @@
 
 #include "admission/review.h"
 #include "admission/verdict.h"
-#include "quota/scene.h"
+#include "quota/handlers/cluster_facts.h"
 
 namespace allot::forecasting {
 
 // For a write to a quota or a LimitRange: a line for each workload that could recreate fewer of its pods than before.
 // The work is bounded, so in a large namespace some may be missed.
-Findings tightening_warnings(const Scene& scene, const Review& review);
+Findings tightening_warnings(const ClusterFacts& facts, const Review& review);
 
 }  // namespace allot::forecasting

@@ -1,12 +1,12 @@
 #include "server/judge/advisers.h"
 
-#include "admission/objects/namespace.h"
+#include "admission/kinds/cluster/namespace.h"
 #include "limits/limit_range.h"
 #include "limits/priority.h"
-#include "quota/advice/advice.h"
-#include "quota/advice/loopholes.h"
-#include "quota/advice/shares.h"
 #include "quota/forecast/handler.h"
+#include "quota/handlers/advice.h"
+#include "quota/handlers/loopholes.h"
+#include "quota/handlers/shares.h"
 
 namespace allot {
 namespace {
@@ -22,25 +22,25 @@ Verdict judge_input(const Review& review) {
 }  // namespace
 
 // Advice comes early, since it may explain a denial.
-std::vector<Handler> list_advisers(const Scene& scene) {
+std::vector<Handler> list_advisers(const ClusterFacts& facts) {
   return {
       {"input", [](const Review& review, const Context&) { return judge_input(review); }},
       {"advice",
-       [&scene](const Review& review, const Context& context) {
-         Verdict verdict = advise(scene.state, review);
+       [&facts](const Review& review, const Context& context) {
+         Verdict verdict = advise(facts.state, review);
          // A pod's review must be quick, and its workload has been told.
-         if (context.thorough || needs_forecast(review)) append(verdict.warnings, find_loopholes(scene, review));
+         if (context.thorough || needs_forecast(review)) append(verdict.warnings, find_loopholes(facts, review));
          return verdict;
        }},
       {"priority",
-       [&scene](const Review& review, const Context&) { return judge_priority_levels(scene.state, review); }},
+       [&facts](const Review& review, const Context&) { return judge_priority_levels(facts.state, review); }},
       {"limitrange",
-       [&scene](const Review& review, const Context&) { return judge_limit_ranges(scene.state, review); }},
-      {"shares", [&scene](const Review& review, const Context&) { return judge_division(scene, review); }},
+       [&facts](const Review& review, const Context&) { return judge_limit_ranges(facts.state, review); }},
+      {"shares", [&facts](const Review& review, const Context&) { return judge_division(facts, review); }},
       {"forecast",
-       [&scene](const Review& review, const Context& context) {
+       [&facts](const Review& review, const Context& context) {
          // `check` asks for whole forecasts, with their figures.
-         return context.thorough && !review.is_policy() ? Verdict::allow() : judge_forecast(scene, review);
+         return context.thorough && !review.is_policy() ? Verdict::allow() : judge_forecast(facts, review);
        }},
   };
 }

@@ -1,8 +1,8 @@
 #include "server/judge/excerpt.h"
 
-#include "admission/objects/limit_range.h"
-#include "admission/objects/node.h"
-#include "admission/objects/workload.h"
+#include "admission/kinds/cluster/limit_range.h"
+#include "admission/kinds/cluster/node.h"
+#include "admission/kinds/workloads/workload.h"
 
 namespace allot {
 namespace {
@@ -36,7 +36,7 @@ Excerpt::Excerpt(const State& state, const Totals& totals, const JudgeSettings& 
     : settings_(settings),
       now_(totals.now()),
       minor_version_(totals.minor_version()),
-      scene_{state_,
+      facts_{state_,
              settings_.quota,
              settings_.held_back_slots,
              owners_,
@@ -80,7 +80,7 @@ void Excerpt::add_review(const State& state, const Totals& totals, const Review&
 Verdict Excerpt::judge(const Review& review) const {
   Context context{.mode = mode_for(state_, settings_, review)};
   Verdict outcome;
-  run_chain(list_advisers(scene_), review, context, outcome);
+  run_chain(list_advisers(facts_), review, context, outcome);
   return outcome;
 }
 

@@ -19,7 +19,7 @@ class Excerpt {
   // For an object that was allowed a moment ago, and that the watch has not shown yet.
   void anticipate(ObjectPtr object) { state_.put(std::move(object)); }
 
-  const Scene& scene() const { return scene_; }
+  const ClusterFacts& facts() const { return facts_; }
   // About how many steps the advisers will take.
   std::size_t work() const { return work_; }
 
@@ -35,7 +35,7 @@ class Excerpt {
   StringMap<std::vector<Standing>> standings_;
   Reach reach_;
   std::size_t work_ = 0;
-  const Scene scene_;
+  const ClusterFacts facts_;
 };
 
 }  // namespace allot

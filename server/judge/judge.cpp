@@ -1,18 +1,18 @@
 #include "server/judge/judge.h"
 
-#include "admission/objects/binding.h"
-#include "admission/objects/namespace.h"
-#include "admission/objects/scale.h"
+#include "admission/kinds/cluster/namespace.h"
+#include "admission/kinds/pods/binding.h"
+#include "admission/kinds/workloads/scale.h"
 #include "limits/limit_range.h"
 #include "quota/forecast/handler.h"
-#include "quota/handler.h"
-#include "quota/label_guard.h"
+#include "quota/handlers/label_guard.h"
+#include "quota/handlers/quota_handler.h"
 
 namespace allot {
 
 Judge::Judge(JudgeSettings chosen, Use use)
     : settings(std::move(chosen)),
-      scene{state,
+      facts{state,
             settings.quota,
             settings.held_back_slots,
             owners,
@@ -20,7 +20,7 @@ Judge::Judge(JudgeSettings chosen, Use use)
             [this](const Quota& quota) { return reach_of(state, ledger.totals(), quota); },
             ledger.totals().now(),
             ledger.totals().minor_version()},
-      advisers_(list_advisers(scene)),
+      advisers_(list_advisers(facts)),
       keepers_(list_keepers()) {
   if (use == Use::whole) owners.follow(state);
   if (use == Use::cache) state.limit_namespaces();
@@ -101,10 +101,10 @@ std::size_t Judge::work_to_finish(const Review& review) const {
 }
 
 bool Judge::is_metered(const Review& review) const {
-  const Totals::Seats seats = ledger.totals().seats(review.ns);
+  const Totals::Memberships memberships = ledger.totals().memberships(review.ns);
   return review.pod_spec || as<Claim>(review.object) != nullptr || as<Binding>(review.object) != nullptr ||
-         std::any_of(seats.begin(), seats.end(),
-                     [&](const Seat& seat) { return seat.metering().looks_at(review.resource); });
+         std::any_of(memberships.begin(), memberships.end(),
+                     [&](const Membership& membership) { return membership.metering().looks_at(review.resource); });
 }
 
 std::vector<std::string_view> Judge::handler_names() const {

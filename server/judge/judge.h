@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "limits/volume_slots.h"
-#include "quota/ledger.h"
+#include "quota/ledger/ledger.h"
 #include "server/judge/excerpt.h"
 
 namespace allot {
@@ -53,7 +53,7 @@ class Judge {
   VolumeSlots volumes{state, settings.held_back_slots};
   Ledger ledger{state};
   Owners owners{state};
-  const Scene scene;
+  const ClusterFacts facts;
 
  private:
   std::vector<Handler> list_keepers();

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "admission/objects/mode.h"
-#include "admission/objects/workload_kind.h"
+#include "admission/policy/workload_kind.h"
+#include "admission/values/mode.h"
 #include "limits/volumes.h"
-#include "quota/settings.h"
+#include "quota/charge/settings.h"
 
 namespace allot {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "admission/objects/kinds.h"
+#include "admission/known_kinds.h"
 #include "server/kube/client.h"
 
 namespace allot {

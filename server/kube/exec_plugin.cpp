@@ -8,7 +8,7 @@
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
-#include "admission/objects/object.h"
+#include "admission/kinds/object.h"
 #include "certs/base64.h"
 #include "server/kube/api_error.h"
 #include "server/manifests/manifests.h"

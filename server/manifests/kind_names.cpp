@@ -6,7 +6,7 @@
 
 #include "admission/base/spelling.h"
 #include "admission/base/text.h"
-#include "admission/objects/kinds.h"
+#include "admission/known_kinds.h"
 
 namespace allot {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "admission/objects/object.h"
+#include "admission/kinds/object.h"
 
 namespace allot {
 

@@ -7,7 +7,7 @@
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
-#include "admission/objects/kinds.h"
+#include "admission/known_kinds.h"
 #include "server/manifests/json_events.h"
 #include "server/manifests/yaml_events.h"
 

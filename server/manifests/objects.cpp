@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "admission/base/text.h"
-#include "admission/objects/kinds.h"
+#include "admission/known_kinds.h"
 #include "server/manifests/kind_names.h"
 
 namespace allot {

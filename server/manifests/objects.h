@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "admission/objects/object.h"
+#include "admission/kinds/object.h"
 #include "server/manifests/manifests.h"
 
 namespace allot {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "admission/json/parser.h"
-#include "admission/objects/namespace.h"
-#include "quota/counted_keys.h"
+#include "admission/kinds/cluster/namespace.h"
+#include "quota/keys/counted_keys.h"
 #include "server/state_source/cluster_session.h"
 #include "server/state_source/load.h"
 

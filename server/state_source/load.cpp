@@ -2,8 +2,8 @@
 
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
-#include "admission/objects/kinds.h"
-#include "admission/objects/metadata_faults.h"
+#include "admission/kinds/metadata_faults.h"
+#include "admission/known_kinds.h"
 #include "server/manifests/objects.h"
 #include "server/manifests/paths.h"
 #include "server/state_source/snapshot_header.h"

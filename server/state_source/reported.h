@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "admission/objects/quota.h"
+#include "admission/policy/quota.h"
 
 namespace allot {
 

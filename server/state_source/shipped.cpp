@@ -1,6 +1,6 @@
 #include "server/state_source/shipped.h"
 
-#include "admission/objects/injector.h"
+#include "admission/policy/injector.h"
 #include "server/manifests/objects.h"
 #include "shipped_files.h"
 

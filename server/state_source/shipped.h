@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "admission/objects/workload_kind.h"
+#include "admission/policy/workload_kind.h"
 
 namespace allot {
 

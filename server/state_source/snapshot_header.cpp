@@ -1,6 +1,6 @@
 #include "server/state_source/snapshot_header.h"
 
-#include "admission/objects/kinds.h"
+#include "admission/known_kinds.h"
 
 namespace allot {
 namespace {

@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "admission/base/text.h"
-#include "admission/objects/autoscaler.h"
-#include "admission/objects/device_claim.h"
-#include "admission/objects/injector.h"
-#include "admission/objects/kinds.h"
-#include "admission/objects/pod_classes.h"
-#include "quota/counted_keys.h"
+#include "admission/kinds/pods/device_claim.h"
+#include "admission/kinds/pods/pod_classes.h"
+#include "admission/kinds/workloads/autoscaler.h"
+#include "admission/known_kinds.h"
+#include "admission/policy/injector.h"
+#include "quota/keys/counted_keys.h"
 #include "server/state_source/cluster_reader.h"
 #include "server/state_source/load.h"
 #include "server/state_source/shipped.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "quota/status/applied_quota.h"
+#include "quota/view/applied_quota.h"
 #include "server/judge/judge.h"
 #include "server/manifests/kind_names.h"
 

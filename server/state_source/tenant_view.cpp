@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "admission/objects/namespace.h"
+#include "admission/kinds/cluster/namespace.h"
 
 namespace allot {
 namespace {

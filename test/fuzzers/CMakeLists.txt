@@ -28,8 +28,9 @@ configure_file(${root}/server/state_source/shipped_files.h.in shipped_files.h @O
 
 # The files of a folder compile as one unit. Nothing here reaches a cluster, so Asio is left out.
 list(APPEND patterns admission/*.cpp limits/*.cpp quota/*.cpp)
-foreach(name check/* judge/* manifests/* state_source/* status/* suggest/* kube/line_splitter replica/watch_event
-             replica/rules/standby_messages system/clock system/log system/terminal)
+foreach(name commands/check/* commands/status/* commands/suggest/* judge/* manifests/* state_source/*
+             kube/line_splitter webhook/replica/watch_event webhook/rules/election/standby_messages
+             system/clock system/log system/terminal)
   list(APPEND patterns server/${name}.cpp)
 endforeach()
 list(TRANSFORM patterns PREPEND ${root}/)

@@ -3,10 +3,10 @@
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
 #include "memory_file.h"
-#include "server/check/check.h"
+#include "server/commands/check/check.h"
+#include "server/commands/status/survey.h"
+#include "server/commands/suggest/suggest.h"
 #include "server/manifests/yaml_writer.h"
-#include "server/status/survey.h"
-#include "server/suggest/suggest.h"
 #include "server/system/log.h"
 
 namespace allot {

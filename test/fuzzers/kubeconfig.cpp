@@ -3,7 +3,7 @@
 #include "server/kube/kubeconfig.h"
 
 #include "admission/base/bad_input.h"
-#include "admission/objects/labels.h"
+#include "admission/values/labels.h"
 #include "memory_file.h"
 #include "server/https/proxy.h"
 

@@ -25,7 +25,7 @@ void fuzz(std::string_view input) {
   } catch (const BadInput& refusal) {
     require(std::string_view(refusal.what()).starts_with("file:"), "a refusal names the file");
   }
-  Forecaster forecaster(judge.scene);
+  Forecaster forecaster(judge.facts);
   for (const auto& workload : workloads) {
     Forecast forecast = forecaster.forecast(*workload);
     require(forecast.fit >= 0 && forecast.fit <= forecast.replicas, "no more replicas fit than are wanted");

@@ -1,6 +1,6 @@
 // The input is two quantities, with a space between them.
 
-#include "admission/objects/quantity.h"
+#include "admission/values/quantity.h"
 
 #include "require.h"
 

@@ -3,7 +3,7 @@
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
 #include "require.h"
-#include "server/replica/rules/standby_messages.h"
+#include "server/webhook/rules/election/standby_messages.h"
 #include "stored.h"
 
 namespace allot {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "admission/objects/kinds.h"
+#include "admission/known_kinds.h"
 #include "require.h"
 #include "server/judge/judge.h"
 

@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "admission/json/writer.h"
-#include "admission/objects/kinds.h"
+#include "admission/known_kinds.h"
 #include "require.h"
 #include "server/judge/judge.h"
 #include "server/kube/line_splitter.h"
-#include "server/replica/watch_event.h"
+#include "server/webhook/replica/watch_event.h"
 
 namespace allot {
 namespace {

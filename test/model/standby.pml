@@ -1,4 +1,4 @@
-/* The standby protocol of server/replica/rules/leadership.h, for the model checker spin. `./check` runs it.
+/* The standby protocol of server/webhook/rules/leadership.h, for the model checker spin. `./check` runs it.
    Two replicas, a quota with room for one write, and two writes. Any message or Lease write can be late or lost, a
    Lease write can be stored without its sender hearing so, and a replica can crash at any step.
    Each -DWITHOUT_* takes one safeguard out, and must then overshoot. */

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "admission/objects/object.h"
+#include "admission/kinds/object.h"
 
 // The rules of a quota tree as the manual states them, by plain recount. It shares no code with quota/.
 namespace allot::plain {

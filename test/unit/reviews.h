@@ -5,7 +5,7 @@
 #include <string>
 
 #include "admission/json/parser.h"
-#include "admission/objects/kinds.h"
+#include "admission/known_kinds.h"
 #include "admission/review.h"
 #include "server/judge/judge.h"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .programs import ROOT
 
-COMMIT = "fbcebff"
+COMMIT = "ea214d1"
 FOLDER = Path.home() / ".cache" / "allot" / f"released-{COMMIT}"
 
 

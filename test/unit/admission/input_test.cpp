@@ -4,7 +4,7 @@
 
 #include "admission/base/text.h"
 #include "admission/json/writer.h"
-#include "admission/objects/pod.h"
+#include "admission/kinds/pods/pod.h"
 #include "admission/response.h"
 #include "reviews.h"
 #include "source_folder.h"

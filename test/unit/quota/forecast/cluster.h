@@ -5,7 +5,7 @@
 #include <catch2/catch.hpp>
 
 #include "admission/base/text.h"
-#include "admission/objects/kinds.h"
+#include "admission/known_kinds.h"
 #include "quota/forecast/forecaster.h"
 #include "server/judge/judge.h"
 #include "server/manifests/manifests.h"
@@ -87,7 +87,7 @@ struct Cluster : Judge {
 
   Forecast apply(const Text& yaml) {
     const Workload applied = workload_of(yaml);
-    Forecaster forecaster(scene);
+    Forecaster forecaster(facts);
     Forecast forecast = forecaster.forecast(applied);
     forecaster.assume(state, applied, forecast);
     return forecast;
@@ -111,7 +111,7 @@ struct Cluster : Judge {
 
   Text used() const {
     std::vector<Text> amounts;
-    for (const Level::Line& line : ledger.totals().seats("web").at(0).account->root().lines)
+    for (const Level::Line& line : ledger.totals().memberships("web").at(0).account->root().lines)
       amounts.push_back(line.used.stored.to_string());
     return join(amounts, " ");
   }

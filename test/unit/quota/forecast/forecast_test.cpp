@@ -2,10 +2,10 @@
 #include <random>
 
 #include "admission/json/parser.h"
-#include "admission/objects/scale.h"
+#include "admission/kinds/workloads/scale.h"
 #include "quota/forecast/cluster.h"
 #include "quota/forecast/handler.h"
-#include "quota/forecast/walk.h"
+#include "quota/forecast/rollout/walk.h"
 
 namespace allot::forecast_tests {
 
@@ -176,7 +176,7 @@ TEST_CASE("walking in batches equals walking pod by pod", "[forecast]") {
   std::mt19937 random(seed);
   const auto below = [&](unsigned bound) { return static_cast<std::int64_t>(random() % bound); };
   Cluster cluster(quota("pods: 30"));
-  const Budget budget(cluster.scene, stored_policy(cluster.scene, "web"), "web");
+  const Budget budget(cluster.facts, stored_policy(cluster.facts, "web"), "web");
   for (int round = 0; round < 2000; ++round) {
     Course course{{Quantity(below(10))}, below(3)};
     std::vector<Quantity> old;
@@ -294,10 +294,10 @@ TEST_CASE("the webhook warns, and denies only what could never run in a strict n
 
   for (const auto* resource : {"pods", "limitranges", "replicasets.apps"}) {
     cluster.state.set_coverage(resource, {Coverage::Level::syncing});
-    CHECK(judge_forecast(cluster.scene, cluster.review_of(objects_of(deployment(9)).at(0))).allowed());
+    CHECK(judge_forecast(cluster.facts, cluster.review_of(objects_of(deployment(9)).at(0))).allowed());
     cluster.state.set_coverage(resource, {});
   }
-  CHECK_FALSE(judge_forecast(cluster.scene, cluster.review_of(objects_of(deployment(9)).at(0))).allowed());
+  CHECK_FALSE(judge_forecast(cluster.facts, cluster.review_of(objects_of(deployment(9)).at(0))).allowed());
 }
 
 TEST_CASE("a tighter policy names the workloads that it strands", "[forecast]") {
@@ -332,7 +332,7 @@ TEST_CASE("blocked workloads are those short of pods or stuck in a rollout", "[f
   const auto blocked = [](const Text& state) {
     Text text;
     const Cluster cluster(state);
-    for (const auto& one : Forecaster(cluster.scene).survey("web"))
+    for (const auto& one : Forecaster(cluster.facts).survey("web"))
       if (one.is_blocked()) text += summary(one.forecast);
     return text;
   };

@@ -1,4 +1,4 @@
-#include "admission/objects/workload_kind.h"
+#include "admission/policy/workload_kind.h"
 #include "quota/forecast/cluster.h"
 #include "server/state_source/shipped.h"
 
@@ -34,7 +34,7 @@ std::shared_ptr<Object> shipped(const Text& kind, const Text& spec, const Text& 
 }
 
 Forecast forecast_of(const Cluster& cluster, const ObjectPtr& written) {
-  return Forecaster(cluster.scene).forecast(*as<Workload>(written));
+  return Forecaster(cluster.facts).forecast(*as<Workload>(written));
 }
 
 TEST_CASE("an Argo Rollout finishes with just as many pods as its strategy holds at once", "[forecast]") {
@@ -147,7 +147,8 @@ TEST_CASE("a bad WorkloadKind is refused with its field's path", "[forecast]") {
   for (const auto& [spec, fault] : std::vector<std::pair<Text, Text>>{
            {"kind: A, resource: as", "spec.group: is required"},
            {"group: a.io, kind: A, resource: as.a.io", "spec.resource: \"as.a.io\" is not a plural"},
-           {"group: argoproj.io, kind: Rollout, resource: rollouts", "spec.kind: is one that allot reads already"},
+           {"group: argoproj.io, kind: Rollout, resource: rollouts, podSets: [{template: a}]",
+            "spec.kind: is one that allot reads already"},
            {names, "spec.podSets: is required"},
            {names + "rollout: Fast", "spec.rollout: \"Fast\" is not a rollout"},
            {names + "podSets: [{}]", "spec.podSets[0].template: or else resources must be set"},

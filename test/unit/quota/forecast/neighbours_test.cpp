@@ -147,7 +147,7 @@ TEST_CASE("a key that only the API server's plugin counts is forecast", "[foreca
 TEST_CASE("a StatefulSet that is stuck in an update is advised for all its pods", "[forecast]") {
   const Cluster cluster(quota("requests.cpu: 1500m") + pods_of("StatefulSet", "api", 2) +
                         workload("StatefulSet", "replicas: 3", app("1")) + "status: {replicas: 2}\n");
-  CHECK_THAT(summary(Forecaster(cluster.scene).survey("web").at(0).forecast), Catch::EndsWith("Raise q to 3."));
+  CHECK_THAT(summary(Forecaster(cluster.facts).survey("web").at(0).forecast), Catch::EndsWith("Raise q to 3."));
 }
 
 TEST_CASE("a pod's devices are forecast", "[forecast]") {

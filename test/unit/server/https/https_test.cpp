@@ -6,8 +6,8 @@
 #include "local_server.h"
 #include "server/https/request_reader.h"
 #include "server/kube/client.h"
-#include "server/replica/peers.h"
 #include "server/system/signal.h"
+#include "server/webhook/replica/peers.h"
 
 using namespace allot;
 using namespace std::chrono_literals;

@@ -1,0 +1,34 @@
+#include "admission/kinds/cluster/limit_range.h"
+
+#include "admission/base/text.h"
+
+namespace allot {
+
+std::size_t LimitRange::weight() const {
+  std::size_t bytes = sizeof(LimitRange);
+  for (const Item& item : items)
+    bytes += sizeof item + item.type.size() + weight_of(item.min) + weight_of(item.max) + weight_of(item.max_ratio) +
+             weight_of(item.default_limit) + weight_of(item.default_request);
+  return bytes;
+}
+
+void read_body(const Field& object, const ReadOptions& /*options*/, LimitRange& range) {
+  for (const Field field : object["spec"]["limits"].items()) {
+    LimitRange::Item item{.type = std::string(field["type"].required_text()),
+                          .min = read_resource_list(field["min"]),
+                          .max = read_resource_list(field["max"]),
+                          .max_ratio = read_resource_list(field["maxLimitRequestRatio"]),
+                          .default_limit = read_resource_list(field["default"]),
+                          .default_request = read_resource_list(field["defaultRequest"])};
+    if (item.type == "Container") {
+      item.default_limit.fill_from(item.max);
+      item.default_request.fill_from(item.default_limit);
+      item.default_request.fill_from(item.min);
+    } else if (item.type != "Pod" && item.type != "PersistentVolumeClaim" && item.type.find('/') == std::string::npos) {
+      field["type"].fail(in_quotes(item.type) + " is not a limit type (use Container, Pod or PersistentVolumeClaim)");
+    }
+    range.items.push_back(std::move(item));
+  }
+}
+
+}  // namespace allot

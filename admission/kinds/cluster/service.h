@@ -1,0 +1,16 @@
+#pragma once
+
+#include "admission/kinds/object.h"
+
+namespace allot {
+
+struct Service final : Object {
+  static constexpr std::string_view resource_name = "services";
+
+  bool load_balancer = false;
+  std::int64_t node_ports = 0;
+};
+
+void read_body(const Field& object, const ReadOptions& options, Service& service);
+
+}  // namespace allot

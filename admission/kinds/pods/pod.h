@@ -1,0 +1,62 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "admission/kinds/object.h"
+#include "admission/kinds/pods/pod_spec.h"
+#include "admission/values/labels.h"
+
+namespace allot {
+
+// What only some pods need kept.
+struct PodDetails {
+  Shared<Placement> placement;  // While it has no node.
+  // Its sums with all that its spec asks for, while a resize is marked Infeasible.
+  Footprint resized;
+  std::string makeup;  // See Pod::makeup. As JSON, which takes a third of the memory.
+  Labels labels;       // While it has no controller, and so may be adopted.
+
+  bool operator==(const PodDetails&) const = default;
+};
+
+std::uint64_t hash_of(const PodDetails& details);
+std::size_t weight_of(const PodDetails& details);
+inline bool interchangeable(const PodDetails& left, const PodDetails& right) { return left == right; }
+
+struct Pod final : Object {
+  static constexpr std::string_view resource_name = "pods";
+
+  bool finished = false;    // Succeeded or Failed.
+  bool past_grace = false;  // Still there after `grace_ends`, as on a lost node.
+  bool best_effort = false;
+  bool has_deadline = false;
+  bool cross_namespace_affinity = false;
+  bool hashed_names = false;  // See `with_hashed_names`.
+  WallTime grace_ends = WallTime::max();
+  Footprint footprint;  // What Kubernetes charges: with overhead, and with what an unfinished resize still holds.
+  Shared<PodDetails> details;
+  SharedName node_name;
+  SharedName priority_class;
+  std::vector<PodVolume> volumes;
+
+  // Any other pod counts only as an object.
+  bool uses_quota() const { return !finished && !past_grace; }
+  // What a ClusterQuota charges. For Kubernetes, a resize that follows an Infeasible one is free.
+  const Resources& strict_sums() const { return details->resized ? *details->resized : *footprint; }
+
+  // Its containers, overhead and runtime class, from which forecasts learn. Kept only of a controller's pod that may
+  // have more than its template.
+  std::optional<PodSpec> makeup() const;
+
+  std::size_t weight() const override;
+  std::shared_ptr<Object> shed() const override;
+};
+
+// Gives `pod` all that follows from `spec`, which has its defaults.
+void describe_pod(const PodSpec& spec, Pod& pod);
+
+// Returns the spec, with the API's defaults, for those who check it.
+PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod);
+
+}  // namespace allot

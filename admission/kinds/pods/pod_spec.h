@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "admission/kinds/pods/placement.h"
+#include "admission/kinds/storage/claim.h"
+#include "admission/kinds/storage/disk.h"
+#include "admission/values/resource_list.h"
+#include "admission/values/resources.h"
+
+namespace allot {
+
+struct Container {
+  std::string name;
+  Resources resources;
+  bool sidecar = false;  // An init container that keeps running.
+
+  bool operator==(const Container&) const = default;
+};
+
+// A volume that may take a slot on a node: a claim, a generic ephemeral volume or an in-tree disk.
+struct PodVolume {
+  std::string name;  // The claim's, or for an ephemeral volume the volume's own.
+  std::shared_ptr<const Claim> claim_template;
+  std::shared_ptr<const Disk> disk;
+
+  std::string claim_name(const std::string& pod) const { return claim_template ? pod + "-" + name : name; }
+};
+
+std::size_t weight_of(const PodVolume& volume);
+std::size_t weight_of(const std::vector<Container>& containers);
+
+// What a pod asks for, container by container. Reviews and templates have one; a cached pod keeps only the sums.
+struct PodSpec {
+  std::vector<Container> containers;
+  std::vector<Container> init_containers;
+  Resources pod_level;
+  ResourceList overhead;
+  std::vector<PodVolume> volumes;
+  Shared<Placement> placement;
+  std::string node_name;
+  std::string priority_class;
+  std::string runtime_class;
+  std::vector<std::string> device_templates;  // The ResourceClaimTemplate of each claim that the pod is to get.
+  bool host_network = false;
+  bool has_deadline = false;
+  bool cross_namespace_affinity = false;
+
+  // A container or an init container. Null if there is none.
+  const Container* find(std::string_view name) const;
+};
+
+// Each new name is sorted into the sum so far, so without a limit the cost would grow with the square.
+inline constexpr std::size_t max_resource_names = 256;
+
+std::size_t weight_of(const PodSpec& spec);
+
+// As written, like a template: see apply_api_defaults.
+PodSpec read_pod_spec(const Field& spec);
+
+// What the API server adds to a pod but not to a template: requests from limits, for containers and for the pod.
+void apply_api_defaults(PodSpec& spec);
+
+// The most that the containers need at once: all that run together, or an init container and the sidecars before it.
+Resources sum_containers(const PodSpec& spec);
+
+bool is_pod_level_resource(std::string_view name);
+bool has_pod_level_resources(const PodSpec& spec);
+
+}  // namespace allot

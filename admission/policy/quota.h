@@ -1,0 +1,98 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "admission/kinds/cluster/node.h"
+#include "admission/kinds/object.h"
+#include "admission/values/labels.h"
+#include "admission/values/mode.h"
+#include "admission/values/resource_list.h"
+
+namespace allot {
+
+// Names a ResourceQuota, a ClusterQuota or a QuotaShare.
+struct QuotaRef {
+  std::string_view resource;
+  std::string ns;
+  std::string name;
+
+  auto operator<=>(const QuotaRef&) const = default;
+};
+
+// A ResourceQuota, a ClusterQuota, which has no namespace, or a QuotaShare, which divides one.
+struct Quota final : Object {
+  static constexpr std::string_view resource_name = "resourcequotas";
+  static constexpr std::string_view cluster_resource_name = "clusterquotas.allot.dev";
+  static constexpr std::string_view share_resource_name = "quotashares.allot.dev";
+
+  static constexpr std::size_t max_pools = 32;
+  static constexpr std::size_t max_raises = 32;
+  static constexpr std::size_t max_share_keys = 64;  // In each of a share's lists.
+  static constexpr std::size_t max_share_selector_bytes = 32 << 10;
+
+  struct Raise {
+    ResourceList by;
+    WallTime until;
+    std::string reason;
+    bool operator==(const Raise&) const = default;
+  };
+  struct Pool {
+    std::string name;
+    LabelSelector selector;
+    std::vector<Node::Taint> taints;
+    bool operator==(const Pool&) const = default;
+  };
+  // All that only a ClusterQuota or a QuotaShare has.
+  struct Division {
+    std::optional<QuotaRef> parent;
+    ResourceList floor;
+    ResourceList per_namespace;
+    ResourceList per_namespace_percent;
+    std::vector<Raise> raises;
+    std::vector<Pool> pools;  // By name.
+    std::string shares_from;
+    Mode mode = Mode::enforce;
+    bool operator==(const Division&) const = default;
+  };
+
+  ResourceList hard;
+  std::vector<Requirement> scopes;                  // `scopes`, then `scopeSelector`. An object must match them all.
+  std::optional<LabelSelector> namespace_selector;  // Without one, a ClusterQuota or a share has no members.
+  Division division;
+  std::int64_t generation = 0;
+  std::vector<std::string> faults;  // What could not be read of a stored quota, and so is not enforced.
+  std::string status;               // As JSON. No verdict of the webhook reads it.
+
+  // For `check` and `status`: what objects use that they cannot see, and what is kept for shares that they cannot.
+  ResourceList unseen_used;
+  ResourceList unseen_kept;
+
+  bool is_cluster_quota() const { return resource == cluster_resource_name; }
+  bool is_share() const { return resource == share_resource_name; }
+  // Whether it may span namespaces.
+  bool is_shared() const { return resource != resource_name; }
+  std::string_view kind() const { return is_share() ? "QuotaShare" : is_shared() ? "ClusterQuota" : "ResourceQuota"; }
+  QuotaRef ref() const;
+  bool selects(const Labels& labels) const { return namespace_selector && namespace_selector->matches(labels); }
+
+  // As a message about one namespace names it: "quota q", "ClusterQuota team" or "QuotaShare leads/vision".
+  std::string short_title() const;
+  // "ResourceQuota web/q".
+  std::string title() const { return std::string(kind()) + " " + qualified_name(ns, name); }
+
+  // `hard` with the raises that last beyond `now`.
+  ResourceList raised(WallTime now) const;
+  bool has_same_terms(const Quota& other) const;
+
+  std::size_t weight() const override;
+  std::shared_ptr<Object> shed() const override;
+};
+
+// One entry of a scope selector.
+Requirement read_scope_requirement(const Field& field);
+
+void read_body(const Field& object, const ReadOptions& options, Quota& quota);
+
+}  // namespace allot

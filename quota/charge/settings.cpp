@@ -1,0 +1,41 @@
+#include "quota/charge/settings.h"
+
+#include <fmt/core.h>
+
+#include "admission/kinds/cluster/service.h"
+#include "admission/kinds/pods/device_claim.h"
+#include "admission/kinds/pods/pod.h"
+#include "admission/kinds/storage/claim.h"
+#include "quota/keys/counted_keys.h"
+
+namespace allot {
+
+bool QuotaSettings::is_sent(std::string_view resource) const {
+  return !counted || resource == Pod::resource_name || resource == Claim::resource_name ||
+         resource == Service::resource_name || counted->contains(resource);
+}
+
+std::optional<std::string> why_uncounted(const State& state, const QuotaSettings& settings, std::string_view resource) {
+  if (!settings.is_sent(resource)) return fmt::format("{} is not among allot's --counted-resources", resource);
+  const Coverage& coverage = state.coverage(resource);
+  return coverage.level == Coverage::Level::unavailable ? std::optional(coverage.reason) : std::nullopt;
+}
+
+Counting counting_of(const State& state, const QuotaSettings& settings, const Meter& meter) {
+  using Is = Counting::Is;
+  if (meter.what == Meter::What::nothing) {
+    const bool lacks_pool = !meter.pool.empty() && Meter(meter.key).what != Meter::What::nothing;
+    return {Is::not_counted,
+            lacks_pool ? "there is no pool " + meter.pool : "Kubernetes counts nothing under this key"};
+  }
+  if (!can_be_counted(meter.resource)) return {Is::not_counted, "no such resource is counted"};
+  if (auto reason = why_uncounted(state, settings, meter.resource)) return {Is::not_counted, std::move(*reason)};
+  const Coverage& coverage = state.coverage(meter.resource);
+  if (coverage.level == Coverage::Level::syncing)
+    return {coverage.reason.empty() ? Is::pending : Is::not_counted, coverage.reason};
+  if (meter.device_classes.empty()) return {};
+  const auto missed = why_uncounted(state, settings, DeviceClaim::resource_name);
+  return {Is::counted, missed ? "ResourceClaims get round it, since " + *missed : ""};
+}
+
+}  // namespace allot

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "quota/forecast/rollout/progress.h"
+
+namespace allot::forecasting {
+
+// Where a plan leads, and what to say of that.
+class Assessment {
+ public:
+  explicit Assessment(const Plan& plan) : plan_(plan), progress_(plan) {}
+
+  const Progress& progress() const { return progress_; }
+
+  // With its counts and findings. `rollout` is set for any rollout, also one that is under way already.
+  Forecast forecast() const;
+
+  // Whether it could not run even with the quotas to itself, and the change is to blame.
+  bool deserves_denial() const;
+
+  // Adds `steady`, `peak` and the rooms. The plan must have gauges.
+  void add_usage(Forecast& forecast) const;
+
+ private:
+  void add_shortfall(Forecast& forecast) const;
+  void add_leftovers(Forecast& forecast) const;
+  void add_waits(Forecast& forecast) const;
+  void add_autoscaler(Forecast& forecast) const;
+  void add_outlook(Forecast& forecast) const;
+
+  const Plan& plan_;
+  const Progress progress_;
+};
+
+// Whether a Job's pods, which do not all fit now, can at least run one by one when the quotas are free.
+bool only_waits(const Plan& plan);
+
+// The finding for a rollout that `progress` shows to be stuck, with room for its end state.
+Forecast::Finding stuck_rollout(const Plan& plan, const Progress& progress);
+
+}  // namespace allot::forecasting

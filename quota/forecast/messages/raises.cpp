@@ -1,0 +1,59 @@
+#include "quota/forecast/messages/raises.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "admission/base/text.h"
+
+namespace allot {
+
+void Raises::add(const std::vector<Demand>& demands) {
+  for (const Demand& demand : demands) {
+    Total& total = totals_[demand.line];
+    total.unmet += demand.unmet;
+    total.headroom = std::max(total.headroom, demand.headroom);
+  }
+}
+
+Quantity Raises::enough_for(const Demand& demand) const {
+  const auto total = totals_.find(demand.line);
+  if (total == totals_.end()) return demand.need;
+  return demand.need + total->second.unmet - demand.unmet +
+         std::max(total->second.headroom - demand.headroom, Quantity());
+}
+
+void Raises::widen(Forecast& forecast) const {
+  for (Forecast::Finding& finding : forecast.findings) {
+    if (finding.raise.empty()) continue;
+    std::vector<Demand> raise = finding.raise;
+    for (Demand& demand : raise) demand.need = enough_for(demand);
+    const auto differs = [](const Demand& wide, const Demand& own) {
+      return wide.need > wide.hard && wide.need != own.need;
+    };
+    const bool is_wider = !std::equal(raise.begin(), raise.end(), finding.raise.begin(), std::not_fn(differs));
+    finding.message = finding.before_raise + say_raise(raise) + (is_wider ? ", which covers other workloads too" : "") +
+                      finding.after_raise;
+  }
+}
+
+std::string say_raise(const std::vector<Demand>& raise) {
+  const auto amount = [](const Demand& one) {
+    return (one.hard.is_zero() ? one.need : one.need.in_format(one.hard.format())).to_string();
+  };
+  const Demand& first = raise.front();
+  std::vector<std::string> more;
+  for (const Demand& other : raise) {
+    if (&other == &first || other.need <= other.hard) continue;
+    const std::string where = other.per_namespace ? " in the perNamespace of " + other.quota->short_title()
+                              : other.quota == first.quota && !first.per_namespace
+                                  ? ""
+                                  : " in " + other.quota->short_title();
+    more.push_back(fmt::format("{}{} to {}", other.key, where, amount(other)));
+  }
+  return fmt::format("{}{} to {}{}", first.per_namespace ? "the perNamespace of " : "", first.quota->name,
+                     amount(first), more.empty() ? "" : fmt::format(" (also {})", join(more, ", ")));
+}
+
+}  // namespace allot

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+
+#include "quota/forecast/model/forecast.h"
+
+namespace allot {
+
+// A raise that helps only one workload is taken by whichever asks first. This adds up what all of them lack.
+class Raises {
+ public:
+  void add(const std::vector<Demand>& demands);
+
+  // Makes each raise that `forecast` advises enough for all. Its own demands must have been added.
+  void widen(Forecast& forecast) const;
+
+  // The `hard` with which nothing is blocked, for the limit of one demand that was added.
+  Quantity enough_for(const Demand& demand) const;
+
+ private:
+  struct Total {
+    Quantity unmet;
+    Quantity headroom;
+  };
+  std::map<std::uint64_t, Total> totals_;
+};
+
+// "q to 5 (also pods to 7, pods in quota r to 9)": the first, then every other that is past its limit.
+std::string say_raise(const std::vector<Demand>& raise);
+
+}  // namespace allot

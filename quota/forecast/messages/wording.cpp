@@ -1,0 +1,191 @@
+#include "quota/forecast/messages/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "admission/known_kinds.h"
+#include "quota/charge/pools.h"
+#include "quota/forecast/messages/raises.h"
+
+namespace allot::forecasting {
+namespace {
+
+using Type = Workload::Type;
+
+std::string title(const Budget::Line& line) {
+  return line.quota->short_title() + (line.per_namespace ? ", for each namespace," : "");
+}
+
+// In the units that the quota's author chose.
+std::string amount(const Budget::Line& line, const Quantity& value) {
+  return line.hard.is_zero() ? value.to_string() : value.in_format(line.hard.format()).to_string();
+}
+
+std::string say_way_out_of_pool(const Plan& plan, const Budget::Line& line) {
+  const std::string& name = line.metering->meters()[line.meter].pool;
+  for (const Quota::Pool& pool : line.metering->pools())
+    if (const std::string way = pool.name == name ? how_to_avoid(pool) : "";
+        !way.empty() && plan.model.pod.node_name->empty())
+      return " " + way;
+  return {};
+}
+
+// What stands in for an earlier forecast of it is not held yet.
+bool holds_some(const Plan& plan, std::size_t line) {
+  Quantity held = plan.holds[line];
+  const std::string prefix = stand_in_prefix(plan.workload);
+  for (const ObjectPtr& object : plan.dropped)
+    if (object->name.starts_with(prefix)) held -= plan.budget.cost(*object)[line];
+  return held.is_positive();
+}
+
+Forecast::Finding with_raise(const Plan& plan, std::size_t binding, std::string before, std::vector<Demand> demands,
+                             std::string after = "") {
+  const Budget::Line& line = plan.budget.lines()[binding];
+  std::stable_partition(demands.begin(), demands.end(), [&](const Demand& one) { return one.line == line.id; });
+  Forecast::Finding reason{{.quota = line.quota->ref(), .key = line.key, .mode = line.metering->root().division.mode}};
+  reason.before_raise = std::move(before);
+  reason.raise = std::move(demands);
+  reason.after_raise = "." + after + say_way_out_of_pool(plan, line);
+  return reason;
+}
+
+std::string say_pending(const Plan& plan, std::size_t line) {
+  return plan.pending[line].is_positive() ? ", once other workloads have their pods" : "";
+}
+
+Forecast::Finding say_no_room(const Plan& plan, const Walk::Refusal& refusal, const std::vector<Demand>& demands) {
+  const Budget::Line& line = plan.budget.lines()[refusal.line];
+  const std::string& pool = line.metering->meters()[line.meter].pool;
+  const std::string who = plan.workload.type == Type::lone_pod             ? "they need"
+                          : pool.empty() || plan.sets.front().node.empty() ? "each needs"
+                                                                           : "each on pool " + pool + " needs";
+  const std::string each =
+      fmt::format("{} {}{}={}", who, plan.workload.custom ? "at least " : "", line.key, refusal.cost.to_string());
+  if (refusal.cost > line.hard)
+    return with_raise(
+        plan, refusal.line,
+        fmt::format("{}, more than the {} that {} allows in all. Raise ", each, line.hard.to_string(), title(line)),
+        demands);
+  const bool counts_own = holds_some(plan, refusal.line) && plan.others[refusal.line] <= line.hard;
+  return with_raise(plan, refusal.line,
+                    fmt::format("{}, and {}{}{}. {}Raise ", each, say_free(line, plan.others[refusal.line]),
+                                counts_own ? ", counting what it holds now" : "", say_pending(plan, refusal.line),
+                                plan.workload.is_batch() ? will_wait : ""),
+                    demands);
+}
+
+// The least maxUnavailable with which the rollout completes. It does with all of them.
+std::int64_t least_unavailable(const Plan& plan, const Course& course) {
+  const std::int64_t replicas = plan.wanted.pods;
+  std::int64_t low = 1;
+  for (std::int64_t high = replicas; low < high;) {
+    const std::int64_t middle = low + (high - low) / 2;
+    if (walk(plan.budget, course, lowest_ceiling(replicas, middle)).complete) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+}  // namespace
+
+std::string say_fit(const Plan& plan, std::int64_t fit) {
+  const Wanted& wanted = plan.wanted;
+  if (plan.workload.type == Type::lone_pod) return "it cannot start, since its claims cannot be made";
+  return fmt::format("{} of {} replicas fit{}", fit, wanted.pods,
+                     wanted.nodes_unknown ? " (no Nodes are known, so one pod is assumed)"
+                     : wanted.raised      ? " (the minimum of " + wanted.autoscaler + ")"
+                                          : "");
+}
+
+std::string say_free(const Budget::Line& line, const Quantity& used) {
+  std::string why;
+  if (used - line.kept > line.hard)
+    why = fmt::format(" ({} is in use)", amount(line, used - line.kept));
+  else if (line.kept.is_positive())
+    why = fmt::format(" ({} is kept for the floors of other shares)", amount(line, line.kept));
+  return fmt::format("{} has {} of {} free{}", title(line), amount(line, free_of(line.hard, used)),
+                     line.hard.to_string(), why);
+}
+
+Reasons say_why_short(const Plan& plan, const Walk& outcome, std::optional<std::size_t> no_first,
+                      const std::vector<Demand>& demands) {
+  Reasons reasons;
+  for (const std::string& fault : plan.faults) reasons.push_back({{.message = fault}});
+  if (no_first) {
+    const Budget::Line& line = plan.budget.lines()[*no_first];
+    const Kind* kind = find_kind(plan.first->resource);
+    reasons.push_back(with_raise(
+        plan, *no_first,
+        fmt::format("its new {} needs {}=1, and {}. Raise ", kind != nullptr ? kind->name : "ControllerRevision",
+                    line.key, say_free(line, plan.others[*no_first])),
+        demands));
+  }
+  if (outcome.refusal) reasons.push_back(say_no_room(plan, *outcome.refusal, demands));
+  return reasons;
+}
+
+Forecast::Finding say_why_stuck(const Plan& plan, const Course& course, const Walk& outcome,
+                                const std::vector<Demand>& demands) {
+  if (!outcome.refusal) return {};
+  const Walk::Refusal& refusal = *outcome.refusal;
+  const Budget::Line& line = plan.budget.lines()[refusal.line];
+  std::string fix = "Raise ";
+  std::string caution;
+  if (outcome.at_stage) {
+    caution = " Its strategy keeps old pods beside the new ones.";
+  } else if (plan.workload.type != Type::stateful_set && !plan.workload.custom &&
+             plan.workload.strategy.steps.empty()) {
+    const std::int64_t unavailable = least_unavailable(plan, course);
+    fix = fmt::format("Set {}maxUnavailable: {} or raise ",
+                      plan.workload.type == Type::daemon_set ? "maxSurge: 0 and " : "", unavailable);
+    if (unavailable >= plan.wanted.pods) caution = " The first takes its last pod down.";
+  }
+  return with_raise(plan, refusal.line,
+                    fmt::format("it needs {}={} more, and {}{}. {}", line.key, refusal.cost.to_string(),
+                                say_free(line, refusal.used), say_pending(plan, refusal.line), fix),
+                    demands, caution);
+}
+
+Forecast::Finding say_why_it_stops(const Plan& plan, std::size_t line, const std::vector<Demand>& demands) {
+  const Budget::Line& limit = plan.budget.lines()[line];
+  const bool is_job = plan.workload.type == Type::job;
+  const Quantity lasting = plan.others[line] - plan.of_jobs[line];
+  return with_raise(
+      plan, line,
+      fmt::format("{}, so {} {} need {}={}, and {}. {} or raise ",
+                  is_job ? "finished pods still count" : "finished Jobs are kept", plan.runs,
+                  is_job ? "completions" : "runs", limit.key, amount(limit, plan.leftovers[line]),
+                  say_free(limit, lasting), is_job ? "Lower completions" : "Lower successfulJobsHistoryLimit"),
+      demands);
+}
+
+std::vector<Demand> demands_for(const Plan& plan, const Amounts& need) {
+  std::vector<Demand> demands;
+  for (std::size_t line = 0; line < need.size(); ++line) {
+    if (!plan.budget.lines()[line].quota || !need[line].is_positive()) continue;
+    demands.push_back(plan.budget.demand(line, need[line]));
+    // No other rollout's room is to be added to it.
+    demands.back().headroom = need[line];
+  }
+  return demands;
+}
+
+Forecast::Finding finding_of(const Plan& plan, Severity severity, Rule rule, const std::string& head,
+                             Forecast::Finding reason) {
+  reason.rule = rule;
+  reason.severity = severity;
+  reason.subject = Finding::Subject::of(plan.workload);
+  const std::string& remarks = rule == Rule::assumption ? std::string() : plan.model.remarks;
+  reason.before_raise.insert(0, head);
+  reason.after_raise += remarks;
+  reason.message =
+      reason.before_raise + (reason.raise.empty() ? reason.message : say_raise(reason.raise)) + reason.after_raise;
+  return reason;
+}
+
+}  // namespace allot::forecasting

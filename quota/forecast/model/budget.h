@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "admission/kinds/workloads/autoscaler.h"
+#include "quota/forecast/model/forecast.h"
+#include "quota/handlers/cluster_facts.h"
+
+namespace allot::forecasting {
+
+inline constexpr std::string_view revisions_resource = "controllerrevisions.apps";
+
+// The policy to forecast under: the stored one, or one that is about to be.
+struct Policy {
+  const State& limit_ranges;
+  std::shared_ptr<const std::vector<Standing>> standings;
+  const Autoscaler* autoscaler = nullptr;  // In place of the stored one of its name.
+};
+
+Policy stored_policy(const ClusterFacts& facts, std::string_view ns);
+
+// The quota keys that can stop a workload, side by side, so that a cost is one Amounts.
+class Budget {
+ public:
+  struct Line {
+    std::string key;
+    std::shared_ptr<const Quota> quota;  // Null for a line that only measures.
+    Quantity hard;
+    Quantity kept;  // For other shares. It counts as used.
+    bool per_namespace = false;
+    const Metering* metering = nullptr;
+    std::size_t meter = 0;  // Of the metering, or else among the gauges.
+    std::uint64_t id = 0;   // The same in every namespace under this limit.
+    // The same among those that gain the room which one of them gives back. Another share's floor would keep it.
+    std::uint64_t pool_id = 0;
+  };
+
+  // With `all_keys` it has those too that no controller uses.
+  Budget(const ClusterFacts& facts, const Policy& policy, std::string_view ns, bool all_keys = false);
+
+  void add_gauge(std::string_view key);
+
+  const std::vector<Line>& lines() const { return lines_; }
+  const Amounts& used() const { return used_; }
+  Amounts nothing() const { return Amounts(lines_.size()); }
+  Amounts cost(const Object& object) const;
+
+  // Whether `amounts` passes `hard` in that line.
+  bool exceeds(std::size_t line, const Amounts& amounts) const {
+    return lines_[line].quota != nullptr && amounts[line] > lines_[line].hard;
+  }
+  Demand demand(std::size_t line, Quantity need) const;
+
+ private:
+  const State& state_;
+  std::shared_ptr<const std::vector<Standing>> standings_;
+  std::vector<Meter> gauges_;
+  std::vector<Line> lines_;
+  Amounts used_;
+};
+
+void add_times(Amounts& sum, const Amounts& each, std::int64_t times);
+inline Amounts plus(Amounts sum, const Amounts& each, std::int64_t times = 1) {
+  return add_times(sum, each, times), sum;
+}
+
+}  // namespace allot::forecasting

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "admission/kinds/workloads/workload.h"
+#include "admission/state.h"
+
+namespace allot::forecasting {
+
+// What mutating webhooks and the API server's plugins add to a pod, before LimitRanger does.
+
+inline constexpr std::size_t max_injectors = 64;  // Further ones, by name, are ignored.
+
+// Containers that are not in a pod's template, and how allot knows of them.
+struct Injection {
+  std::vector<std::string> containers;
+  std::string source;  // Such as "as Injector istio declares".
+};
+
+// Adds the containers of each Injector that picks the pod.
+Injection inject_declared(const State& state, const std::string& ns, const PodTemplate& pod, PodSpec& spec);
+
+// Gives the pod the default PriorityClass and its RuntimeClass's overhead. Returns a sentence for each class that it
+// names and that is known not to exist.
+std::vector<std::string> apply_pod_classes(const State& state, PodSpec& spec);
+
+}  // namespace allot::forecasting

@@ -1,0 +1,275 @@
+#include "quota/forecast/model/model_pod.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "admission/base/text.h"
+#include "admission/kinds/cluster/limit_range.h"
+#include "admission/kinds/cluster/node.h"
+#include "admission/kinds/storage/claim.h"
+#include "admission/kinds/storage/csi_node.h"
+#include "admission/kinds/storage/persistent_volume.h"
+#include "admission/kinds/storage/storage_class.h"
+#include "admission/policy/quota.h"
+#include "limits/limit_range.h"
+#include "limits/pod_rules.h"
+#include "quota/forecast/model/sizing.h"
+#include "quota/handlers/quota_handler.h"
+
+namespace allot::forecasting {
+namespace {
+
+using Type = Workload::Type;
+
+constexpr std::size_t max_faults = 20;
+constexpr std::size_t max_node_comparisons = 2'000'000;
+
+// Empty if they are not known, or if matching them would take too long.
+const Shelf& known_nodes(const State& state, const Placement& placement) {
+  static const Shelf none;
+  const Shelf& nodes = state.in(Node::resource_name, "");
+  return state.is_complete(Node::resource_name) && !placement.unknown &&
+                 nodes.size() * placement.clauses() <= max_node_comparisons
+             ? nodes
+             : none;
+}
+
+bool may_run_on(const Workload& workload, const Node& node) {
+  const PodSpec& spec = workload.pod_template->spec;
+  return (spec.node_name.empty() || spec.node_name == node.name) &&
+         spec.placement->allows(node, workload.type == Type::daemon_set);
+}
+
+void add_breach(std::string_view who, const LimitRange& range, const std::vector<std::string>& violations,
+                std::vector<std::string>& faults) {
+  if (violations.empty() || faults.size() >= max_faults) return;
+  faults.push_back(fmt::format("{} breaks LimitRange {}: {}. Change its resources or the LimitRange.", who, range.name,
+                               join(violations, "; ")));
+}
+
+// LimitRanger does not say which container is at fault, so each is asked about alone.
+void check_limits(const LimitRange& range, const PodSpec& spec, std::vector<std::string>& faults) {
+  if (limit_violations(range, spec).empty()) return;
+  LimitRange per_container;
+  LimitRange per_pod;
+  for (const LimitRange::Item& item : range.items)
+    (item.type == "Container" ? per_container : per_pod).items.push_back(item);
+  for (const auto* containers : {&spec.containers, &spec.init_containers})
+    for (const Container& container : *containers)
+      add_breach("container " + container.name, range,
+                 limit_violations(per_container, PodSpec{.containers = {container}}), faults);
+  add_breach("the pod", range, limit_violations(per_pod, spec), faults);
+}
+
+void check_limited_resources(const ClusterFacts& facts, const Policy& policy, const Object& object,
+                             std::vector<std::string>& faults) {
+  if (facts.settings.limited.empty() || !facts.state.is_complete(Quota::resource_name)) return;
+  std::vector<const Quota*> quotas;
+  for (const Standing& standing : *policy.standings) quotas.push_back(&standing.root());
+  for (const Finding& denial : check_limited(facts.settings.limited, quotas, object).denials)
+    faults.push_back(denial.message + ". Ask for a quota that covers it.");
+}
+
+Claim make_claim(const ClusterFacts& facts, const Policy& policy, const Pod& pod, std::string_view name, Claim claim,
+                 std::vector<std::string>& faults) {
+  claim.ns = pod.ns;
+  claim.name = name;
+  claim.storage_class = class_of_new_claim(facts.state, claim);
+  policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) {
+    add_breach("claim " + claim.name, range, limit_violations(range, claim), faults);
+  });
+  check_limited_resources(facts, policy, claim, faults);
+  return claim;
+}
+
+// Says so if every node that the pod may run on, even when empty, has too few slots for it.
+std::optional<std::string> volume_fault(const ClusterFacts& facts, const Workload& workload, const Pod& pod) {
+  if (pod.volumes.empty()) return std::nullopt;
+  const State& state = facts.state;
+  for (const auto resource : {Node::resource_name, CsiNode::resource_name, Claim::resource_name,
+                              PersistentVolume::resource_name, StorageClass::resource_name})
+    if (!state.is_complete(resource)) return std::nullopt;
+
+  const Placement& placement = *workload.pod_template->spec.placement;
+  const bool has_nodes = !state.in(Node::resource_name, "").empty();
+  std::optional<Volumes> wanted;
+  const Volumes::value_type* short_driver = nullptr;
+  std::int64_t most = -1;
+  for (const ObjectPtr& object : has_nodes ? known_nodes(state, placement) : state.in(CsiNode::resource_name, "")) {
+    const auto* node = as<Node>(object);
+    if (node != nullptr && !may_run_on(workload, *node)) continue;
+    if (!wanted) add_volumes(state, pod, object->name, wanted.emplace());
+    const auto too_many = std::find_if(wanted->begin(), wanted->end(), [&](const auto& driver) {
+      const auto limit =
+          usable_slots(advertised_slots(state, object->name, driver.first), facts.held_back_slots, driver.first);
+      if (!limit || *limit >= std::ssize(driver.second)) return false;
+      if (short_driver == nullptr) short_driver = &driver;
+      if (short_driver == &driver) most = std::max(most, *limit);
+      return true;
+    });
+    if (too_many == wanted->end()) return std::nullopt;
+  }
+  if (short_driver == nullptr) return std::nullopt;
+  return fmt::format(
+      "the pod would exceed max volume count on every node: it needs {} {} volumes, and a node takes at most {}. "
+      "Use fewer volumes.",
+      short_driver->second.size(), short_driver->first, most);
+}
+
+std::int64_t job_pods(const Workload& job) {
+  if (job.paused || job.finished) return 0;
+  const std::int64_t parallelism = job.replicas.value_or(1);
+  // Without `completions`, the first success ends the work.
+  if (!job.completions) return job.succeeded > 0 ? 0 : parallelism;
+  return std::clamp<std::int64_t>(*job.completions - job.succeeded, 0, parallelism);
+}
+
+std::string say_injection(const Sizing& sizing, const PodSpec& whole, const Resources& sums) {
+  std::string text;
+  if (const std::vector<std::string>& names = sizing.injection.containers; !names.empty()) {
+    PodSpec own = whole;
+    for (auto* list : {&own.containers, &own.init_containers})
+      std::erase_if(
+          *list, [&](const Container& one) { return std::find(names.begin(), names.end(), one.name) != names.end(); });
+    Pod without;
+    describe_pod(own, without);
+    std::vector<std::string> amounts;
+    for (const auto& [side, prefix] :
+         {std::pair(&Resources::requests, "requests."), std::pair(&Resources::limits, "limits.")})
+      for (const auto& [name, amount] : sums.*side)
+        if (const Quantity* base = ((*without.footprint).*side).find(name); base == nullptr || *base < amount)
+          amounts.push_back(prefix + name + "=" + (base != nullptr ? amount - *base : amount).to_string());
+    text = fmt::format(" Each pod gets {} injected, {}{}.", join_some(names, 4), sizing.injection.source,
+                       amounts.empty() ? "" : ", which adds " + join_some(amounts, 6));
+  }
+  if (!sizing.resized_by.empty())
+    text += fmt::format(" The sizes are those of its stored pods, since {} sets them.", sizing.resized_by);
+  return text;
+}
+
+void add_device_claims(const State& state, const PodSpec& spec, ModelPod& model) {
+  for (const std::string& name : spec.device_templates)
+    if (const auto* claims = state.get<DeviceTemplate>(model.pod.ns, name)) {
+      DeviceClaim& claim = model.device_claims.emplace_back();
+      claim.resource = DeviceClaim::resource_name;
+      claim.ns = model.pod.ns;
+      claim.devices = claims->devices;
+    }
+}
+
+Wanted with_autoscaler(std::int64_t replicas, const Autoscaler* autoscaler) {
+  if (autoscaler == nullptr || replicas == 0) return {replicas};
+  const std::int64_t pods =
+      std::max<std::int64_t>(std::min<std::int64_t>(replicas, autoscaler->most.value_or(replicas)), autoscaler->least);
+  return {.pods = pods,
+          .autoscaler = autoscaler->title(),
+          .raised = pods > replicas,
+          .most = autoscaler->most > pods ? *autoscaler->most : 0};
+}
+
+}  // namespace
+
+Amounts ModelPod::cost_when_finished(const Budget& budget) const {
+  Pod finished = pod;
+  finished.finished = true;
+  Amounts sum = budget.cost(finished);
+  for (const Claim& claim : ephemeral_claims) add_times(sum, budget.cost(claim), 1);
+  return sum;
+}
+
+Amounts ModelPod::cost(const Budget& budget) const {
+  Amounts sum = budget.cost(pod);
+  for (const Claim& claim : ephemeral_claims) add_times(sum, budget.cost(claim), 1);
+  for (const DeviceClaim& claim : device_claims) add_times(sum, budget.cost(claim), 1);
+  return sum;
+}
+
+ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const Workload& workload,
+                        const PodTemplate& pods, const Workload* before, const Family& family) {
+  ModelPod model;
+  Pod& pod = model.pod;
+  std::vector<std::string>& faults = model.faults;
+  const Sizing sizing(facts, workload, pods, before, family);
+  PodSpec spec = sizing.spec;
+  apply_api_defaults(spec);
+  faults = apply_limit_defaults(policy.limit_ranges, workload.ns, spec);
+  if (faults.empty())
+    for (const std::string& fault : resource_faults(spec)) faults.push_back(fault + ".");
+  faults.insert(faults.begin(), sizing.missing_classes.begin(), sizing.missing_classes.end());
+  model.missing_classes = sizing.missing_classes.size();
+  pod.resource = Pod::resource_name;
+  pod.ns = workload.ns;
+  pod.name = workload.name + "/";  // No stored claim can pass for one of its own.
+  describe_pod(spec, pod);
+  model.remarks = say_injection(sizing, spec, *pod.footprint);
+  add_device_claims(facts.state, spec, model);
+
+  policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) { check_limits(range, spec, faults); });
+  const auto& unstated = model.unstated = find_unstated(spec);
+  for (const Standing& standing : *policy.standings) {
+    if (faults.size() >= max_faults || !standing.metering->covers(pod)) continue;
+    for (const Level& level : standing.path)
+      if (const std::string missing =
+              say_unspecified(*standing.metering, level, standing.metering->pools_of(pod, facts.state), unstated);
+          !missing.empty())
+        faults.push_back(fmt::format("under {}, a pod {}. Set that, or give it a default in a LimitRange.",
+                                     level.quota->short_title(), missing));
+  }
+  check_limited_resources(facts, policy, pod, faults);
+
+  // The pod itself is judged as it is written.
+  if (workload.type == Type::lone_pod) {
+    faults.clear();
+    model.missing_classes = 0;
+    pod.copies = 0;
+  }
+
+  for (const PodVolume& volume : spec.volumes)
+    if (volume.claim_template)
+      model.ephemeral_claims.push_back(make_claim(facts, policy, pod, volume.name, *volume.claim_template, faults));
+  std::set<std::string_view> names;
+  for (const Claim& claim : pods.claims) {
+    if (!names.insert(claim.name).second) continue;
+    auto& lasting = model.lasting_claims.emplace_back();
+    lasting.claim = make_claim(facts, policy, pod, claim.name, claim, lasting.faults);
+    pod.volumes.push_back({.name = claim.name, .claim_template = std::make_shared<const Claim>(claim)});
+  }
+  if (auto fault = workload.type != Type::lone_pod ? volume_fault(facts, workload, pod) : std::nullopt)
+    faults.push_back(std::move(*fault));
+  if (faults.size() > max_faults) faults.resize(max_faults);
+  return model;
+}
+
+std::optional<std::vector<const Node*>> nodes_of_daemons(const State& state, const Workload& workload) {
+  const Shelf& all = known_nodes(state, *workload.pod_template->spec.placement);
+  if (all.empty()) return std::nullopt;
+  std::vector<const Node*> nodes;
+  for (const ObjectPtr& object : all)
+    if (const auto* node = as<Node>(object); node != nullptr && may_run_on(workload, *node)) nodes.push_back(node);
+  return nodes;
+}
+
+Wanted pods_wanted(const ClusterFacts& facts, const Policy& policy, const Workload& workload) {
+  if (workload.deleting) return {};
+  if (workload.is_batch()) return {job_pods(workload)};
+  // A paused Deployment makes no first ReplicaSet.
+  if (workload.type == Type::deployment && workload.paused && facts.owners.children(workload).empty()) return {};
+  if (workload.type != Type::daemon_set)
+    return with_autoscaler(workload.replicas.value_or(1),
+                           autoscalers_of(facts, workload, policy.autoscaler).horizontal);
+  const auto nodes = nodes_of_daemons(facts.state, workload);
+  return nodes ? Wanted{std::ssize(*nodes)} : Wanted{.pods = 1, .nodes_unknown = true};
+}
+
+bool can_forecast(const State& state, const Workload& workload) {
+  if (!workload.pod_template || !state.is_complete(Pod::resource_name) || !state.is_complete(LimitRange::resource_name))
+    return false;
+  if (workload.type == Type::deployment || workload.type == Type::rollout)
+    return state.is_complete(Workload::resource_of(Type::replica_set));
+  if (workload.type == Type::cron_job) return state.is_complete(Workload::resource_of(Type::job));
+  return workload.pod_template->claims.empty() || state.is_complete(Claim::resource_name);
+}
+
+}  // namespace allot::forecasting

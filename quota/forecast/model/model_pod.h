@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "admission/kinds/pods/device_claim.h"
+#include "admission/kinds/pods/pod.h"
+#include "quota/forecast/model/budget.h"
+#include "quota/forecast/model/family.h"
+
+namespace allot::forecasting {
+
+// One pod of a workload and its claims, as the controller, the API server and LimitRanger would make them.
+struct ModelPod {
+  // A StatefulSet's claim, which outlives its pod.
+  struct LastingClaim {
+    Claim claim;  // Named after its template.
+    std::vector<std::string> faults;
+  };
+
+  Pod pod;
+  std::vector<Claim> ephemeral_claims;
+  std::vector<LastingClaim> lasting_claims;
+  std::vector<DeviceClaim> device_claims;
+  std::vector<std::string> faults;  // Why it could not start with any amount of room, each with its fix.
+  std::size_t missing_classes = 0;  // So many of them are that.
+  std::string remarks;              // How it differs from its template, and how allot knows. Sentences.
+  std::array<std::string, 4> unstated;
+
+  // Of the pod and the claims that last as long as it does.
+  Amounts cost(const Budget& budget) const;
+  // What is left of that once it has finished.
+  Amounts cost_when_finished(const Budget& budget) const;
+};
+
+// `before` is the version that made the pods of `family`, or null.
+ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const Workload& workload,
+                        const PodTemplate& pods, const Workload* before, const Family& family);
+
+struct Wanted {
+  std::int64_t pods = 0;
+  bool nodes_unknown = false;
+  std::string autoscaler;  // Its title.
+  bool raised = false;     // To the autoscaler's minimum.
+  std::int64_t most = 0;   // The autoscaler's maximum, if that is more.
+};
+
+// The nodes that a DaemonSet wants a pod on. None if the Nodes are not known.
+std::optional<std::vector<const Node*>> nodes_of_daemons(const State& state, const Workload& workload);
+
+// How many pods `workload` wants at once.
+Wanted pods_wanted(const ClusterFacts& facts, const Policy& policy, const Workload& workload);
+
+// Whether the caches hold all that a forecast of `workload` reads.
+bool can_forecast(const State& state, const Workload& workload);
+
+}  // namespace allot::forecasting

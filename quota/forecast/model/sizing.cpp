@@ -1,0 +1,137 @@
+#include "quota/forecast/model/sizing.h"
+
+#include <algorithm>
+#include <array>
+
+namespace allot::forecasting {
+namespace {
+
+using Names = std::vector<std::string>;
+
+bool is_among(const Names& names, const std::string& name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+// The containers that a change of template switches on, off or to another size. Stored pods cannot tell of those.
+Names switched_by_change(const State& state, const Workload* before, const PodTemplate& pods) {
+  if (before == nullptr || !before->pod_template || before->pod_template.get() == &pods) return {};
+  PodSpec was = before->pod_template->spec;
+  PodSpec is = pods.spec;
+  Names names = inject_declared(state, before->ns, *before->pod_template, was).containers;
+  for (std::string& name : inject_declared(state, before->ns, pods, is).containers) names.push_back(std::move(name));
+  std::erase_if(names, [&](const std::string& name) {
+    return was.find(name) != nullptr && is.find(name) != nullptr && *was.find(name) == *is.find(name);
+  });
+  return names;
+}
+
+// Stored pods come first: beside what they show, an Injector adds only what the change has switched.
+void inject_the_rest(const State& state, const std::string& ns, const PodTemplate& pods, const Names& switched,
+                     PodSpec& spec, Injection& injection) {
+  Injection declared = inject_declared(state, ns, pods, spec);
+  if (injection.containers.empty()) {
+    injection = std::move(declared);
+    return;
+  }
+  const auto is_unwanted = [&](const Container& one) {
+    return is_among(declared.containers, one.name) && !is_among(switched, one.name);
+  };
+  std::erase_if(spec.containers, is_unwanted);
+  std::erase_if(spec.init_containers, is_unwanted);
+  std::erase_if(declared.containers, [&](const std::string& name) { return !is_among(switched, name); });
+  if (!declared.containers.empty()) injection.source += " and " + declared.source;
+  injection.containers.insert(injection.containers.end(), declared.containers.begin(), declared.containers.end());
+}
+
+Injection inject_seen(const PodSpec& seen, const Workload& maker, const Names& switched, PodSpec& spec) {
+  const auto is_own = [&](const Container& container) { return maker.has_container(container.name).value_or(true); };
+  Injection injection;
+  if (std::none_of(seen.containers.begin(), seen.containers.end(), is_own)) return injection;
+  const auto add = [&](const std::vector<Container>& stored, std::vector<Container>& list) {
+    std::ptrdiff_t place = 0;
+    for (const Container& container : stored) {
+      if (is_own(container)) place = std::ssize(list);
+      if (is_own(container) || spec.find(container.name) != nullptr || is_among(switched, container.name)) continue;
+      list.insert(list.begin() + place++, container);
+      injection.containers.push_back(container.name);
+    }
+  };
+  add(seen.init_containers, spec.init_containers);
+  add(seen.containers, spec.containers);
+  if (!injection.containers.empty()) injection.source = "as its stored pods show";
+  return injection;
+}
+
+// What the newest pod of a stored workload has beyond its template. Nothing if it has no pod to show that.
+std::optional<PodSpec> injected_into(const ClusterFacts& facts, const Workload& workload) {
+  const Family family(facts, workload, false);
+  const Family::Member* newest = family.newest();
+  if (newest == nullptr || newest->pod->hashed_names) return std::nullopt;
+  PodSpec injected;
+  if (const std::optional<PodSpec> seen = newest->pod->makeup())
+    inject_seen(*seen, newest->parent != nullptr ? *newest->parent : workload, {}, injected);
+  return injected;
+}
+
+// A workload that has lost its last pod in a rollout is taken to get what all of its neighbours get.
+Injection inject_like_neighbours(const ClusterFacts& facts, const std::string& ns, PodSpec& spec) {
+  constexpr auto lists = std::array{&PodSpec::init_containers, &PodSpec::containers};
+  int left_to_ask = 8;
+  std::optional<PodSpec> common;
+  facts.state.for_each_workload(ns, [&](const Workload& other) {
+    if (other.controlled || other.custom || other.is_batch() || left_to_ask == 0) return;
+    --left_to_ask;
+    const std::optional<PodSpec> theirs = injected_into(facts, other);
+    if (!theirs) return;
+    if (!common) common = theirs;
+    for (const auto list : lists)
+      std::erase_if(*common.*list, [&](const Container& one) { return theirs->find(one.name) == nullptr; });
+  });
+  Injection injection{.source = "as the other pods of its namespace show"};
+  if (!common) return injection;
+  for (const auto list : lists)
+    for (const Container& container : *common.*list) {
+      if (spec.find(container.name) != nullptr) continue;
+      (spec.*list).push_back(container);
+      injection.containers.push_back(container.name);
+    }
+  return injection;
+}
+
+void take_sizes(const Pod& stored, PodSpec& spec) {
+  const std::optional<PodSpec> makeup = stored.makeup();
+  if (!makeup && spec.containers.size() == 1) spec.containers.front().resources = *stored.footprint;
+  if (!makeup) return;
+  for (Container& container : spec.containers)
+    for (const Container& seen : makeup->containers)
+      if (seen.name == container.name) container.resources = seen.resources;
+}
+
+}  // namespace
+
+Sizing::Sizing(const ClusterFacts& facts, const Workload& workload, const PodTemplate& pods, const Workload* before,
+               const Family& family)
+    : spec(pods.spec) {
+  Names switched;
+  if (const Family::Member* newest = family.newest(); newest != nullptr && !newest->pod->hashed_names) {
+    if (const Autoscaler* vertical = autoscalers_of(facts, workload, nullptr).vertical) {
+      take_sizes(*newest->pod, spec);
+      resized_by = vertical->title();
+    }
+    if (const std::optional<PodSpec> seen = newest->pod->makeup()) {
+      const Workload& maker = newest->parent != nullptr && !workload.custom ? *newest->parent
+                              : before != nullptr                           ? *before
+                                                                            : workload;
+      switched = switched_by_change(facts.state, before, pods);
+      injection = inject_seen(*seen, maker, switched, spec);
+      if (seen->runtime_class == spec.runtime_class) spec.overhead = seen->overhead;
+    }
+  }
+  inject_the_rest(facts.state, workload.ns, pods, switched, spec, injection);
+  if (injection.containers.empty() && before != nullptr && family.pods.empty() &&
+      (before->updating || family.children.size() > 1) && !workload.is_batch())
+    injection = inject_like_neighbours(facts, workload.ns, spec);
+  missing_classes = apply_pod_classes(facts.state, spec);
+}
+
+}  // namespace allot::forecasting

@@ -1,0 +1,371 @@
+#include "quota/forecast/rollout/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "admission/kinds/pods/device_claim.h"
+#include "admission/kinds/storage/claim.h"
+
+namespace allot::forecasting {
+namespace {
+
+using Type = Workload::Type;
+
+constexpr std::string_view replica_sets = Workload::resource_of(Type::replica_set);
+
+template <class Visit>
+void for_each_prefixed(const Shelf& objects, std::string_view prefix, Visit visit) {
+  for (auto at = objects.lower_bound(prefix); at != objects.end() && (*at)->name.starts_with(prefix); ++at) visit(**at);
+}
+
+void add_gauges(const ModelPod& model, Budget& budget) {
+  const auto add = [&](const std::string& key) {
+    const auto is_there = [&](const Budget::Line& line) { return !line.quota && line.key == key; };
+    if (std::none_of(budget.lines().begin(), budget.lines().end(), is_there)) budget.add_gauge(key);
+  };
+  add("pods");
+  for (const auto& entry : model.pod.footprint->requests) add("requests." + entry.name);
+  for (const auto& entry : model.pod.footprint->limits) add("limits." + entry.name);
+  for (const DeviceClaim& claim : model.device_claims)
+    for (const auto& entry : claim.devices) add(entry.name + std::string(devices_suffix));
+  if (model.ephemeral_claims.empty() && model.lasting_claims.empty()) return;
+  add(std::string(Claim::resource_name));
+  add("requests.storage");
+}
+
+// Fills in a Plan from the state.
+class Planner {
+ public:
+  Planner(const ClusterFacts& facts, const Policy& policy, const Family& family, Plan& plan)
+      : facts_(facts),
+        policy_(policy),
+        family_(family),
+        plan_(plan),
+        workload_(plan.workload),
+        wanted_(plan.wanted.pods) {
+    replaces_pods_ = workload_.strategy.type != Strategy::Type::keep && !workload_.paused;
+  }
+
+  void run(bool is_new, const std::vector<PodSet>& earlier_sets) {
+    const bool had_stand_ins = drop_stand_ins();
+    take_pods();
+    need_first(is_new || had_stand_ins);
+    plan_.rolls = replaces_pods_ && wanted_ > 0 && (plan_.template_changed || !old_by_cost_.empty());
+    plan_.faults = plan_.model.faults;
+    // A full pool does not keep a DaemonSet off the other nodes.
+    if (plan_.sets.size() > 1)
+      std::stable_partition(plan_.sets.begin(), plan_.sets.end(), [&](const PodSet& set) { return has_room(set); });
+    for (const PodSet& set : plan_.sets) add_set(set, earlier_sets);
+    if (workload_.custom)
+      add_groups(std::exchange(plan_.missing, {}).front());
+    else if (!plan_.model.lasting_claims.empty())
+      add_lasting_claims(std::exchange(plan_.missing, {}).front());
+    if (workload_.is_batch()) add_leftovers();
+  }
+
+ private:
+  const Shelf& stored(std::string_view resource) const { return facts_.state.in(resource, workload_.ns); }
+  ObjectPtr share(const Object& object) const { return facts_.state.share(object.resource, object.ns, object.name); }
+
+  bool has_room(const PodSet& set) const {
+    const Amounts need = plus(plus(plan_.budget.used(), plan_.holds, -1), set.cost, set.wanted);
+    for (std::size_t line = 0; line < need.size(); ++line)
+      if (set.cost[line].is_positive() && plan_.budget.exceeds(line, need)) return false;
+    return true;
+  }
+
+  void add_set(const PodSet& set, const std::vector<PodSet>& earlier_sets) {
+    std::int64_t old = 0;
+    // The order in which old pods go is not known, and the small ones first is the worst case.
+    for (const auto& [cost, count] : old_by_cost_[set.node]) {
+      plan_.old.push_back({count, cost});
+      old += count;
+    }
+    const bool admissible = plan_.model.faults.empty();
+    const std::int64_t replaced = std::min(old, set.wanted - set.kept);
+    plan_.replacements.push_back({replaced, set.cost, admissible});
+    plan_.missing.push_back({set.wanted - set.kept - replaced, set.cost, admissible});
+
+    // The old template has a head start: a Deployment even scales its old ReplicaSet to a new `replicas` first.
+    if (!plan_.rolls || !plan_.earlier.admissible || workload_.type == Type::stateful_set || workload_.custom) return;
+    for (const PodSet& earlier : earlier_sets) {
+      if (earlier.pools != set.pools || earlier.wanted == 0) continue;
+      const std::int64_t target = workload_.type == Type::daemon_set ? std::min(set.wanted, earlier.wanted) : wanted_;
+      plan_.old_to_come.push_back({std::max<std::int64_t>(0, target - old - set.kept), earlier.cost});
+    }
+  }
+
+  bool drop_stand_ins() {
+    bool had_first = false;
+    for (const auto resource :
+         {Pod::resource_name, Claim::resource_name, DeviceClaim::resource_name, replica_sets, revisions_resource})
+      for_each_prefixed(stored(resource), stand_in_prefix(workload_), [&](const Object& stand_in) {
+        add_times(plan_.holds, plan_.budget.cost(stand_in), 1);
+        plan_.dropped.push_back(share(stand_in));
+        had_first = had_first || resource == revisions_resource;
+      });
+    return had_first;
+  }
+
+  // The index among a StatefulSet's wanted ordinals that `name` ends in.
+  std::optional<std::int64_t> index_of(std::string_view name, std::size_t prefix_size) const {
+    const std::string_view digits = name.substr(std::min(prefix_size, name.size()));
+    std::int64_t ordinal = -1;
+    std::from_chars(digits.data(), digits.data() + digits.size(), ordinal);
+    if (ordinal < workload_.first_ordinal || ordinal - workload_.first_ordinal >= wanted_ ||
+        digits != std::to_string(ordinal))
+      return std::nullopt;
+    return ordinal - workload_.first_ordinal;
+  }
+
+  void take_pods() {
+    std::vector<Family::Member> pods = family_.pods;
+    // If some must go, the same ones go in every run.
+    if (std::ssize(pods) > wanted_)
+      std::sort(pods.begin(), pods.end(), [](const auto& a, const auto& b) { return a.pod->name < b.pod->name; });
+    for (const Family::Member& member : pods) take(*member.pod, member.is_current);
+  }
+
+  void take(const Pod& pod, bool current) {
+    std::vector<const Object*> parts{&pod};
+    for (const PodVolume& volume : pod.volumes)
+      if (const auto* claim =
+              volume.claim_template ? facts_.state.get<Claim>(pod.ns, volume.claim_name(pod.name)) : nullptr)
+        parts.push_back(claim);
+    if (!plan_.model.device_claims.empty())
+      for (const Object* child : facts_.owners.children(pod))
+        if (as<DeviceClaim>(child) != nullptr && child->ns == pod.ns) parts.push_back(child);
+    Amounts cost = plan_.budget.nothing();
+    for (const Object* part : parts) add_times(cost, plan_.budget.cost(*part), 1);
+    add_times(plan_.holds, cost, 1);
+    const auto put_in = [&](std::vector<ObjectPtr>& list) {
+      for (const Object* part : parts) list.push_back(share(*part));
+    };
+
+    bool stays = current || !replaces_pods_;
+    const std::optional<std::size_t> place = set_of(facts_.state, policy_, plan_.sets, pod);
+    PodSet& set = plan_.sets[place.value_or(0)];
+    // Which group a pod is of cannot be told.
+    bool surplus = !place || workload_.type == Type::cron_job || !plan_.more_models.empty();
+    if (workload_.type == Type::stateful_set) {
+      const auto index = index_of(pod.name, workload_.name.size() + 1);
+      surplus = surplus || !index;
+      if (!surplus) {
+        occupied_.push_back(*index);
+        stays = stays || *index < workload_.strategy.partition;
+      }
+    }
+    if (surplus || (stays && set.kept == set.wanted)) {
+      put_in(plan_.dropped);
+    } else if (stays) {
+      ++plan_.kept;
+      ++set.kept;
+      add_times(plan_.kept_cost, cost, 1);
+    } else {
+      put_in(plan_.replaced);
+      ++old_by_cost_[set.node][cost];
+    }
+  }
+
+  void need_first(bool is_new) {
+    std::string_view resource;
+    if ((workload_.type == Type::deployment || workload_.type == Type::rollout) && !workload_.paused &&
+        !family_.has_current_child)
+      resource = replica_sets;
+    const bool has_revisions = workload_.type == Type::stateful_set || workload_.type == Type::daemon_set;
+    if (has_revisions && (is_new || plan_.template_changed || lacks_revision())) resource = revisions_resource;
+    const auto is_running = [](const Workload* job) { return !job->finished; };
+    if (workload_.type == Type::cron_job && wanted_ > 0 &&
+        std::none_of(family_.children.begin(), family_.children.end(), is_running))
+      resource = Workload::resource_of(Type::job);
+    if (resource.empty()) return;
+    Object& first = plan_.first.emplace();
+    first.resource = resource;
+    first.ns = workload_.ns;
+    plan_.first_cost = plan_.budget.cost(first);
+  }
+
+  bool lacks_revision() const {
+    if (!family_.pods.empty()) return false;
+    bool has_one = false;
+    for_each_prefixed(stored(revisions_resource), workload_.name + "-",
+                      [&](const Object& one) { has_one = has_one || one.owner == workload_.uid; });
+    return !has_one;
+  }
+
+  // A Job keeps its pods, and a CronJob its last Jobs. Those that are stored count as others' usage.
+  void add_leftovers() {
+    if (wanted_ == 0) return;
+    const std::int64_t completions = workload_.completions.value_or(static_cast<std::int32_t>(wanted_));
+    const Amounts pod = plan_.model.cost_when_finished(plan_.budget);
+    if (workload_.type == Type::job) {
+      plan_.runs = completions - workload_.succeeded;
+      add_times(plan_.leftovers, pod, plan_.runs);
+      return;
+    }
+    Object job;
+    job.resource = Workload::resource_of(Type::job);
+    const auto has_succeeded = [](const Workload* one) { return one->finished && one->succeeded > 0; };
+    plan_.runs = std::max<std::int64_t>(
+        1, 1 + workload_.history - std::count_if(family_.children.begin(), family_.children.end(), has_succeeded));
+    add_times(plan_.leftovers, pod, plan_.runs * completions);
+    add_times(plan_.leftovers, plan_.budget.cost(job), plan_.runs - (plan_.first ? 0 : 1));
+  }
+
+  // An operator names its claims as it likes, so each pod that it has is taken to have its own.
+  void add_groups(Batch missing) {
+    const std::size_t each = std::max<std::size_t>(plan_.model.lasting_claims.size(), 1);
+    const std::int64_t claimed = std::max(std::ssize(family_.pods), static_cast<std::int64_t>(family_.claims / each));
+    std::int64_t spare = claimed - plan_.kept - count_of(plan_.replacements);
+    const auto add = [&](const ModelPod& model, Batch batch) {
+      const std::int64_t with_claims = std::clamp<std::int64_t>(spare, 0, batch.count);
+      spare -= with_claims;
+      plan_.missing.push_back({with_claims, batch.cost, batch.admissible});
+      batch.count -= with_claims;
+      for (const ModelPod::LastingClaim& lasting : model.lasting_claims) {
+        add_times(batch.cost, plan_.budget.cost(lasting.claim), 1);
+        if (batch.count > 0) plan_.faults.insert(plan_.faults.end(), lasting.faults.begin(), lasting.faults.end());
+        batch.admissible = batch.admissible && lasting.faults.empty();
+      }
+      plan_.missing.push_back(std::move(batch));
+    };
+    add(plan_.model, std::move(missing));
+    for (std::size_t index = 0; index < plan_.more_models.size(); ++index) {
+      const ModelPod& model = plan_.more_models[index];
+      const std::int64_t count = workload_.custom->more_groups[index].count;
+      if (count > 0) plan_.faults.insert(plan_.faults.end(), model.faults.begin(), model.faults.end());
+      add(model, {count, model.cost(plan_.budget), model.faults.empty()});
+      plan_.wanted.pods += count;
+      plan_.sets.front().wanted += count;
+      plan_.rolls = false;
+    }
+  }
+
+  // A missing ordinal pays for each claim that it does not have yet. Runs of ordinals with none are one batch.
+  void add_lasting_claims(Batch bare) {
+    struct Saving {
+      Amounts cost;
+      std::size_t faulty = 0;
+    };
+    std::sort(occupied_.begin(), occupied_.end());
+    std::map<std::int64_t, Saving> savings;  // By place among the missing ordinals.
+    std::size_t faulty = 0;
+    for (const ModelPod::LastingClaim& lasting : plan_.model.lasting_claims) {
+      const Amounts cost = plan_.budget.cost(lasting.claim);
+      const std::size_t is_faulty = lasting.faults.empty() ? 0 : 1;
+      const std::string prefix = fmt::format("{}-{}-", lasting.claim.name, workload_.name);
+      std::vector<std::int64_t>& places = plan_.claimed.emplace_back();
+      for_each_prefixed(stored(Claim::resource_name), prefix, [&](const Object& claim) {
+        const auto index = index_of(claim.name, prefix.size());
+        if (!index) return;
+        add_times(plan_.own_claims, plan_.budget.cost(claim), 1);
+        const auto next = std::lower_bound(occupied_.begin(), occupied_.end(), *index);
+        if (next != occupied_.end() && *next == *index) return;
+        places.push_back(*index - (next - occupied_.begin()));
+        Saving& saving = savings.try_emplace(places.back(), Saving{plan_.budget.nothing()}).first->second;
+        add_times(saving.cost, cost, 1);
+        saving.faulty += is_faulty;
+      });
+      std::sort(places.begin(), places.end());
+      add_times(bare.cost, cost, 1);
+      faulty += is_faulty;
+      if (std::ssize(places) < bare.count)
+        plan_.faults.insert(plan_.faults.end(), lasting.faults.begin(), lasting.faults.end());
+    }
+    add_times(plan_.holds, plan_.own_claims, 1);
+
+    std::int64_t done = 0;
+    for (const auto& [place, saving] : savings) {
+      if (place >= bare.count) break;
+      plan_.missing.push_back({place - done, bare.cost, bare.admissible && faulty == 0});
+      plan_.missing.push_back({1, bare.cost, bare.admissible && faulty == saving.faulty});
+      add_times(plan_.missing.back().cost, saving.cost, -1);
+      done = place + 1;
+    }
+    plan_.missing.push_back({bare.count - done, bare.cost, bare.admissible && faulty == 0});
+  }
+
+  const ClusterFacts& facts_;
+  const Policy& policy_;
+  const Family& family_;
+  Plan& plan_;
+  const Workload& workload_;
+  std::int64_t wanted_;
+  bool replaces_pods_ = false;
+  std::map<std::string, std::map<Amounts, std::int64_t>> old_by_cost_;  // By the node of their set.
+  std::vector<std::int64_t> occupied_;                                  // The indexes of a StatefulSet that have a pod.
+};
+
+}  // namespace
+
+Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Workload& after, const Workload* before, bool gauges)
+    : workload(after), wanted(pods_wanted(facts, policy, after)), budget(facts, policy, after.ns) {
+  const bool is_change = before != nullptr && before != &after && before->pod_template;
+  template_changed = is_change && before->revision != after.revision;
+  const Family family(facts, workload, template_changed);
+  model = make_model_pod(facts, policy, workload, *workload.pod_template, before, family);
+  if (workload.custom)
+    for (const PodGroup& group : workload.custom->more_groups)
+      more_models.push_back(make_model_pod(facts, policy, workload, *group.pods, before, family));
+  if (gauges) add_gauges(model, budget);
+  for (const ModelPod& more : more_models)
+    if (gauges) add_gauges(more, budget);
+
+  cost = model.cost(budget);
+  holds = own_claims = kept_cost = first_cost = leftovers = of_jobs = passing = pending = contested = budget.nothing();
+  sets = pod_sets(facts, policy, budget, workload, model, {wanted.pods, cost});
+  earlier.cost = budget.nothing();
+  std::vector<PodSet> earlier_sets;  // Of another template.
+  if (before == &after) {
+    earlier = {wanted.pods, cost, model.faults.empty()};
+  } else if (is_change) {
+    const ModelPod was = make_model_pod(facts, policy, *before, *before->pod_template, before, family);
+    earlier = {pods_wanted(facts, {policy.limit_ranges, policy.standings}, *before).pods, was.cost(budget),
+               was.faults.empty()};
+    if (template_changed) earlier_sets = pod_sets(facts, policy, budget, *before, was, earlier);
+  }
+  Planner(facts, policy, family, *this).run(before == nullptr, earlier_sets);
+  others = plus(budget.used(), holds, -1);
+  for (std::size_t line = 0; line < others.size(); ++line)
+    if (!budget.lines()[line].quota) others[line] = {};
+}
+
+Course Plan::settling() const {
+  Course course{plus(plus(others, own_claims), kept_cost), kept, {}, replacements};
+  course.arriving.insert(course.arriving.end(), missing.begin(), missing.end());
+  return course;
+}
+
+Amounts Plan::usage_with(std::int64_t made) const {
+  return plus_all(plus(own_claims, kept_cost), first_of(settling().arriving, made));
+}
+
+std::vector<Batch> Plan::all_pods() const {
+  std::vector<Batch> all;
+  for (const PodSet& set : sets) all.push_back({set.wanted, set.cost});
+  return all;
+}
+
+Course Plan::rolling() const {
+  Course course = settling();
+  course.leaving = old;
+  std::rotate(course.arriving.begin(), course.arriving.begin() + std::ssize(sets), course.arriving.end());
+  return course;
+}
+
+Course Plan::recreating() const {
+  Course course = settling();
+  add_times(course.staying, kept_cost, -1);
+  course.kept = 0;
+  for (std::size_t place = 0; place < sets.size(); ++place) course.arriving[place].count += sets[place].kept;
+  return course;
+}
+
+Course Plan::rolling_again() const { return {others, 0, all_pods(), all_pods()}; }
+
+std::string stand_in_prefix(const Workload& workload) { return fmt::format("{}/{}/", workload.kind(), workload.name); }
+
+}  // namespace allot::forecasting

@@ -1,0 +1,115 @@
+#include "quota/forecast/rollout/walk.h"
+
+#include <algorithm>
+
+namespace allot::forecasting {
+namespace {
+
+class Walker {
+ public:
+  Walker(const Budget& budget, const Course& course, std::int64_t ceiling)
+      : budget_(budget), leaving_(course.leaving), ceiling_(ceiling), used_(course.staying), pods_(course.kept) {
+    outcome_.need = budget.nothing();
+    std::erase_if(leaving_, [](const Batch& batch) { return batch.count == 0; });
+    std::reverse(leaving_.begin(), leaving_.end());
+    for (const Batch& batch : leaving_) {
+      add_times(used_, batch.cost, batch.count);
+      pods_ += batch.count;
+    }
+  }
+
+  void arrive(const Batch& batch) {
+    if (batch.count > 0 && !batch.admissible) outcome_.complete = false;
+    for (std::int64_t left = batch.count; left > 0;) {
+      while (pods_ >= ceiling_ && !leaving_.empty()) release(std::min(pods_ - ceiling_ + 1, leaving_.back().count));
+      const bool swaps = !leaving_.empty() && pods_ + 1 == ceiling_;
+      const std::int64_t count =
+          leaving_.empty() ? left : std::min(left, swaps ? leaving_.back().count : ceiling_ - 1 - pods_);
+      make(count, batch.cost, swaps ? leaving_.back().cost : budget_.nothing());
+      if (swaps) release(count);
+      left -= count;
+    }
+  }
+
+  Walk finish() { return std::move(outcome_); }
+
+ private:
+  void release(std::int64_t count) {
+    add_times(used_, leaving_.back().cost, -count);
+    pods_ -= count;
+    leaving_.back().count -= count;
+    if (leaving_.back().count == 0) leaving_.pop_back();
+  }
+
+  // After each pod, one that costs `freed` goes. A quota looks only at the keys under which a pod uses something.
+  void make(std::int64_t count, const Amounts& cost, const Amounts& freed) {
+    std::int64_t fit = count;
+    for (std::size_t line = 0; line < cost.size(); ++line) {
+      if (!cost[line].is_positive()) continue;
+      const Quantity first = used_[line] + cost[line];
+      const Quantity step = cost[line] - freed[line];
+      outcome_.need[line] = std::max({outcome_.need[line], first, first + step * (count - 1)});
+      if (!outcome_.complete || budget_.lines()[line].quota == nullptr) continue;
+      const Quantity& hard = budget_.lines()[line].hard;
+      if (first <= hard && !step.is_positive()) continue;
+      const std::int64_t here = first > hard ? 0 : 1 + std::min(count, (hard - first).times_fitting(step));
+      // A pod that is larger than the whole quota is the thing to tell.
+      if (here >= fit && cost[line] <= hard) continue;
+      fit = here;
+      outcome_.refusal = {line, cost[line], used_[line] + step * here};
+    }
+    if (outcome_.complete) outcome_.made += fit;
+    if (fit < count) outcome_.complete = false;
+    add_times(used_, cost, count);
+    pods_ += count;
+  }
+
+  const Budget& budget_;
+  std::vector<Batch> leaving_;  // The next to go is last.
+  std::int64_t ceiling_;
+  Amounts used_;
+  std::int64_t pods_;
+  Walk outcome_;
+};
+
+std::int64_t resolve(PodCount count, std::int64_t replicas, bool round_up) {
+  return count.percent ? (count.value * replicas + (round_up ? 99 : 0)) / 100 : count.value;
+}
+
+}  // namespace
+
+std::vector<Batch> first_of(std::vector<Batch> batches, std::int64_t count) {
+  for (Batch& batch : batches) {
+    batch.count = std::min(batch.count, count);
+    count -= batch.count;
+  }
+  return batches;
+}
+
+std::int64_t count_of(const std::vector<Batch>& batches) {
+  std::int64_t count = 0;
+  for (const Batch& batch : batches) count += batch.count;
+  return count;
+}
+
+Amounts plus_all(Amounts sum, const std::vector<Batch>& batches) {
+  for (const Batch& batch : batches) add_times(sum, batch.cost, batch.count);
+  return sum;
+}
+
+Walk walk(const Budget& budget, const Course& course, std::int64_t ceiling) {
+  Walker walker(budget, course, ceiling);
+  for (const Batch& batch : course.arriving) walker.arrive(batch);
+  return walker.finish();
+}
+
+Leeway leeway_of(const Workload& workload, std::int64_t replicas) {
+  const Strategy& strategy = workload.strategy;
+  if (strategy.type != Strategy::Type::rolling) return {.unavailable = replicas};
+  Leeway leeway{resolve(strategy.max_surge, replicas, true),
+                resolve(strategy.max_unavailable, replicas, workload.type == Workload::Type::daemon_set)};
+  if (leeway.surge == 0 && leeway.unavailable == 0) leeway.unavailable = 1;
+  return {std::min(leeway.surge, replicas), std::min(leeway.unavailable, replicas)};
+}
+
+}  // namespace allot::forecasting

@@ -1,0 +1,333 @@
+#include "quota/handlers/quota_handler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "admission/base/text.h"
+#include "admission/kinds/pods/binding.h"
+#include "admission/kinds/pods/device_claim.h"
+#include "quota/charge/scope.h"
+#include "quota/ledger/room.h"
+
+namespace allot {
+namespace {
+
+using Action = Verdict::Action;
+
+constexpr std::size_t max_denials = 20;
+constexpr std::string_view scheduler_user = "system:kube-scheduler";
+
+bool grows(const Object& old, const Object& now) {
+  const auto keys = keys_used_by(now);
+  return std::any_of(keys.begin(), keys.end(), [&](const std::string& key) {
+    const Meter meter(key);
+    return meter.measure(now) > meter.measure(old);
+  });
+}
+
+// What only a ClusterQuota can see: see Pod::strict_sums and DeviceClaim::for_extended_resource.
+bool grows_unseen(const Object& old, const Object& now) {
+  if (const auto* claim = as<DeviceClaim>(&old))
+    return claim->for_extended_resource && as<DeviceClaim>(&now) != nullptr &&
+           !as<DeviceClaim>(&now)->for_extended_resource;
+  const auto* pod = as<Pod>(&now);
+  return pod != nullptr && pod->details->resized && as<Pod>(&old) != nullptr &&
+         pod->strict_sums() != as<Pod>(&old)->strict_sums();
+}
+
+class QuotaCheck {
+ public:
+  QuotaCheck(const State& state, Ledger& ledger, const QuotaSettings& settings, const Review& review,
+             const Context& context)
+      : state_(state),
+        ledger_(ledger),
+        settings_(settings),
+        review_(review),
+        context_(context),
+        memberships_(ledger.totals().memberships(review.ns)),
+        object_(review.object),
+        old_(review.old_object.get()) {}
+
+  Verdict judge_write() {
+    // Any other update of a pod can only move it between scopes or pools.
+    if (old_ != nullptr && review_.pod_spec && !review_.resizes && !changes_scope(*old_, *object_) && !enters_pool())
+      return Verdict::allow();
+    const bool under_quota = any_membership([&](const Membership& membership) {
+      return is_ours(membership) && membership.metering().looks_at(object_->resource);
+    });
+    if (under_quota && context_.synced)
+      if (check_specified(); !verdict_.allowed()) return verdict_;
+    if (under_quota && as<DeviceClaim>(object_) != nullptr)
+      if (check_claim_is_the_schedulers(); !verdict_.allowed()) return verdict_;
+
+    const bool consumes =
+        old_ == nullptr || grows(*old_, *object_) || any_membership([&](const Membership& membership) {
+          return membership.metering().covers(*object_) && !membership.metering().covers(*old_);
+        });
+    if (!consumes && !changes_scope(*old_, *object_) && !grows_unseen(*old_, *object_) && !enters_pool())
+      return verdict_;
+    if (!context_.synced) return wait("allot is still reading the cluster; try again");
+    if (const Object* shed = settings_.enforce_resource_quota
+                                 ? state_.allowance().any_shed(review_.ns, Allowance::Part::quotas)
+                                 : nullptr;
+        shed != nullptr && object_->resource != Quota::resource_name)
+      return Verdict::deny(
+          {{Rule::not_judged,
+            fmt::format(
+                "the ResourceQuotas of this namespace are too large for allot to keep, so it cannot check quota {}. "
+                "Remove some, or some of their keys",
+                shed->name)}});
+    if (consumes && !settings_.limited.empty())
+      if (Verdict verdict = check_limited(settings_.limited, limited_by(), *object_); !verdict.allowed())
+        return verdict;
+    if (!under_quota) return context_.must_reserve ? reserve() : verdict_;
+
+    if (const auto reason = why_uncounted(state_, settings_, object_->resource))
+      return Verdict::warn({{Rule::not_judged,
+                             fmt::format("the quota on {} is not enforced by allot: {}", object_->resource, *reason)}});
+    if (const auto resource = still_counting())
+      return wait(fmt::format("allot is still counting {}; try again", *resource));
+    return check_room();
+  }
+
+  // The scheduler binds a pod only where it was charged already. Anyone else may put it in a pool that it avoided.
+  Verdict judge_binding(const Binding& binding) {
+    if (review_.user == scheduler_user ||
+        !any_membership([](const Membership& membership) { return membership.metering().has_pool_keys(); }))
+      return Verdict::allow();
+    if (context_.role == Role::follower && is_enforcing()) return forward();
+    Object name = binding;
+    name.resource = Pod::resource_name;
+    const Pod* pod = state_.get<Pod>(name.ns, name.name);
+    const Reservations::OfName held = ledger_.reservations().of(name);
+    if (pod == nullptr && held.size() == 1 && held[0].type == Reservation::Type::write) pod = as<Pod>(held[0].object);
+    if (pod == nullptr && context_.role == Role::alone) return Verdict::allow();
+    if (pod == nullptr || (binding.uid && binding.uid != pod->uid && binding.uid != Uid::from(review_.uid)))
+      return wait("allot has not seen this pod yet; try again");
+    if (!pod->node_name->empty()) return Verdict::allow();
+
+    auto bound = std::make_shared<Pod>(*pod);
+    bound->node_name = shared_name(binding.node_name);
+    bound->details = {};
+    object_ = std::move(bound);
+    old_ = pod;
+    type_ = Reservation::Type::binding;
+    return enters_pool() ? check_room() : Verdict::allow();
+  }
+
+ private:
+  bool any_membership(auto is_so) const { return std::any_of(memberships_.begin(), memberships_.end(), is_so); }
+  bool is_ours(const Membership& membership) const {
+    return settings_.enforce_resource_quota || membership.root().is_shared();
+  }
+  bool is_strict(const Membership& membership) const {
+    return context_.thorough || membership.root().division.mode == Mode::enforce;
+  }
+  // Outside enforce mode no write is ever delayed, so none is reserved.
+  bool is_enforcing() const { return context_.mode == Mode::enforce; }
+
+  bool enters_pool() const {
+    return any_membership([&](const Membership& membership) {
+      return (membership.account->pools_of(*object_, state_) & ~membership.account->pools_of(*old_, state_)) != 0;
+    });
+  }
+
+  std::vector<const Quota*> limited_by() const {
+    std::vector<const Quota*> quotas;
+    for (const Membership& membership : memberships_) quotas.push_back(&membership.root());
+    return quotas;
+  }
+
+  std::optional<std::string_view> still_counting() const {
+    const auto is_syncing = [&](std::string_view resource) {
+      return state_.coverage(resource).level == Coverage::Level::syncing;
+    };
+    if (is_syncing(object_->resource)) return object_->resource;
+    // A pod's devices share their key with claims. A cluster that does not serve claims says so.
+    const std::string_view claims = DeviceClaim::resource_name;
+    const bool shares_key = review_.pod_spec && any_membership([&](const Membership& membership) {
+                              return is_ours(membership) && membership.metering().looks_at(claims);
+                            });
+    return shares_key && settings_.is_sent(claims) && is_syncing(claims) && state_.coverage(claims).reason.empty()
+               ? std::optional(claims)
+               : std::nullopt;
+  }
+
+  void refuse(const Membership& membership, Finding finding) {
+    finding.mode = membership.root().division.mode;
+    if (!is_strict(membership)) return verdict_.let_pass.push_back(std::move(finding));
+    if (verdict_.denials.size() < max_denials) verdict_.denials.push_back(std::move(finding));
+    verdict_.action = Action::deny;
+    verdict_.code = 403;
+    verdict_.reason = "Forbidden";
+  }
+
+  Verdict with_let_pass(Verdict verdict) {
+    verdict.let_pass = std::move(verdict_.let_pass);
+    return verdict;
+  }
+  Verdict wait(std::string message) {
+    return is_enforcing() ? with_let_pass(Verdict::retry(std::move(message), Action::wait)) : verdict_;
+  }
+  static Verdict forward() {
+    return Verdict::retry("the allot replica that keeps the quota ledger did not answer; try again", Action::forward);
+  }
+
+  void check_specified() {
+    if (!review_.pod_spec) return;
+    for (const Membership& membership : memberships_) {
+      if (verdict_.denials.size() == max_denials || !membership.metering().covers(*object_)) continue;
+      const PoolSet pools = membership.account->pools_of(*object_, state_);
+      for (const Tier* tier = membership.tier; tier != nullptr; tier = tier->parent) {
+        const std::string missing = say_unspecified(membership.metering(), *tier, pools, review_.unstated);
+        if (missing.empty()) continue;
+        refuse(membership, {.rule = Rule::must_specify,
+                            .message = fmt::format("failed quota: {}: {}", tier->quota->name, missing),
+                            .quota = tier->quota->ref(),
+                            .key = missing.substr(13, missing.find(" for: ") - 13)});
+        break;
+      }
+    }
+  }
+
+  // Such a claim is not charged, so it must be the only one of a pod that is charged as much.
+  void check_claim_is_the_schedulers() {
+    const auto& claim = *as<DeviceClaim>(object_);
+    const auto* old = as<DeviceClaim>(old_);
+    if (!claim.for_extended_resource || (old != nullptr && old->for_extended_resource) ||
+        review_.user == scheduler_user)
+      return;
+    const std::string_view owner = std::string_view(review_.workload).substr(review_.workload.find('/') + 1);
+    const Pod* pod = state_.get<Pod>(claim.ns, owner);
+    constexpr std::size_t most_to_look_at = 4096;
+    const Shelf& claims = state_.in(claim.resource, claim.ns);
+    const bool is_first = pod != nullptr && pod->uid == claim.owner && claims.size() <= most_to_look_at &&
+                          std::none_of(claims.begin(), claims.end(), [&](const ObjectPtr& other) {
+                            return other->owner == claim.owner && other->name != claim.name &&
+                                   as<DeviceClaim>(other) != nullptr && as<DeviceClaim>(other)->for_extended_resource;
+                          });
+    DeviceClaim plain = claim;
+    plain.for_extended_resource = false;
+    for (const Membership& membership : memberships_)
+      for (const Meter& meter : membership.metering().meters()) {
+        if (meter.device_classes.empty() || meter.measure(plain) <= (is_first ? meter.measure(*pod) : Quantity()))
+          continue;
+        return refuse(
+            membership,
+            {.rule = Rule::exceeded_quota,
+             .message = fmt::format("failed quota: {}: this claim is marked as the scheduler's for a pod's {}, and its "
+                                    "owner is not charged for it",
+                                    membership.root().name, meter.subject),
+             .quota = membership.root().ref(),
+             .key = meter.key});
+      }
+  }
+
+  bool has_unknown_writes(const Membership& membership) const {
+    const auto& unknown = ledger_.reservations().unknown();
+    return std::any_of(unknown.begin(), unknown.end(), [&](const Object* writes) {
+      return membership.metering().looks_at(writes->resource) && membership.account->members().contains(writes->ns);
+    });
+  }
+
+  // Stored usage refuses for good. Reservations may yet come to nothing, so they only make a write wait.
+  Verdict check_room() {
+    const Object& object = *object_;
+    const Write write{object, old_, state_.find(object.resource, object.ns, object.name),
+                      ledger_.reservations().of(object)};
+    Room delay;
+    bool binds = context_.must_reserve;
+    for (const Membership& membership : memberships_) {
+      binds =
+          binds || (is_ours(membership) && is_strict(membership) && membership.metering().looks_at(object.resource));
+      if (verdict_.denials.size() == max_denials || !membership.metering().covers(object)) continue;
+      Room room = find_room(membership, write, state_, ledger_.reservations(), context_.now);
+      if (room.fit == Room::Fit::fits && has_unknown_writes(membership))
+        room = {
+            Room::Fit::owner_held_back,
+            {Rule::try_again,
+             fmt::format("quota {} had more writes in flight than allot could hand over when it restarted; try again",
+                         membership.root().name)}};
+      if (room.fit == Room::Fit::exceeded)
+        refuse(membership, std::move(room.finding));
+      else if (room.fit > delay.fit && is_strict(membership))
+        delay = std::move(room);
+    }
+    if (!verdict_.allowed() || !is_enforcing() || !binds) return verdict_;
+    // A standby's reservations may be some that the leader has ended.
+    if (delay.fit == Room::Fit::fits || context_.role == Role::follower) return reserve();
+    Verdict verdict =
+        with_let_pass(Verdict::retry("", delay.fit == Room::Fit::held_by_reservations ? Action::wait : Action::deny));
+    verdict.denials = {std::move(delay.finding)};
+    return verdict;
+  }
+
+  std::optional<std::string> cap_reached() const {
+    const Reservations& open = ledger_.reservations();
+    const std::size_t most = open.load() >= settings_.max_reservations ? settings_.assured_reservations
+                                                                       : settings_.max_reservations_per_namespace;
+    if (open.load_in(review_.ns) >= most) return fmt::format("in this namespace (the limit is {})", most);
+    if (open.of(*object_).size() < settings_.max_reservations_per_name) return std::nullopt;
+    return fmt::format("to this name (the limit is {})", settings_.max_reservations_per_name);
+  }
+
+  // A binding and a change to the same pod may both be stored, and neither was judged with the other.
+  bool races_with_binding() const {
+    const Reservations::OfName held = ledger_.reservations().of(*object_);
+    return old_ != nullptr && std::any_of(held.begin(), held.end(), [&](const Reservation& other) {
+             return other.type != type_ && other.old_version != 0;
+           });
+  }
+
+  Verdict reserve() {
+    if (!is_enforcing() || review_.dry_run || context_.role == Role::alone) return verdict_;
+    if (context_.role == Role::follower) return forward();
+    if (context_.role == Role::paused) return wait("no allot replica keeps the quota ledger just now; try again");
+    if (races_with_binding()) return wait("another write to this pod is not stored yet; try again");
+    if (const auto cap = cap_reached())
+      return Verdict::retry(fmt::format("too many writes {} were allowed and are not stored yet; try again", *cap));
+    // An old object without a version, which only a review typed by hand has, is settled by any stored version.
+    const ResourceVersion old_version = type_ == Reservation::Type::binding ? 1
+                                        : old_ != nullptr                   ? old_->resource_version
+                                                                            : 0;
+    ledger_.reserve({object_, old_version, context_.now, type_});
+    return verdict_;
+  }
+
+  const State& state_;
+  Ledger& ledger_;
+  const QuotaSettings& settings_;
+  const Review& review_;
+  const Context& context_;
+  const Totals::Memberships memberships_;
+  ObjectPtr object_;
+  const Object* old_;
+  Reservation::Type type_ = Reservation::Type::write;
+  Verdict verdict_;
+};
+
+}  // namespace
+
+std::string say_unspecified(const Metering& metering, const Level& level, PoolSet pools,
+                            const std::array<std::string, 4>& unstated) {
+  std::vector<std::string> missing;
+  for (const Level::Line& line : level.lines) {
+    const auto index = metering.meters()[line.meter].must_be_stated();
+    if (!index || unstated.at(*index).empty() || !metering.is_in_pool(line.meter, pools)) continue;
+    if (line.hard || line.per_namespace) missing.push_back(fmt::format("{} for: {}", line.key, unstated.at(*index)));
+  }
+  return missing.empty() ? "" : "must specify " + join(missing, "; ");
+}
+
+// Subresources are ignored, except a resize and a binding.
+Verdict judge_quota(const State& state, Ledger& ledger, const QuotaSettings& settings, const Review& review,
+                    const Context& context) {
+  if (!review.object || review.ns.empty()) return Verdict::allow();
+  if (const auto* binding = as<Binding>(review.object))
+    return QuotaCheck(state, ledger, settings, review, context).judge_binding(*binding);
+  if (!review.subresource.empty() && !review.resizes) return Verdict::allow();
+  return QuotaCheck(state, ledger, settings, review, context).judge_write();
+}
+
+}  // namespace allot

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <boost/container/static_vector.hpp>
+#include <map>
+
+#include "quota/ledger/reservations.h"
+#include "quota/tree/tree.h"
+
+namespace allot {
+
+// One namespace under one account.
+struct Member {
+  // How far its objects have been counted: by resource, in the metering's order, and then by name.
+  struct Progress {
+    std::size_t resource = 0;
+    std::optional<std::string> name;
+  };
+
+  Usage usage;
+  Tier* tier = nullptr;
+  std::vector<Tier*> losers;
+  std::unique_ptr<Progress> counting;  // Null once all are.
+};
+
+// A tree, and what each of its member namespaces uses.
+class Account : public Tree {
+ public:
+  using Members = std::map<std::string, Member, std::less<>>;
+  using Tree::Tree;
+
+  enum class Stage { draft, binding, retired };
+  Stage stage = Stage::draft;
+  std::uint64_t serial = 0;  // No two that ever bind have the same.
+
+  const Members& members() const { return members_; }
+  Member* find_member(std::string_view ns) { return find_in(members_, ns); }
+
+  // Of the root.
+  const Tally& used(std::size_t line) const { return root().lines[line].used; }
+  const Quantity& hard(std::size_t line) const { return *root().lines[line].hard; }
+
+  // With `usage` if that is known. Otherwise it starts with nothing, and `count` adds its objects.
+  Member& join(std::string_view ns, const Labels& labels, const Usage* usage);
+  void move(std::string_view ns, const Labels& labels);
+  void leave(std::string_view ns);
+
+  // Counts on, for about that much work, and returns how much it was.
+  std::size_t count(std::string_view ns, Member& member, const State& state, const Reservations& reservations,
+                    std::size_t work);
+
+  // Adds (`sign` 1) or takes back (-1) the charge of one name: its stored object, if any, and its reservations.
+  void charge(Member& member, const Object* stored, Reservations::OfName held, int sign, const State& state);
+
+  // A node keeps the pools that it had when a pod on it was first charged, or that charge could not be taken back.
+  // When they change, the account is counted anew.
+  PoolSet pools_of(const Object& object, const State& state) const;
+  bool is_outdated_by(std::string_view node, const State& state) const;
+  std::size_t nodes_remembered() const { return node_pools_.size(); }
+
+ private:
+  void attach(std::string_view ns, Member& member, const Labels& labels);
+  void detach(std::string_view ns, Member& member);
+  void remember_nodes(const Object& object, const State& state);
+  void add(Member& member, const Object* stored, Reservations::OfName held, int sign, const State& state);
+
+  Members members_;
+  StringMap<PoolSet> node_pools_;
+  // The last proof. The pods of a workload share their placement.
+  mutable std::optional<std::pair<Shared<Placement>, PoolSet>> proved_;
+};
+
+// A share of a node, or one of its member namespaces outside any share.
+struct Holder {
+  std::string name;
+  bool is_share = false;
+  Quantity amount;
+};
+
+// Those that hold the most of one line, by stored usage. A share holds at least its floor.
+std::vector<Holder> largest_holders(const Tier& tier, std::size_t line, std::size_t most);
+
+// Where a namespace sits in an account.
+struct Membership {
+  const Account* account;
+  const Tier* tier;
+  const Member* member;  // Null for a namespace of which nothing is known yet.
+
+  const Quota& root() const { return account->quota(); }
+  const Metering& metering() const { return account->metering(); }
+  Tally own(std::size_t meter) const { return member != nullptr ? member->usage[meter] : Tally(); }
+  boost::container::static_vector<const Level*, Tree::max_depth + 1> path() const;
+  Standing standing() const;
+};
+
+}  // namespace allot

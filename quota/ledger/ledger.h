@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+
+#include "quota/ledger/totals.h"
+
+namespace allot {
+
+// Stored usage and open reservations, kept in step with `state`, which must be empty at first and outlive it.
+// A reservation ends in the same step in which the state shows its write, so room is never free in between.
+class Ledger {
+ public:
+  explicit Ledger(State& state);
+  Ledger(const Ledger&) = delete;
+  Ledger& operator=(const Ledger&) = delete;
+
+  const Totals& totals() const { return totals_; }
+  const Reservations& reservations() const { return reservations_; }
+
+  // Holds room for a write, unless the state is past it already. Writes to one name that keep failing become one
+  // reservation, for the most of them and for as long as the last.
+  void reserve(Reservation reservation);
+  // Told of each write that `reserve` holds room for.
+  void observe(std::function<void(const Reservation&)> observer) { observer_ = std::move(observer); }
+
+  std::vector<Reservation> all() const;
+
+  // Silence proves nothing, so once the commit window is over a reservation is looked up. `found` is what the API
+  // server then had under the name, or null; for one with no name, the newest object there. The cache has every write
+  // up to `reached`. Frees the room if that proves it safe, and says so. Otherwise it is held until the watch has come
+  // as far.
+  bool settle(const Reservation& overdue, const Object* found, ResourceVersion reached);
+  void release(const Reservation& reservation);
+  void drop_reservations();
+
+  // See Totals.
+  void count_in_slices(std::size_t slice) { totals_.count_in_slices(slice); }
+  void count_on() { totals_.count_on(); }
+  void advance_to(WallTime now) { totals_.advance_to(now); }
+  void set_minor_version(int minor) { totals_.set_minor_version(minor); }
+
+ private:
+  void follow(const ObjectPtr& old, const ObjectPtr& now);
+  void absorb_earlier(Reservation& reservation);
+
+  template <class Edit>
+  void edit_reservations(const Object& subject, const Object* stored, Edit edit);
+
+  const State& state_;
+  Reservations reservations_;
+  Totals totals_{state_, reservations_};
+  std::function<void(const Reservation&)> observer_;
+  std::uint64_t last_id_ = 0;
+};
+
+}  // namespace allot

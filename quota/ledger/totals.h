@@ -1,0 +1,105 @@
+#pragma once
+
+#include <deque>
+#include <limits>
+#include <map>
+#include <set>
+
+#include "quota/ledger/account.h"
+
+namespace allot {
+
+// Running totals for every quota, so that no decision scans objects. The Ledger tells it of each change.
+//
+// A quota that is new or changed, or whose shares are, is built and counted as a draft beside its last version, which
+// binds until that is done.
+class Totals {
+ public:
+  // By namespace and name, so ClusterQuotas come first.
+  using Key = std::pair<std::string, std::string>;
+  using Accounts = std::map<Key, std::unique_ptr<Account>>;
+  using Memberships = std::vector<Membership>;
+
+  static constexpr std::size_t at_once = std::numeric_limits<std::size_t>::max();
+
+  Totals(const State& state, const Reservations& reservations) : state_(state), reservations_(reservations) {}
+
+  const Accounts& all() const { return accounts_; }
+  const Account* find(const Key& key) const;
+  // The account that a quota or a share is in, and its node there. Both null if it binds no one.
+  std::pair<const Account*, const Tier*> locate(const Quota& quota) const;
+
+  // The quotas that bind `ns`: its own by name, then ClusterQuotas by name.
+  Memberships memberships(std::string_view ns) const;
+  std::vector<Standing> standings(std::string_view ns) const;
+  // Where a namespace with these labels would sit in the ClusterQuotas, by name.
+  Memberships selecting(const Labels& labels) const;
+  // About how many steps it takes to charge one object there.
+  std::size_t work_in(std::string_view ns) const;
+
+  void charge(std::string_view ns, const Object* stored, Reservations::OfName held, int sign);
+
+  // These bring the accounts in line with the state and the reservations.
+  void follow_policy(const ObjectPtr& old, const ObjectPtr& now);
+  void follow_namespace(std::string_view ns, bool relabelled);
+  void advance_to(WallTime now);
+  void set_minor_version(int minor);
+
+  const WallTime& now() const { return now_; }
+  const int& minor_version() const { return minor_; }
+  // Rises whenever an account opens, closes or is replaced.
+  std::uint64_t policy_revision() const { return policy_revision_; }
+
+  // By default all is counted at once. With a slice, each change and each call to `count_on` does about that many
+  // steps, and quotas take turns. With 0 nothing is counted, which saves doing it over and over during a load.
+  void count_in_slices(std::size_t slice) { slice_ = slice; }
+  void count_on();
+  bool is_counting() const { return !turns_.empty(); }
+
+ private:
+  struct Entry {
+    Account* account;
+    Member* member;
+  };
+  // What is left to do for one quota.
+  struct Job {
+    bool changed = false;  // Since `draft` was begun. That is finished first, or constant edits would let none bind.
+    std::unique_ptr<Account> draft;
+    bool grown = false;
+    bool searched = false;
+    State::Search search;
+    std::optional<std::string> last_known;  // For a selector that needs no label.
+    std::vector<std::pair<Account*, std::string>> uncounted;
+    std::vector<std::unique_ptr<Account>> retired;
+  };
+
+  void mark_changed(const Key& key);
+  Job& job_for(const Key& key);
+  void work_on(const Key& key);
+  bool step(const Key& key, Job& job);
+  void begin_draft(const Key& key, Job& job);
+  bool find_next_member(Job& job);
+  void promote(const Key& key, Job& job);
+  void retire(std::unique_ptr<Account> account, Job& job);
+  void follow_quota(const Quota* old, const Quota* now);
+  void update_membership(Account& account, std::string_view ns, const Labels& labels);
+  void leave(Account& account, std::string_view ns);
+
+  const State& state_;
+  const Reservations& reservations_;
+  Accounts accounts_;
+  SelectorIndex<Account*> cluster_quotas_;  // With their drafts.
+  std::set<Account*> pooled_;
+  StringMap<std::vector<Entry>> entries_;  // For every namespace that the state or a reservation knows.
+  std::map<Key, Job> jobs_;
+  std::deque<Key> turns_;
+  std::set<std::pair<WallTime, Key>> expiries_;
+  std::size_t slice_ = at_once;
+  std::size_t spent_ = 0;
+  std::size_t forget_nodes_past_ = 20'000;
+  WallTime now_;
+  int minor_ = assumed_minor_version;
+  std::uint64_t policy_revision_ = 0;
+};
+
+}  // namespace allot

@@ -1,0 +1,34 @@
+#include "server/command_line/shared_flags.h"
+
+#include "server/state_source/shipped.h"
+
+namespace allot {
+
+void add_access(CLI::App& command, Source& source) {
+  using namespace std::chrono_literals;
+  CLI::Option* user = add_text(command, "--as", source.as_user, "USER", "Read the cluster as this user");
+  if (CLI::Option* state = command.get_option_no_throw("--state")) user->excludes(state);
+  add_list(command, "--as-group", source.as_groups, "GROUP", "And as a member of this group (repeatable)");
+  add_duration(
+      command, "--request-timeout", 0s, 24h, [&](Duration value) { source.request_timeout = value; },
+      "How long one call may take; 0 for no limit (30s)")
+      ->transform([](const std::string& text) { return parse_whole<std::uint32_t>(text) ? text + "s" : text; });
+}
+
+void add_injectors(CLI::App& command, Source& source) {
+  std::vector<std::string> names;
+  for (const ObjectPtr& injector : shipped_injectors()) names.push_back(injector->name);
+  add_list(command, "--injector,--injectors", source.injectors, join(names, "|"),
+           "Expect this injector's sidecars (repeatable)")
+      ->delimiter(',')
+      ->check(CLI::IsMember(names).description(""));
+}
+
+void add_selector(CLI::App& command, LabelSelector& selector, const std::string& help) {
+  command
+      .add_option_function<std::string>(
+          "-l,--selector", [&](const std::string& text) { selector = parse_label_selector(text); }, help)
+      ->type_name("LABELS");
+}
+
+}  // namespace allot

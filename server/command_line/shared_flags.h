@@ -1,0 +1,13 @@
+#pragma once
+
+#include "server/cli/flags.h"
+
+namespace allot {
+
+// The flags that say how to reach a cluster, and as whom.
+void add_access(CLI::App& command, Source& source);
+
+void add_injectors(CLI::App& command, Source& source);
+void add_selector(CLI::App& command, LabelSelector& selector, const std::string& help);
+
+}  // namespace allot

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <deque>
+
+#include "server/commands/check/outcome.h"
+
+namespace allot {
+
+// Runs Helm's hooks of one phase, one after another, and leaves in the state what they leave behind. Test hooks leave
+// nothing, and what would stop one is a warning.
+void run_hooks(std::vector<const Entry*> hooks, Hook::Phase phase, Judge& judge, const Forecaster& forecaster,
+               std::deque<Outcome>& outcomes);
+
+}  // namespace allot

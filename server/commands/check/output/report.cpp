@@ -1,0 +1,65 @@
+#include "server/commands/check/output/report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "admission/base/text.h"
+#include "quota/handlers/amount_advice.h"
+
+namespace allot {
+namespace {
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+std::size_t Report::count(Severity severity) const {
+  return static_cast<std::size_t>(std::count_if(findings.begin(), findings.end(),
+                                                [&](const Finding& finding) { return finding.severity == severity; }));
+}
+
+std::size_t Report::failures() const {
+  return static_cast<std::size_t>(
+      std::count_if(findings.begin(), findings.end(), [&](const Finding& one) { return fails(one); }));
+}
+
+std::string_view severity_name(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
+
+std::string say_summary(const Report& report) {
+  return fmt::format("Checked {} against {}: {}, {}{}.", counted(report.objects, "object"),
+                     counted(report.quotas.size(), "quota"), counted(report.count(Severity::error), "error"),
+                     counted(report.count(Severity::warning), "warning"),
+                     report.ignored > 0 ? fmt::format(", {} ignored", report.ignored) : "");
+}
+
+std::vector<std::string> closing_notes(const Report& report) {
+  std::vector<std::string> notes;
+  for (const auto& [subject, resources] : report.quotas) {
+    std::vector<std::string> needs;
+    for (const Report::QuotaLine& line : resources)
+      if (line.needed) needs.push_back(line.name + "=" + line.needed->to_string());
+    if (!needs.empty())
+      notes.push_back(fmt::format("For all of this to fit, {} {} needs {}.", subject.kind,
+                                  qualified_name(subject.ns, subject.name), join(needs, ", ")));
+  }
+  notes.insert(notes.end(), report.notes.begin(), report.notes.end());
+  return notes;
+}
+
+std::string shown_amount(std::string_view key, const Quantity& amount, const Quantity& like) {
+  return is_in_bytes(measured_resource(Meter(key))) ? readable_bytes(amount, like) : amount.to_string();
+}
+
+// The JSON report has every key.
+std::string main_amounts(const ResourceList& usage) {
+  std::vector<std::string> parts;
+  for (const std::string_view key : {"pods", "requests.cpu", "requests.memory", "requests.storage"})
+    if (const Quantity* amount = usage.find(key); amount != nullptr && !amount->is_zero())
+      parts.push_back(fmt::format("{}={}", key.substr(key.find('.') + 1), shown_amount(key, *amount, *amount)));
+  return parts.empty() ? "-" : join(parts, " ");
+}
+
+}  // namespace allot

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "admission/values/resource_list.h"
+#include "quota/forecast/model/forecast.h"
+
+namespace allot {
+
+// All that a check has to say. Its text is as the user wrote it: the printers escape it.
+struct Report {
+  using Severity = allot::Severity;
+
+  struct Subject {
+    std::string kind;
+    std::string ns;
+    std::string name;
+  };
+  struct Finding {
+    Severity severity = Severity::error;
+    std::string file;
+    std::size_t line = 0;
+    Subject subject;
+    std::string message;
+    Rule rule = Rule::invalid;
+    std::string rendered_at;  // file:line of the manifest, if `file` is the Helm template that made it.
+  };
+  struct WorkloadUsage {
+    Subject subject;
+    std::int64_t replicas = 0;
+    std::int64_t fit = 0;
+    std::string_view rollout;
+    ResourceList steady;
+    ResourceList peak;
+  };
+  struct QuotaLine {
+    std::string name;
+    Quantity hard;
+    std::optional<Quantity> used;    // None for a key that is not counted.
+    std::optional<Quantity> before;  // None too for a limit that is new.
+    Quantity kept;                   // For the floors of shares.
+    std::optional<Quantity> needed;  // What the whole bundle would use, if that is more than `hard` lets it.
+  };
+  struct QuotaUsage {
+    Subject subject;
+    std::vector<QuotaLine> resources;
+  };
+
+  std::size_t objects = 0;
+  std::vector<Finding> findings;
+  std::vector<WorkloadUsage> workloads;
+  std::vector<QuotaUsage> quotas;  // Once all that fits is stored.
+  std::vector<std::string> notes;
+  std::size_t ignored = 0;  // Findings that were silenced.
+  Severity fail_on = Severity::error;
+
+  std::size_t count(Severity severity) const;
+  bool fails(const Finding& finding) const {
+    return finding.severity == Severity::error || finding.severity == fail_on;
+  }
+  std::size_t failures() const;
+};
+
+std::string_view severity_name(Severity severity);
+// "Checked 3 objects against 1 quota: 1 error, 0 warnings."
+std::string say_summary(const Report& report);
+// The notes, after what each quota would need.
+std::vector<std::string> closing_notes(const Report& report);
+// For a table: sizes as people read them.
+std::string shown_amount(std::string_view key, const Quantity& amount, const Quantity& like);
+std::string main_amounts(const ResourceList& usage);
+
+std::string report_as_text(const Report& report, bool colour);
+std::string report_as_json(const Report& report);
+std::string report_as_markdown(const Report& report);
+std::string report_as_github(const Report& report);
+std::string report_as_sarif(const Report& report, std::string_view version);
+std::string report_as_junit(const Report& report);
+
+}  // namespace allot

@@ -1,0 +1,107 @@
+#include "admission/json/writer.h"
+#include "server/commands/status/overview.h"
+
+namespace allot {
+namespace {
+
+using Basis = Overview::Basis;
+using Line = Overview::Line;
+
+void write_subject(JsonWriter& out, const auto& subject) {
+  out.member("kind", subject.kind);
+  out.member("namespace", subject.ns);
+  out.member("name", subject.name);
+}
+
+std::string_view basis_name(Basis basis) {
+  if (basis == Basis::counted) return "counted";
+  if (basis == Basis::reported) return "status";
+  return basis == Basis::at_least ? "partial" : "none";
+}
+
+std::string text_of(const std::optional<Quantity>& amount) { return amount ? amount->to_string() : ""; }
+
+void write_by_key(JsonWriter& out, const Overview::QuotaUsage& quota, std::string_view name, auto text_for) {
+  out.object(name, [&] {
+    for (const Line& line : quota.lines) out.member_unless_empty(line.meter.key, text_for(line));
+  });
+}
+
+void write_division(JsonWriter& out, const Overview::QuotaUsage& quota) {
+  const auto by_key = [&](std::string_view name, auto text_for) { write_by_key(out, quota, name, text_for); };
+  out.member_unless_empty("parent", quota.parent);
+  out.member("namespaceCount", quota.members);
+  by_key("floor", [](const Line& line) { return line.floor.is_positive() ? line.floor.to_string() : ""; });
+  by_key("held", [](const Line& line) { return line.is_known() ? (line.used + line.kept).to_string() : ""; });
+  by_key("available", [](const Line& line) { return line.is_known() ? text_of(line.available) : ""; });
+  by_key("perNamespace", [](const Line& line) { return text_of(line.per_namespace); });
+  out.objects("raises", quota.raises, [&](const Quota::Raise& raise) {
+    out.member("by", raise.by);
+    out.member("until", format_timestamp(raise.until));
+    out.member("reason", raise.reason);
+  });
+  out.values("wouldRefuse", quota.would_refuse);
+  if (const auto& enforced = quota.enforced)
+    out.object("enforced", [&] {
+      out.member("status", enforced->status);
+      out.member("reason", enforced->reason);
+      out.member("message", enforced->message);
+      out.member("mode", enforced->mode);
+      out.member("exempt", enforced->exempt);
+      out.member("stale", enforced->stale);
+    });
+}
+
+// `used` and `free` hold only what is whole, so that a script cannot take a part for it.
+void write_quota(JsonWriter& out, const Overview::QuotaUsage& quota) {
+  const auto by_key = [&](std::string_view name, auto text_for) { write_by_key(out, quota, name, text_for); };
+  write_subject(out, quota);
+  out.values("scopes", quota.scopes);
+  by_key("hard", [](const Line& line) { return text_of(line.hard); });
+  by_key("used", [](const Line& line) { return line.is_known() ? line.used.to_string() : ""; });
+  by_key("free", [](const Line& line) { return line.is_known() && line.hard ? line.free().to_string() : ""; });
+  by_key("usedAtLeast", [](const Line& line) { return line.basis == Basis::at_least ? line.used.to_string() : ""; });
+  by_key("basis", [](const Line& line) { return basis_name(line.basis); });
+  out.objects("largestUsers", quota.users, [&](const Overview::User& user) {
+    out.member("name", user.name);
+    by_key("used", [&](const Line& line) {
+      const Quantity& used = user.used[&line - quota.lines.data()];
+      return used.is_zero() ? "" : used.to_string();
+    });
+  });
+  if (quota.kind != "ResourceQuota") write_division(out, quota);
+}
+
+}  // namespace
+
+std::string overview_as_json(const Overview& overview) {
+  return json_object(
+             [&](JsonWriter& out) {
+               out.objects("quotas", overview.quotas,
+                           [&](const Overview::QuotaUsage& quota) { write_quota(out, quota); });
+               out.objects("room", overview.rooms, [&](const Overview::Room& room) {
+                 out.member("name", room.quota);
+                 out.member("available", room.available);
+               });
+               for (const auto& [name, workloads] :
+                    {std::pair("blocked", &overview.blocked), std::pair("atRisk", &overview.at_risk)})
+                 out.objects(name, *workloads, [&](const Overview::Blocked& workload) {
+                   write_subject(out, workload);
+                   out.member("replicas", workload.replicas);
+                   out.member("fit", workload.fit);
+                   out.values("reasons", workload.reasons);
+                 });
+               out.objects("nodes", overview.nodes, [&](const Overview::NodeVolumes& node) {
+                 out.member("name", node.node);
+                 out.member("driver", node.driver);
+                 out.member("limit", node.limit);
+                 out.member("used", node.used);
+                 out.member("basis", basis_name(overview.nodes_basis));
+               });
+               out.values("notes", overview.notes);
+             },
+             JsonWriter::Layout::indented) +
+         "\n";
+}
+
+}  // namespace allot

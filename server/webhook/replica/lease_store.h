@@ -1,0 +1,25 @@
+#pragma once
+
+#include "server/kube/client.h"
+#include "server/webhook/rules/election/lease.h"
+
+namespace allot {
+
+// The Lease `allot` in one namespace. Each call throws ApiError if it gets no usable answer in time.
+class LeaseStore {
+ public:
+  LeaseStore(ApiServer& server, const std::string& ns, Duration timeout);
+
+  Task<std::optional<Lease>> get();
+  // Creates or replaces it, and returns it as stored. Nothing if someone else has written or deleted it meanwhile.
+  Task<std::optional<Lease>> put(const Lease& lease);
+  // Makes sure of the Lease `allot-history`, and says whether another process made it.
+  Task<bool> mark(const std::string& identity);
+
+ private:
+  Client client_;
+  const std::string collection_;
+  const Duration timeout_;
+};
+
+}  // namespace allot

@@ -1,0 +1,170 @@
+#include "server/webhook/rules/cache/watch_health.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "quota/keys/counted_keys.h"
+
+namespace allot {
+namespace {
+
+using namespace std::chrono_literals;
+using WatchAction = WatchHealth::Step::Action;
+
+// A cache that has not reached the last leader's version by then lists anew.
+constexpr Duration catch_up_patience = 1s;
+constexpr std::chrono::seconds shortest_watch = 2s;
+
+}  // namespace
+
+WatchHealth::WatchHealth(std::string resource, Need need, bool has_known_path, Duration patience)
+    : resource_(std::move(resource)), need_(need), patience_(patience), must_discover_(!has_known_path) {}
+
+// Bookmarks are no heartbeat, so the only sign that a quiet watch lives is that the server ends it on time. After
+// trouble the next one is short, to give that sign soon.
+WatchHealth::Step WatchHealth::next(Instant now, double jitter) {
+  began_ = now;
+  opened_.reset();
+  listing_ = false;
+  if (must_clear_) return {WatchAction::clear};
+  if (must_discover_) return {WatchAction::discover};
+  if (must_list_ || needs_list()) {
+    listing_ = true;
+    return {WatchAction::list};
+  }
+  const Duration span = need_ == Need::optional ? std::max<Duration>(patience_, 30s) : patience_;
+  const auto usual = std::chrono::round<std::chrono::seconds>(span * (0.4 + 0.2 * jitter));
+  const auto length = trouble_ == Trouble::none ? std::max(usual, shortest_watch) : shortest_watch;
+  progressed_ = false;
+  return watch_ = {WatchAction::watch, reached_, length, length + std::min<Duration>(span / 2, 5s)};
+}
+
+// What a process reads on waking from a freeze may be as old as the watch.
+void WatchHealth::prove(Instant now) {
+  heard_ = opened_ ? std::min(now, *opened_ + watch_.limit) : now;
+  trouble_ = Trouble::none;
+  cause_.clear();
+  pages_count_ = true;
+}
+
+// One of Kubernetes' own kinds that was ever there has not gone, whatever discovery says.
+void WatchHealth::on_discovered(Found found, std::string cause, Instant now) {
+  must_discover_ = found != Found::served;
+  if (found == Found::served) {
+    if (is_absent()) must_list_ = true;
+    return;
+  }
+  cause_ = std::move(cause);
+  if (is_built_in(resource_) && (listed_ || need_ == Need::essential)) {
+    trouble_ = Trouble::failing;
+    return;
+  }
+  must_clear_ = !is_absent();
+  trouble_ = found == Found::absent ? Trouble::not_served : Trouble::not_countable;
+  if (!must_clear_) on_cleared(now);
+}
+
+// What is not served has no objects, which is as good as a list.
+void WatchHealth::on_cleared(Instant now) {
+  must_clear_ = false;
+  must_list_ = true;
+  listed_ = need_ == Need::essential ? std::optional(began_) : std::nullopt;
+  heard_ = now;
+  must_reach_ = newest_ = reached_ = 0;
+}
+
+// A long list keeps a cache that was current from counting as stale. One that has to start again does not.
+void WatchHealth::on_page(Instant now) {
+  if (pages_count_ && listed_ && now < current_until()) heard_ = now;
+}
+
+void WatchHealth::on_listed(ResourceVersion version, Instant now) {
+  listing_ = must_list_ = false;
+  listed_ = began_;
+  prove(now);
+  reached_ = version;
+  // Versions go back if etcd is restored. A list is the present in any case, so nothing newer is left to wait for.
+  newest_ = std::min(newest_, reached_);
+  if (began_ > must_reach_since_) must_reach_ = 0;
+}
+
+void WatchHealth::on_opened(Instant now) { opened_ = now; }
+
+void WatchHealth::on_event(ResourceVersion version, Instant now) {
+  if (version <= reached_) return;
+  reached_ = version;
+  progressed_ = true;
+  prove(now);
+}
+
+bool WatchHealth::on_ended(Instant now) {
+  const bool on_time = opened_ && now - *opened_ >= Duration(watch_.length) * 3 / 4;
+  if (on_time) prove(now);
+  must_list_ = must_list_ || (!on_time && may_be_pruned(resource_));
+  opened_.reset();
+  return on_time || (progressed_ && now - began_ >= 1s);
+}
+
+void WatchHealth::on_failure(const Failure& failure) {
+  const bool went_silent = failure.timed_out && opened_;
+  if (listing_) pages_count_ = false;
+  opened_.reset();
+  listing_ = false;
+  // Writes to a forbidden kind come to pass unreserved, so it must not count again while it is still catching up.
+  must_list_ = must_list_ || went_silent || failure.status == 410 || failure.status == 403 || failure.status == 504;
+  // Anything between us and the API server can say 404.
+  must_discover_ = must_discover_ || (failure.status == 404 && !(is_built_in(resource_) && need_ == Need::essential));
+  if (failure.status == 410) return;
+  const Trouble trouble = failure.status == 403 ? Trouble::forbidden : Trouble::failing;
+  if (std::exchange(trouble_, trouble) != trouble) cause_ = failure.message;
+}
+
+void WatchHealth::require_version(ResourceVersion version, Instant now) {
+  must_reach_ = is_absent() && need_ != Need::essential ? 0 : version;
+  must_reach_since_ = now;
+}
+
+void WatchHealth::require_list(Instant now) { must_list_after_ = now + Duration(1); }
+
+bool WatchHealth::gives_up_waiting(Instant now) {
+  if (reached_ >= must_reach_ || now - must_reach_since_ <= catch_up_patience || must_list_after_ > must_reach_since_)
+    return false;
+  require_list(now);
+  return true;
+}
+
+// One that is failing or listing is doing what it can.
+bool WatchHealth::on_lag(Instant now) {
+  if (trouble_ != Trouble::none || listing_ || now < lag_excused_until_) return false;
+  lag_excused_until_ = now + patience_;
+  return must_list_ = true;
+}
+
+bool WatchHealth::is_tried() const {
+  if (listed_ || (is_absent() && !must_clear_)) return true;
+  return need_ == Need::optional ? is_failing()
+                                 : need_ == Need::essential_once_listed && trouble_ == Trouble::forbidden;
+}
+
+// An open watch is given until it should have ended, but only if the one before it was sound.
+Instant WatchHealth::current_until() const {
+  if (!listed_) return Instant::min();
+  return std::max(heard_ + patience_, opened_ && trouble_ == Trouble::none ? *opened_ + watch_.limit : Instant::min());
+}
+
+Coverage WatchHealth::coverage(Instant now) const {
+  if (is_essential()) return {listed_ ? Coverage::Level::complete : Coverage::Level::syncing};
+  const bool is_stale = now >= current_until();
+  if (trouble_ == Trouble::not_countable || (trouble_ == Trouble::forbidden && is_stale))
+    return {Coverage::Level::unavailable, cause_};
+  // A kind that is not served may come back at any moment, and its writes must then wait until it is counted.
+  if (trouble_ == Trouble::not_served || (is_stale && is_failing())) return {Coverage::Level::syncing, cause_};
+  return {is_behind() || is_stale ? Coverage::Level::syncing : Coverage::Level::complete};
+}
+
+// Without the list that follows a crash, no version is known to cover the last leader's writes.
+ResourceVersion WatchHealth::version_to_hand_over() const {
+  return needs_list() && listed_ ? std::numeric_limits<ResourceVersion>::max() : std::max(newest_, must_reach_);
+}
+
+}  // namespace allot

@@ -1,0 +1,350 @@
+#include "server/webhook/rules/election/leadership.h"
+
+#include <algorithm>
+
+#include "admission/base/bad_input.h"
+
+namespace allot {
+namespace {
+
+using namespace std::chrono_literals;
+using LeaseAction = Leadership::Step::Action;
+using Takeover = Leadership::Takeover;
+
+constexpr Duration follower_interval = 500ms;
+constexpr Duration hurried_interval = 25ms;
+// With a standby, a leader that is cut off must find that out soon.
+constexpr Duration longest_renewal_with_standby = 1250ms;
+constexpr Duration cut_off_after = 1s;
+constexpr Duration quick_answer = 500ms;
+constexpr Duration patience_for_standby = 500ms;
+constexpr Duration patience_for_missing_lease = 1s;
+constexpr Instant never_renewed = Instant() - 24h;
+
+// Since when the standby counts as lost. `lead` gives it up, but does not run while a call for the Lease hangs.
+std::optional<Instant> lost_since(const std::optional<StandbyLink>& link, Instant now) {
+  if (!link) return std::nullopt;
+  return link->given_up() || now < link->overdue_at() ? link->given_up() : link->overdue_at();
+}
+
+}  // namespace
+
+Leadership::Leadership(LeadershipOptions options, Ledger& ledger, Trust& trust, Notes& notes)
+    : options_(std::move(options)), ledger_(ledger), trust_(trust), notes_(notes) {
+  ledger_.observe([this](const Reservation& reservation) {
+    last_reservation_ = reservation.id;
+    if (!link_) return;
+    link_->add(reservation);
+    ticket_ = {terms_, reservation.id};
+    ++wakeups_.news;
+  });
+}
+
+Leadership::Step Leadership::next(Instant now, Fitness fitness) {
+  if (must_read_) return read(now);
+  return term_ ? lead(now, fitness.fit) : follow(now, fitness);
+}
+
+Leadership::Step Leadership::read(Instant now) {
+  unanswered_since_ = unanswered_since_.value_or(now);
+  read_at_ = now;
+  return {LeaseAction::read};
+}
+
+Leadership::Step Leadership::read_every(Duration interval, Instant now) {
+  return now - read_at_ >= interval ? read(now) : Step{LeaseAction::pause, read_at_ + interval - now};
+}
+
+Leadership::Step Leadership::write(Lease lease, Instant now) {
+  unanswered_since_ = unanswered_since_.value_or(now);
+  sent_ = now;
+  sent_giving_up_ = link_ && link_->given_up() && lease.standby.empty();
+  return {LeaseAction::write, {}, std::move(lease)};
+}
+
+Leadership::Step Leadership::lead(Instant now, bool fit) {
+  Term& term = *term_;
+  if (term.wait_ends && now >= *term.wait_ends) {
+    term.wait_ends.reset();
+    trust_.require_lists(now);
+    notes_.info("the commit window is over: listing again, then reserving");
+  }
+  if (link_ && !link_->given_up() && (link_->is_leaving() || now >= link_->overdue_at())) {
+    link_->give_up(now);
+    if (!link_->is_leaving() && !link_->asked()) {
+      penalties_.add(*link_, now);
+      notes_.warn("giving up the standby at {}, which does not answer in time", address_in(link_->standby()));
+    }
+  }
+  term.leaving = stopping_ || !fit;
+  if (term.leaving) return leave(now);
+
+  Lease lease = *lease_;
+  lease.standby = link_ && link_->is_established() && !link_->given_up() ? link_->session() : "";
+  if (now - term.began > lease.commit_window) lease.commit_window = options_.commit_window;
+  const Duration usual = Duration(options_.lease_duration) / 5;
+  const Instant renewal_due = term.renewed + (link_ ? std::min(usual, longest_renewal_with_standby) : usual);
+  if (now >= renewal_due || lease.standby != lease_->standby || (link_ && link_->given_up()))
+    return write(std::move(lease), now);
+  if (!marked_ && now >= mark_due_) {
+    mark_due_ = now + 1s;
+    return {LeaseAction::mark};
+  }
+  return {LeaseAction::pause, std::min({renewal_due, link_ ? link_->overdue_at() : Instant::max(), now + 100ms}) - now};
+}
+
+// The standby has every reservation, however many. Without one they go into the Lease.
+Leadership::Step Leadership::leave(Instant now) {
+  if (has_standby()) {
+    if (!link_->asked()) ++wakeups_.news;
+    link_->ask_to_take_over(now);
+    if (now - *link_->asked() < patience_for_standby) return read_every(hurried_interval, now);
+  }
+  if (link_) link_->give_up(now);
+  // The release may be stored without our hearing of it, so only a new renewal can let us reserve again.
+  term_->renewed = never_renewed;
+  Lease lease = *lease_;
+  lease.holder.clear();
+  lease.standby.clear();
+  // If the Lease was missing, whoever held it may not have stopped yet, so the wait is longer than a window.
+  if (term_->wait_ends)
+    lease.commit_window =
+        std::max<Duration>(lease.commit_window, std::chrono::ceil<std::chrono::seconds>(*term_->wait_ends - now));
+  else if (term_->awaits_mark)
+    lease.commit_window += options_.lease_duration;
+  else
+    lease.handover =
+        write_handover_within({ledger_.all(), trust_.versions_to_hand_over()}, now, Lease::max_handover_bytes)
+            .value_or("");
+  return write(std::move(lease), now);
+}
+
+Leadership::Step Leadership::follow(Instant now, Fitness fitness) {
+  // A holder's clock is not ours, so its term runs from when we saw its last renewal.
+  // The term of a missing Lease is waited out after it is made anew, unless writes are then admitted at once.
+  const bool admits = options_.after_crash == LeadershipOptions::AfterCrash::admit;
+  const Duration term = lease_ ? lease_->duration : admits ? options_.lease_duration : patience_for_missing_lease;
+  const bool has_lapsed = now - lease_since_ >= term;
+  if (session_ && has_lapsed) stop_acknowledging(now);
+  if (session_ && !session_->acknowledging) {
+    if (must_read_) return read(now);
+    if (is_named()) return attempt(Takeover::standby, {}, now);
+    // The write that names it may still be on its way.
+    if (read_at_ - session_->ended < patience_for_standby) return read_every(4 * hurried_interval, now);
+    forget_session();
+  }
+
+  if (fitness.fit && !stopping_ && (!attempt_ || now - sent_ >= 4 * hurried_interval)) {
+    if (!lease_ && !ever_existed_ && !fitness.has_run_before) return attempt(Takeover::first_start, {}, now);
+    if (lease_ && lease_->holder.empty()) {
+      try {
+        if (!lease_->handover.empty()) return attempt(Takeover::handover, read_handover(lease_->handover, now), now);
+      } catch (const BadInput& error) {
+        notes_.warn("the handover in the Lease cannot be read: {}", error.what());
+      }
+      return attempt(Takeover::slow, {}, now);
+    }
+    if (has_lapsed) return attempt(Takeover::slow, {}, now);
+  }
+  // One that is stopping must find out what became of its attempt.
+  if (attempt_ && now - attempt_->sent > patience_for_standby && stopping_) attempt_.reset();
+  return read_every(attempt_ || stopping_ ? 4 * hurried_interval
+                    : session_            ? 2 * follower_interval
+                                          : follower_interval,
+                    now);
+}
+
+// Of all writes to one version at most one is stored, and ours all mean the same. So the first stands for them all.
+Leadership::Step Leadership::attempt(Takeover way, Handover handover, Instant now) {
+  const Lease before = lease_.value_or(Lease());
+  if (!attempt_ || attempt_->way != way)
+    attempt_ = {before.resource_version, way, std::move(handover), attempt_ ? attempt_->sent : now};
+  // If we crash in turn, writes that the last leader allowed may still be in flight.
+  return write({.resource_version = before.resource_version,
+                .uid = before.uid,
+                .holder = options_.identity,
+                .duration = options_.lease_duration,
+                .transitions = lease_ ? before.transitions + 1 : 0,
+                .commit_window = commit_window()},
+               now);
+}
+
+void Leadership::on_read(std::optional<Lease> lease, Instant now) {
+  unanswered_since_.reset();
+  must_read_ = false;
+  if (excuse_ == Excuse::running) excuse_ = Excuse::used;
+  observe(std::move(lease), now);
+  if (parting_ && parting_->version.empty() && lease_ && read_at_ >= parting_->since)
+    parting_->version = lease_->resource_version;
+  // The leader says that it is cut off. We take its place only if we are not, or a slow API server would swap us for
+  // ever.
+  if (session_ && session_->probing_since && read_at_ >= *session_->probing_since) {
+    if (now - *std::exchange(session_->probing_since, std::nullopt) <= quick_answer) stop_acknowledging(now);
+  }
+}
+
+void Leadership::on_written(std::optional<Lease> lease, Instant now) {
+  unanswered_since_.reset();
+  if (!lease) {
+    must_read_ = true;
+    return;
+  }
+  if (term_ && lease->holder.empty()) {
+    if (lease->handover.empty())
+      notes_.warn("released the Lease without a handover, so the next leader waits out the commit window");
+    else
+      notes_.info("handed over the Lease, and {} open reservations", ledger_.reservations().size());
+    end_term(now);
+  }
+  observe(std::move(lease), now);
+  if (!term_) return;
+  // While the Lease names us no one else has led, however long we were cut off, so a late renewal costs no pause.
+  term_->renewed = sent_;
+  if (sent_giving_up_ && link_) {
+    link_.reset();
+    ++wakeups_.confirmations;
+    ++wakeups_.news;
+  }
+  ++wakeups_.role;
+}
+
+void Leadership::on_marked(bool by_another, Instant now) {
+  marked_ = true;
+  if (!term_ || !std::exchange(term_->awaits_mark, false)) return;
+  if (!by_another) {
+    ++takeovers_[Takeover::first_start];
+    ++wakeups_.role;
+    return notes_.info("took the Lease, at allot's first start");
+  }
+  notes_.warn("the Lease was missing, though allot has run here before");
+  wait_after_crash(options_.lease_duration, now);
+}
+
+void Leadership::on_failure(Instant now) {
+  must_read_ = true;
+  // The holder may be just as cut off. Giving it a whole term after an outage spares the cluster a needless pause.
+  // It gets that once, or calls that fail now and then would keep a dead holder in place for ever.
+  if (term_ || attempt_ || !is_cut_off(now) || excuse_ == Excuse::used) return;
+  excuse_ = Excuse::running;
+  lease_since_ = now;
+}
+
+void Leadership::observe(std::optional<Lease> lease, Instant now) {
+  const auto version_of = [](const std::optional<Lease>& one) { return one ? one->resource_version : ""; };
+  if (version_of(lease) != version_of(lease_) || lease_since_ == Instant()) {
+    lease_since_ = now;
+    excuse_ = Excuse::unused;
+  }
+  // An attempt on one Lease explains nothing about another of its name, which a late create of ours may have made.
+  if (lease && lease_ && lease->uid != lease_->uid) attempt_.reset();
+  if ((lease ? lease->holder : "") != (lease_ ? lease_->holder : "")) ++wakeups_.role;
+  lease_ = std::move(lease);
+  ever_existed_ = ever_existed_ || lease_;
+
+  const bool is_ours = lease_ && lease_->holder == options_.identity;
+  if (is_ours && !term_) begin_term(now);
+  if (!is_ours && term_) {
+    if (!lease_)
+      notes_.warn("lost the Lease, which was deleted");
+    else if (term_->leaving)
+      notes_.info("handed over the Lease, and {} open reservations", ledger_.reservations().size());
+    else
+      notes_.warn("lost the Lease to {}", address_in(lease_->holder));
+    end_term(now);
+  }
+  if (attempt_ && version_of(lease_) != attempt_->base_version) attempt_.reset();
+  if (session_ && (!lease_ || lease_->holder != session_->leader)) forget_session();
+}
+
+// Without an attempt to explain it, nothing is known of what came before.
+void Leadership::begin_term(Instant now) {
+  Attempt won = std::exchange(attempt_, std::nullopt).value_or(Attempt{.sent = never_renewed});
+  if (won.way == Takeover::standby && !session_) won.way = Takeover::slow;
+  if (won.way != Takeover::standby) forget_session();
+  session_.reset();
+  term_ = {.began = now, .renewed = won.sent, .awaits_mark = won.way == Takeover::first_start, .leaving = stopping_};
+  ++terms_;
+  ++wakeups_.role;
+  // Whoever held a Lease that is gone may go on until its term ends.
+  if (won.way == Takeover::slow)
+    return wait_after_crash(won.base_version.empty() ? options_.lease_duration : Duration(), now);
+  if (won.way == Takeover::first_start) {
+    marked_ = false;
+    return;
+  }
+  ++takeovers_[won.way];
+  for (const Reservation& open : won.handover.reservations) ledger_.reserve(open);
+  trust_.require_versions(won.handover.seen, now);
+  notes_.info("took the Lease{}, and {} open reservations", won.way == Takeover::standby ? " as the standby" : "",
+              ledger_.reservations().size());
+}
+
+void Leadership::wait_after_crash(Duration extra, Instant now) {
+  const Duration wait = extra + commit_window();
+  if (options_.after_crash == LeadershipOptions::AfterCrash::admit) {
+    ++takeovers_[Takeover::admit];
+    term_->guessing_until = now + wait;
+    return notes_.warn(
+        "took the Lease without a handover, and admits at once by --after-crash=admit: for {}s a quota can be passed "
+        "by the writes that were in flight",
+        in_seconds(wait));
+  }
+  ++takeovers_[Takeover::slow];
+  term_->wait_ends = now + wait;
+  notes_.warn(
+      "took the Lease without a handover: writes under a quota get 429 for {}s, until those that the last leader "
+      "allowed are stored or lost",
+      in_seconds(wait));
+}
+
+void Leadership::end_term(Instant now) {
+  term_.reset();
+  link_.reset();
+  lease_since_ = now;
+  ledger_.drop_reservations();
+  ++wakeups_.confirmations;
+  ++wakeups_.news;
+  ++wakeups_.role;
+}
+
+void Leadership::stand_down() {
+  stopping_ = true;
+  if (term_) term_->leaving = true;
+  ++wakeups_.lease;
+}
+
+void Leadership::doubt_lease(Instant now) {
+  if (term_ || must_read_ || now - read_at_ < hurried_interval) return;
+  must_read_ = true;
+  ++wakeups_.lease;
+}
+
+Role Leadership::role(Instant now) const {
+  // No write can be allowed until the Lease is rid of a lost standby.
+  const std::optional<Instant> lost = lost_since(link_, now);
+  const bool is_stuck = lost && (is_cut_off(now) || now - *lost > patience_for_standby);
+  // A leader stops well before anyone else may take the Lease.
+  const bool may_reserve = term_ && !term_->leaving && !term_->wait_ends && !term_->awaits_mark &&
+                           now < term_->renewed + Duration(options_.lease_duration) * 4 / 5 && !is_stuck &&
+                           trust_.is_caught_up() && trust_.currency(now) != Trust::Currency::stale;
+  return may_reserve ? Role::leader : leader_address(now).empty() ? Role::paused : Role::follower;
+}
+
+// A holder with our own address is an earlier process. A leader that is cut off has, as a rule, lost to its standby.
+std::string Leadership::leader_address(Instant now) const {
+  if (term_) return lost_since(link_, now) && is_cut_off(now) ? address_in(link_->standby()) : "";
+  const std::string address = lease_ ? address_in(lease_->holder) : "";
+  return address == address_in(options_.identity) || (session_ && !session_->acknowledging && is_named()) ? ""
+                                                                                                          : address;
+}
+
+bool Leadership::is_parted_from_leader(Instant now) const {
+  return !term_ && parting_ && lease_ && lease_->holder == parting_->holder && !parting_->version.empty() &&
+         parting_->version != lease_->resource_version && now - lease_since_ < Duration(lease_->duration) / 2;
+}
+
+bool Leadership::is_cut_off(Instant now) const {
+  return unanswered_since_ && now - *unanswered_since_ >= cut_off_after;
+}
+
+}  // namespace allot

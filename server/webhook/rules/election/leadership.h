@@ -1,0 +1,186 @@
+#pragma once
+
+#include "admission/chain.h"
+#include "quota/ledger/ledger.h"
+#include "server/webhook/rules/cache/trust.h"
+#include "server/webhook/rules/election/lease.h"
+#include "server/webhook/rules/election/standby_link.h"
+
+namespace allot {
+
+struct LeadershipOptions {
+  enum class AfterCrash { wait, admit };
+
+  std::string identity;  // ADDRESS_ID, where the address is that at which the other replicas reach this one.
+  std::chrono::seconds lease_duration{10};
+  Duration commit_window = std::chrono::seconds(40);
+  AfterCrash after_crash = AfterCrash::wait;
+  bool standby = true;
+};
+
+// Decides which replica leads, by the Lease's compare-and-swap, and whether this one may reserve. Events and times go
+// in, and the next call to make comes out; it does no I/O. test/model/standby.pml is a model of it.
+class Leadership {
+ public:
+  // One at a time, each answered by `on_read`, `on_written`, `on_marked` or `on_failure`.
+  struct Step {
+    // To mark is to create a second Lease, which is never written again. It shows that allot has run here.
+    enum class Action { pause, read, write, mark };
+
+    Action action;
+    Duration pause{};
+    Lease lease;
+  };
+  struct Fitness {
+    bool fit = false;             // The cache is current, and every quota is counted.
+    bool has_run_before = false;  // By the statuses of ClusterQuotas.
+  };
+  // A reservation whose write may be allowed only once the standby has it.
+  struct Ticket {
+    std::uint64_t term = 0;
+    std::uint64_t id = 0;
+  };
+  enum class Confirmation { pending, confirmed, lapsed };
+  enum class Takeover { first_start, handover, standby, slow, admit };
+
+  Leadership(LeadershipOptions options, Ledger& ledger, Trust& trust, Notes& notes);
+  Leadership(const Leadership&) = delete;
+  Leadership& operator=(const Leadership&) = delete;
+
+  Step next(Instant now, Fitness fitness);
+  void on_read(std::optional<Lease> lease, Instant now);
+  // Nothing if someone else has written or deleted it.
+  void on_written(std::optional<Lease> lease, Instant now);
+  void on_marked(bool by_another, Instant now);
+  void on_failure(Instant now);
+
+  // Hands over at once, and takes no Lease afterwards, but one that would otherwise be lost with its reservations.
+  void stand_down();
+  bool has_stood_down() const { return stopping_ && !term_ && !attempt_ && !session_; }
+  // A review found no leader, or could not reach it.
+  void doubt_lease(Instant now);
+
+  // As the leader. `update_for` gives nothing while there is no news and the poll may wait.
+  void on_poll(const Poll& poll, Instant now);
+  std::optional<Update> update_for(const Poll& poll, bool is_due, Instant now);
+  std::optional<Ticket> take_ticket() { return std::exchange(ticket_, std::nullopt); }
+  Confirmation confirmation(const Ticket& ticket) const;
+
+  // As a follower: the leader's address and what to send it, if there is anything. Each is answered by one of the two.
+  std::optional<std::pair<std::string, Poll>> next_poll(bool fit);
+  void on_update(const Update& update, Instant now);
+  void on_poll_failed(Instant now);
+
+  Role role(Instant now) const;
+  // Where to forward. Empty if that is not known.
+  std::string leader_address(Instant now) const;
+  // The Lease goes unanswered, so another replica may know more.
+  bool is_cut_off(Instant now) const;
+  // The holder has renewed the Lease since polls stopped reaching it. So it lives, and only the way to it is broken.
+  bool is_parted_from_leader(Instant now) const;
+  // After a crash, with --after-crash admit, while the last leader's writes may still be in flight.
+  bool is_guessing(Instant now) const { return term_ && now < term_->guessing_until; }
+  bool waits_after_crash() const { return term_ && term_->wait_ends; }
+  bool has_standby() const { return link_ && !link_->given_up() && lease_ && lease_->standby == link_->session(); }
+  bool is_standby() const { return session_ && session_->acknowledging; }
+  std::uint64_t term_number() const { return term_ ? terms_ : 0; }
+  // That of any leader whose writes may still be in flight.
+  Duration commit_window() const {
+    return std::max(options_.commit_window, lease_ ? lease_->commit_window : Duration());
+  }
+  const std::map<Takeover, std::uint64_t>& takeovers() const { return takeovers_; }
+
+  // Each rises when the coroutine that makes those calls, or that waits for that, should look again.
+  struct Wakeups {
+    std::uint64_t lease = 0;
+    std::uint64_t news = 0;
+    std::uint64_t confirmations = 0;
+    std::uint64_t role = 0;
+  };
+  const Wakeups& wakeups() const { return wakeups_; }
+
+ private:
+  // A write that would make this replica the holder. It may be stored though no answer comes.
+  struct Attempt {
+    std::string base_version;
+    Takeover way = Takeover::slow;
+    Handover handover;
+    Instant sent;
+  };
+  struct Term {
+    Instant began;
+    Instant renewed;  // When the last write that is known to be stored was sent.
+    std::optional<Instant> wait_ends;
+    Instant guessing_until = Instant::min();
+    bool awaits_mark = false;
+    bool leaving = false;
+  };
+  // The standby's side.
+  struct Session {
+    std::string id;
+    std::string leader;
+    std::uint64_t through = 0;
+    bool acknowledging = true;
+    Instant ended;
+    std::optional<Instant> probing_since;
+  };
+
+  // Polls do not reach the holder.
+  struct Parting {
+    std::string holder;
+    Instant since;
+    std::string version;  // Of the Lease, as first read after that.
+  };
+  // Whether the holder has had a fresh term for an outage, since its last renewal.
+  enum class Excuse { unused, running, used };
+
+  Step lead(Instant now, bool fit);
+  Step leave(Instant now);
+  Step follow(Instant now, Fitness fitness);
+  Step attempt(Takeover way, Handover handover, Instant now);
+  Step write(Lease lease, Instant now);
+  Step read(Instant now);
+  Step read_every(Duration interval, Instant now);
+
+  void observe(std::optional<Lease> lease, Instant now);
+  void begin_term(Instant now);
+  void wait_after_crash(Duration extra, Instant now);
+  void end_term(Instant now);
+  void stop_acknowledging(Instant now);
+  void forget_session();
+  bool is_named() const { return session_ && lease_ && lease_->standby == session_->id; }
+
+  const LeadershipOptions options_;
+  Ledger& ledger_;
+  Trust& trust_;
+  Notes& notes_;
+
+  std::optional<Lease> lease_;  // As last seen, which is nothing if it was absent.
+  Instant lease_since_;
+  Excuse excuse_ = Excuse::unused;
+  Instant read_at_;
+  bool must_read_ = true;
+  bool ever_existed_ = false;
+  bool marked_ = false;
+  Instant mark_due_ = Instant::min();
+  bool stopping_ = false;
+  std::optional<Instant> unanswered_since_;
+  Instant sent_;
+  bool sent_giving_up_ = false;
+
+  std::optional<Attempt> attempt_;
+  std::optional<Term> term_;
+  std::uint64_t terms_ = 0;
+  std::optional<StandbyLink> link_;
+  std::uint64_t links_ = 0;
+  StandbyPenalties penalties_;
+  std::uint64_t last_reservation_ = 0;
+  std::optional<Ticket> ticket_;
+  std::optional<Session> session_;
+  std::optional<Parting> parting_;
+
+  std::map<Takeover, std::uint64_t> takeovers_;
+  Wakeups wakeups_;
+};
+
+}  // namespace allot

@@ -1,0 +1,73 @@
+#include "server/webhook/serve/routes.h"
+
+#include <boost/asio/co_spawn.hpp>
+
+#include "admission/base/text.h"
+#include "server/webhook/replica/election.h"
+#include "server/webhook/serve/plain_answer.h"
+
+namespace allot {
+namespace {
+
+Task<Answer> given(Answer answer) { co_return answer; }
+
+}  // namespace
+
+Routes::Routes(Live& live, Certificates& certificates, const Options& options)
+    : live_(live),
+      certificates_(certificates),
+      options_(options),
+      metrics_(live.with([](Replica& replica, Instant) { return replica.judge().handler_names(); })) {
+  for (const Executor& executor : options.serving)
+    webhooks_.emplace_back(std::piecewise_construct, std::tuple(executor),
+                           std::forward_as_tuple(live, options.cluster, certificates.identity(), worker_, metrics_));
+}
+
+Task<Answer> Routes::answer(const Request& request) {
+  const std::string_view path = request.path();
+  const auto is_trusted = [&] { return !options_.verify_clients || request.is_from_trusted_client(); };
+  if (path == review_path) {
+    if (request.method() != "POST") return given(say(405, "POST an AdmissionReview here"));
+    if (!is_trusted()) return given(say(403, "a client certificate that --client-ca-file trusts is required"));
+    const auto is_here = [](const auto& one) { return one.first.running_in_this_thread(); };
+    return std::find_if(webhooks_.begin(), webhooks_.end(), is_here)->second.validate(request);
+  }
+  if (path == standby_path && options_.cluster != nullptr) return answer_standby(request);
+  if (path != "/healthz" && path != "/readyz" && path != "/metrics")
+    return given(say(404, "no such path: there are /validate, /healthz, /readyz and /metrics"));
+  if (request.method() != "GET" && request.method() != "HEAD") return given(say(405, "use GET here"));
+  if (path == "/metrics") return answer_metrics(is_trusted());
+  return given(path == "/healthz" ? say(200, "ok") : answer_readiness());
+}
+
+Task<Answer> Routes::answer_standby(const Request& request) {
+  if (!request.is_from_peer()) co_return say(403, "only another replica of allot may call this");
+  if (request.method() != "POST") co_return say(405, "use POST here");
+  Answer answer{.content_type = json_text};
+  try {
+    answer.body = co_await answer_poll(live_, request.body());
+  } catch (const BadInput& error) {
+    answer = say(400, error.what());
+  }
+  co_return answer;
+}
+
+Task<Answer> Routes::answer_metrics(bool with_usage) {
+  constexpr int max_scrapes = 8;
+  const std::unique_ptr<std::atomic<int>, void (*)(std::atomic<int>*)> counted(&scrapes_, [](auto* open) { --*open; });
+  if (++scrapes_ > max_scrapes) co_return say(429, "too many scrapes at once");
+  Answer answer{.content_type = "text/plain; version=0.0.4; charset=utf-8"};
+  answer.body = co_await asio::co_spawn(
+      options_.background, metrics_.render(live_, certificates_.identity().expiry(), with_usage), use_task);
+  co_return answer;
+}
+
+// Readiness never depends on who holds the Lease: a replica that cannot reserve still answers all else.
+Answer Routes::answer_readiness() {
+  std::optional<std::string> problem = live_.with([](Replica& replica, Instant now) { return replica.unfit(now); });
+  if (!problem) problem = certificates_.distrust();
+  if (stopping_) problem = "shutting down";
+  return say(problem ? 503 : 200, problem.value_or("ok"));
+}
+
+}  // namespace allot

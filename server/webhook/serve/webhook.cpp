@@ -1,0 +1,175 @@
+#include "server/webhook/serve/webhook.h"
+
+#include <algorithm>
+
+#include "admission/json/parser.h"
+#include "admission/response.h"
+#include "server/system/log.h"
+#include "server/webhook/serve/plain_answer.h"
+#include "server/webhook/serve/review_log.h"
+
+namespace allot {
+namespace {
+
+using namespace std::chrono_literals;
+using Next = Ruling::Next;
+using Ending = Metrics::Ending;
+
+// Work past these sizes would hold up the other connections of a serving thread.
+constexpr std::size_t quick_body_bytes = 128 << 10;
+constexpr std::size_t quick_advice_steps = 20'000;
+constexpr Duration patience_for_worker = 2s;
+constexpr Duration last_confirmation = 2700ms;
+
+// Files have no authorizer. The groups that a cluster trusts with everything stand in, as does a review with no user.
+bool is_administrator(const Review& review) {
+  JsonParser parser;
+  const auto groups = parser.parse(review.user_info)["groups"].strings();
+  return review.user.empty() || std::any_of(groups.begin(), groups.end(), [](const std::string& group) {
+           return group == "system:masters" || group == "kubeadm:cluster-admins";
+         });
+}
+
+// The API server sends it again at once, and on a new connection, which the Service gives to a ready replica.
+Answer send_elsewhere(std::string_view why) {
+  Answer answer = say(503, why);
+  answer.retry_after = 0;
+  answer.close = true;
+  return answer;
+}
+
+}  // namespace
+
+Webhook::Webhook(Live& live, ApiServer* cluster, const TlsIdentity& identity, Worker& worker, Metrics& metrics)
+    : live_(live), peers_(identity), worker_(worker), metrics_(metrics) {
+  if (cluster != nullptr) questions_.emplace(live, *cluster);
+}
+
+void Webhook::read(std::string_view body, Case& open) const {
+  thread_local JsonParser parser;
+  try {
+    open.review = read_review(parser, body, wall_now(), [this](std::string_view resource) {
+      return live_.with([&](Replica& replica, Instant) { return replica.judge().describe(resource); });
+    });
+    parser.trim();
+  } catch (const BadInput&) {
+    parser.trim();
+    throw;
+  }
+  if (!questions_ && !open.review.user_info.empty())
+    open.rights.may_edit_cluster_quotas = is_administrator(open.review);
+}
+
+Task<Answer> Webhook::validate(const Request& request) {
+  Case open{
+      .weight = request.body().size(), .started = boot_now(), .forwarded = !request.header(forwarded_header).empty()};
+  try {
+    if (open.weight <= quick_body_bytes) {
+      read(request.body(), open);
+    } else if (const std::function<void()> job = [&] { read(request.body(), open); };
+               !co_await worker_.run(open.weight, patience_for_worker, job)) {
+      metrics_.count("input", Ending::throttled, boot_now() - open.started);
+      co_return say(429, "allot is too busy for so large a review");
+    }
+  } catch (const BadInput& error) {
+    metrics_.count("input", Ending::malformed, boot_now() - open.started);
+    log::debug("not an AdmissionReview: {}", error.what());
+    co_return say(400, std::string("not an AdmissionReview: ") + error.what());
+  }
+
+  co_await next_turn();
+  for (Duration pause = 2ms;;) {
+    const std::uint64_t seen = live_.signals().role.count();
+    Ruling ruling = live_.with([&](Replica& replica, Instant now) { return replica.rule(open, now, wall_now()); });
+    if (ruling.next == Next::answer) co_return answer(open, ruling.verdict);
+    if (ruling.next == Next::wait) {
+      co_await live_.signals().role.wait(seen, std::min(pause = std::min<Duration>(2 * pause, 50ms), ruling.limit));
+    } else if (std::optional<Answer> given = co_await carry_out(open, ruling, request)) {
+      co_return std::move(*given);
+    }
+  }
+}
+
+Task<std::optional<Answer>> Webhook::carry_out(Case& open, Ruling& ruling, const Request& request) {
+  if (ruling.next == Next::confirm) co_return co_await confirm(open, ruling);
+  if (ruling.next == Next::forward) co_return co_await forward(open, ruling, request.body());
+  if (ruling.next == Next::advise) co_return co_await advise(open, ruling);
+  if (ruling.next == Next::authorize) co_return co_await authorize(open, ruling);
+  if (ruling.next == Next::fetch_namespace) {
+    open.namespace_asked = true;
+    open.namespace_unknown = !(co_await questions_->fetch_namespace(open.review.ns)).has_value();
+    co_return std::nullopt;
+  }
+  metrics_.count("quota", Ending::sent_elsewhere, boot_now() - open.started);
+  co_return send_elsewhere(*ruling.verdict.denial());
+}
+
+Task<std::optional<Answer>> Webhook::advise(Case& open, Ruling& ruling) {
+  const std::function<void()> job = [&] { open.advice = std::exchange(ruling.excerpt, nullptr)->judge(open.review); };
+  const std::size_t size = ruling.excerpt->work() + open.weight;
+  if (size <= quick_advice_steps)
+    job();
+  else if (!co_await worker_.run(size, open.started + patience_for_worker - boot_now(), job))
+    open.advice = ruling.verdict;
+  if (ruling.excerpt && !ruling.verdict.allowed()) co_return answer(open, ruling.verdict);
+  co_return std::nullopt;
+}
+
+// If the term ends first, the next leader may not know of the reservation, so the write is judged anew.
+Task<std::optional<Answer>> Webhook::confirm(const Case& open, const Ruling& ruling) {
+  Signal& confirmations = live_.signals().confirmations;
+  for (;;) {
+    const std::uint64_t seen = confirmations.count();
+    const auto [confirmation, has_moved] = live_.with([&](Replica& replica, Instant now) {
+      return std::pair(replica.leadership().confirmation(ruling.ticket), replica.role(now) != Role::leader);
+    });
+    if (confirmation == Leadership::Confirmation::confirmed) co_return answer(open, ruling.verdict);
+    if (confirmation == Leadership::Confirmation::lapsed || has_moved) co_return std::nullopt;
+    if (boot_now() >= open.started + last_confirmation) co_return send_elsewhere("the standby does not answer");
+    co_await confirmations.wait(seen, 100ms);
+  }
+}
+
+Task<std::optional<Answer>> Webhook::authorize(Case& open, const Ruling& ruling) {
+  const std::string& ns = ruling.verdict.question;
+  std::optional<bool> may = false;
+  if (questions_) may = co_await questions_->may_edit(open.review.user_info, ns);
+  // Outside enforce mode nothing is refused, so no answer is as good as a no.
+  if (!may && live_.with([](Replica& replica, Instant) { return replica.judge().settings.mode; }) == Mode::enforce)
+    co_return answer(open, ruling.verdict);
+  if (ns.empty())
+    open.rights.may_edit_cluster_quotas = may.value_or(false);
+  else
+    open.rights.may_edit_shares[ns] = may.value_or(false);
+  co_return std::nullopt;
+}
+
+Task<std::optional<Answer>> Webhook::forward(Case& open, const Ruling& ruling, std::string_view body) {
+  std::string cause;
+  bool timed_out = false;
+  try {
+    Reply reply = co_await peers_.post(ruling.leader, review_path, body, ruling.limit);
+    if (reply.status == 200) {
+      metrics_.count(ruling.verdict.handler, Ending::forwarded, boot_now() - open.started);
+      Answer passed_on{.content_type = json_text, .body = std::move(reply.body)};
+      co_return passed_on;
+    }
+    cause = fmt::format("HTTP {}", reply.status);
+  } catch (const NetworkError& error) {
+    cause = error.what();
+    timed_out = error.cause() == NetworkError::Cause::timed_out;
+  }
+  live_.with(
+      [&](Replica& replica, Instant now) { replica.on_forward_failed(open, ruling.leader, cause, timed_out, now); });
+  co_return std::nullopt;
+}
+
+Answer Webhook::answer(const Case& open, const Verdict& verdict) {
+  Answer answer{.content_type = json_text};
+  write_response(open.review.uid, verdict, answer.body);
+  log_verdict(open.review, verdict);
+  metrics_.count(open.review, verdict, boot_now() - open.started);
+  return answer;
+}
+
+}  // namespace allot

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "server/https/message.h"
+#include "server/system/worker.h"
+#include "server/webhook/replica/peers.h"
+#include "server/webhook/replica/questions.h"
+#include "server/webhook/serve/metrics.h"
+
+namespace allot {
+
+// Takes a review from request to answer, by doing what the replica rules: wait, forward, and ask the API server. Each
+// serving thread has one.
+class Webhook {
+ public:
+  // `cluster` may be null.
+  Webhook(Live& live, ApiServer* cluster, const TlsIdentity& identity, Worker& worker, Metrics& metrics);
+
+  Task<Answer> validate(const Request& request);
+
+ private:
+  // Each returns an answer if there is one, or else the case is ruled on again.
+  Task<std::optional<Answer>> carry_out(Case& open, Ruling& ruling, const Request& request);
+  Task<std::optional<Answer>> advise(Case& open, Ruling& ruling);
+  Task<std::optional<Answer>> confirm(const Case& open, const Ruling& ruling);
+  Task<std::optional<Answer>> authorize(Case& open, const Ruling& ruling);
+  Task<std::optional<Answer>> forward(Case& open, const Ruling& ruling, std::string_view body);
+
+  void read(std::string_view body, Case& open) const;
+  Answer answer(const Case& open, const Verdict& verdict);
+
+  Live& live_;
+  std::optional<Questions> questions_;
+  Peers peers_;
+  Worker& worker_;
+  Metrics& metrics_;
+};
+
+}  // namespace allot

@@ -1,0 +1,194 @@
+#include "server/webhook/rules/replica.h"
+
+#include <catch2/catch.hpp>
+
+#include "reviews.h"
+#include "simulation/store.h"
+
+namespace allot::replica_test {
+
+using namespace sample;
+using namespace std::chrono_literals;
+using Next = Ruling::Next;
+
+// A replica that leads, and whose watches are all current.
+struct Leading {
+  Leading() {
+    state.put(team_namespace("a"));
+    pass(0s);
+    REQUIRE(replica.role(now) == Role::leader);
+  }
+
+  void pass(Duration time) {
+    now += time;
+    replica.tick(now, {});
+    for (const auto& [resource, watch] : replica.trust().watches())
+      cache.report(resource, now, [&](WatchHealth& health) {
+        health.next(now, 0);
+        health.on_listed(10, now);
+      });
+    while (replica.tick(now, {})) {
+    }
+    using Action = Leadership::Step::Action;
+    for (auto step = replica.next_lease_step(now); step.action != Action::pause; step = replica.next_lease_step(now)) {
+      if (step.action == Action::read) replica.leadership().on_read(store.lease, now);
+      if (step.action == Action::write) replica.leadership().on_written(store.write_lease(step.lease), now);
+      if (step.action == Action::mark) replica.leadership().on_marked(false, now);
+    }
+  }
+
+  // Waits as long as it is told to.
+  Verdict answer(Review review) {
+    Case open{.review = std::move(review), .started = now};
+    for (;;) {
+      Ruling ruling = replica.rule(open, now, {});
+      if (ruling.next == Next::answer) return ruling.verdict;
+      if (ruling.next == Next::advise) {
+        open.advice = ruling.excerpt->judge(open.review);
+        continue;
+      }
+      REQUIRE(ruling.next == Next::wait);
+      now += ruling.limit;
+    }
+  }
+
+  std::vector<Cache::Lookup> overdue() {
+    Cache::Scan scan;
+    while (cache.scan_overdue(now - replica.leadership().commit_window(), now, scan)) {
+    }
+    return scan.lookups;
+  }
+
+  Instant now{1h};
+  simulation::Schedule unused{0};
+  simulation::Store store{unused};
+  Replica replica{{}, Replica::Options{.leadership = {.identity = "a_1"}, .resources = {"pods", "namespaces"}}};
+  Cache& cache = replica.cache();
+  State& state = replica.judge().state;
+};
+
+TEST_CASE("ClusterQuotas are listed again after a watch that showed an edit, which a changing CRD may have pruned") {
+  using Action = WatchHealth::Step::Action;
+  const std::string resource(Quota::cluster_resource_name);
+  Replica replica{{}, Replica::Options{.leadership = {.identity = "a_1"}, .resources = {resource}}};
+  Cache& cache = replica.cache();
+  Instant now{1h};
+  ResourceVersion version = 10;
+  const auto report = [&](const std::function<void(WatchHealth&)>& event) { cache.report(resource, now, event); };
+  const auto step_after_watching = [&](std::int64_t generation) {
+    const auto quota = std::make_shared<Quota>(*as<Quota>(team_quota("'pods':'1'")));
+    quota->generation = generation;
+    report([&](WatchHealth& health) { health.on_listed(version, now); });
+    const auto watch = cache.next_step(resource, now);
+    report([&](WatchHealth& health) { health.on_opened(now); });
+    cache.on_event(resource, quota, false, ++version, now);
+    report([&](WatchHealth& health) { health.on_ended(now += watch->length); });
+    return cache.next_step(resource, now)->action;
+  };
+
+  replica.tick(now, {});
+  REQUIRE(cache.next_step(resource, now));
+  CHECK(step_after_watching(1) == Action::list);
+  CHECK(step_after_watching(1) == Action::watch);
+  CHECK(step_after_watching(2) == Action::list);
+}
+
+TEST_CASE_METHOD(Leading, "a controller hears 429 within 100 ms and no request to retry, and a person waits a second") {
+  state.put(quota("'pods':'1'"));
+  SECTION("for a reservation") { REQUIRE(answer(create({"first"})).allowed()); }
+  SECTION("for a leader") { replica.leadership().stand_down(); }
+
+  const Instant began = now;
+  const Verdict to_controller = answer(create({.name = "made", .owner = "rs"}));
+  CHECK(to_controller.code == 429);
+  CHECK(!to_controller.client_retries);
+  CHECK(now - began <= 100ms);
+
+  const Instant asked = now;
+  const Verdict to_person = answer(create({"by-hand"}));
+  CHECK(to_person.code == 429);
+  CHECK(to_person.client_retries);
+  CHECK(now - asked == 1s);
+}
+
+TEST_CASE_METHOD(Leading, "a replica whose cache is stale sends even a write under no quota elsewhere") {
+  Case open{.review = create({"p"}), .started = now};
+  CHECK(replica.rule(open, now + 29s, {}).next == Next::answer);
+  CHECK(replica.rule(open, now + 30s, {}).next == Next::elsewhere);
+}
+
+TEST_CASE_METHOD(Leading, "a leader that cannot reach the Lease sends writes elsewhere once it may not reserve") {
+  state.put(quota("'pods':'9'"));
+  replica.next_lease_step(now += 2s);
+  CHECK(answer(create({"in-its-term"})).allowed());
+  Case open{.review = create({"after"}), .started = now += 6s};
+  CHECK(replica.rule(open, now, {}).next == Next::elsewhere);
+}
+
+TEST_CASE_METHOD(Leading, "a flood of failed creates is settled by one list, and those of one name by one lookup") {
+  state.put(quota("'pods':'1000'"));
+  const bool has_one_name = GENERATE(false, true);
+  for (int count = 0; count < 500; ++count) {
+    const std::string uid = std::to_string(count);
+    REQUIRE(answer(create({.name = has_one_name ? "p" : uid, .uid = uid})).allowed());
+  }
+  pass(40s);
+  CHECK(overdue().empty());
+  pass(1s);
+  const std::vector<Cache::Lookup> lookups = overdue();
+  REQUIRE(lookups.size() == 1);
+  CHECK(lookups[0].by_list == !has_one_name);
+  CHECK(lookups[0].overdue.size() == (has_one_name ? 1 : 500));
+  for (const Reservation& one : lookups[0].overdue) cache.settle(one, nullptr);
+  CHECK(replica.judge().ledger.reservations().size() == 0);
+}
+
+TEST_CASE_METHOD(Leading, "a namespace whose quotas have thousands of keys takes turns, and no other does") {
+  std::string keys = "'pods':'9'";
+  for (int key = 0; key < 3000; ++key) keys += fmt::format(",'requests.example.com/r{}':'1'", key);
+  state.put(quota(keys));
+  state.put(team_namespace("b"));
+  state.put(quota("'pods':'9'", "b"));
+  pass(0s);
+  const auto time_for = [&](const std::string& ns) {
+    const Instant began = now;
+    for (const std::string name : {"p", "q", "r"}) REQUIRE(answer(create({.name = name, .ns = ns})).allowed());
+    return now - began;
+  };
+  CHECK(time_for("a") >= 60ms);
+  CHECK(time_for("b") == 0ms);
+}
+
+TEST_CASE_METHOD(Leading, "one namespace cannot displace another's counted kind, and what is left out passes") {
+  state.put(team_namespace("b"));
+  state.put(quota("'count/zebras.example.com':'0'", "b"));
+  std::string keys = "'pods':'9'";
+  for (std::size_t kind = 0; kind < CountedKinds::max_kinds; ++kind)
+    keys += fmt::format(",'count/k{:03}s.example.com':'0'", kind);
+  const auto create_in = [&](const std::string& ns, std::string_view resource) {
+    return answer(write(resource, "{'metadata':{'name':'x','uid':'x','namespace':'" + ns + "'}}"));
+  };
+  state.put(quota("'count/k127s.example.com':'0'"));
+  pass(0s);
+  CHECK(create_in("a", "k127s.example.com").code == 403);
+
+  state.put(quota(keys));
+  pass(0s);
+  CHECK(create_in("b", "zebras.example.com").code == 403);
+  CHECK(create_in("a", "k126s.example.com").code == 403);
+  const Verdict displaced = create_in("a", "k127s.example.com");
+  CHECK(displaced.allowed());
+  CHECK(displaced.told() ==
+        std::vector<std::string>{
+            "the quota on k127s.example.com is not enforced by allot: quotas count more than 128 kinds"});
+}
+
+TEST_CASE_METHOD(Leading, "losing the right to read the API server's metrics does not change who enforces") {
+  replica.on_plugin_probed(true, "");
+  replica.on_plugin_probed(std::nullopt, "forbidden");
+  CHECK(!replica.judge().settings.quota.enforce_resource_quota);
+  replica.on_plugin_probed(false, "");
+  CHECK(replica.judge().settings.quota.enforce_resource_quota);
+}
+
+}  // namespace allot::replica_test
