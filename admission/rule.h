@@ -44,6 +44,10 @@ enum class Rule : std::uint8_t {
   not_judged,
   no_quota,
   repeated,
+  size_unknown,
+  cannot_resume,
+  leftover_hook,
+  cuts_off_shares,
   try_again,
 };
 
@@ -54,7 +58,7 @@ struct RuleText {
 };
 
 inline constexpr auto rule_texts = std::to_array<RuleText>({
-    {Rule::unreadable, "unreadable", "A field cannot be read"},
+    {Rule::unreadable, "unreadable", "A file or a field cannot be read"},
     {Rule::invalid, "invalid", "The API server would refuse the object as invalid"},
     {Rule::unknown_kind, "unknown-kind", "A built-in API group has no such kind"},
     {Rule::unknown_field, "unknown-field", "A field is misspelt, or newer than allot"},
@@ -79,7 +83,7 @@ inline constexpr auto rule_texts = std::to_array<RuleText>({
     {Rule::cannot_recreate, "cannot-recreate", "Running pods could not be made again"},
     {Rule::autoscaler_minimum, "autoscaler-minimum", "The autoscaler's minimum does not fit"},
     {Rule::autoscaler_maximum, "autoscaler-maximum", "The autoscaler's maximum does not fit"},
-    {Rule::hook_does_not_fit, "hook-does-not-fit", "A Helm hook cannot run"},
+    {Rule::hook_does_not_fit, "hook-does-not-fit", "A hook of Helm or Argo CD cannot run"},
     {Rule::assumption, "assumption", "A forecast rests on a guess"},
     {Rule::wrong_unit, "wrong-unit", "An amount is probably in the wrong unit"},
     {Rule::no_effect, "no-effect", "A key, a label or a selector has no effect"},
@@ -89,6 +93,10 @@ inline constexpr auto rule_texts = std::to_array<RuleText>({
     {Rule::not_judged, "not-judged", "allot did not judge this, or does not enforce it"},
     {Rule::no_quota, "no-quota", "No quota is known for the namespace"},
     {Rule::repeated, "repeated", "A key or an object is given twice"},
+    {Rule::size_unknown, "size-unknown", "The size of some pods or claims is not known"},
+    {Rule::cannot_resume, "cannot-resume", "A suspended workload could never run"},
+    {Rule::leftover_hook, "leftover-hook", "A hook's object is left from an earlier run, and is not deleted first"},
+    {Rule::cuts_off_shares, "cuts-off-shares", "The change takes shares out of their tree"},
     {Rule::try_again, "try-again", "allot cannot answer yet"},
 });
 
