@@ -16,15 +16,10 @@ add_compile_options(-O${FUZZ_OPTIMISATION} -gline-tables-only -fsanitize=fuzzer-
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 get_filename_component(root ../.. ABSOLUTE)
-include_directories(${root} ${PROJECT_BINARY_DIR})
+include_directories(${root} ${PROJECT_BINARY_DIR}/made)
 link_libraries(fmt::fmt spdlog::spdlog ${LIBYAML})
 
-file(GLOB shipped_files ${root}/deploy/chart/files/*/*.yaml)
-foreach(file ${shipped_files})
-  file(READ ${file} text)
-  string(APPEND shipped "---\n${text}")
-endforeach()
-configure_file(${root}/server/state_source/shipped_files.h.in shipped_files.h @ONLY)
+include(${root}/deploy/shipped.cmake)
 
 # The files of a folder compile as one unit. Nothing here reaches a cluster, so Asio is left out.
 list(APPEND patterns admission/*.cpp limits/*.cpp quota/*.cpp)

@@ -1,0 +1,11 @@
+# Makes shipped_files.h, which builds the shipped data into the program, in the folder `made` of the build.
+get_filename_component(source_root ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
+file(GLOB shipped_files CONFIGURE_DEPENDS ${source_root}/deploy/chart/files/*/*.yaml)
+set(kinds_file ${source_root}/server/state_source/kinds_without_room.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shipped_files} ${kinds_file})
+foreach(file ${shipped_files})
+  file(READ ${file} text)
+  string(APPEND shipped "---\n${text}")
+endforeach()
+file(READ ${kinds_file} kinds_without_room)
+configure_file(${source_root}/server/state_source/shipped_files.h.in ${PROJECT_BINARY_DIR}/made/shipped_files.h @ONLY)
