@@ -45,18 +45,30 @@ class Connection final : private Request {
       deadline_.expires_at((entry_->active_at = steady_clock::now()) + limits_.request);
       Answer answer;
       try {
-        error_ = co_await read_request(stream_, buffer_, parser_.emplace(limits_, head_, body_), limits_);
+        parser_.emplace(limits_, head_, body_);
+        error_ = co_await read_request(stream_, buffer_, *parser_, limits_, ReadUntil::end_of_head);
+        std::optional<Answer> screened;
+        if (!error_ && service_.screen) screened = co_await service_.screen(*this);
+        if (!error_ && !screened && !parser_->is_done())
+          error_ = co_await read_request(stream_, buffer_, *parser_, limits_);
         if (deadline_.passed())
           throw HttpError(408, fmt::format("the request took longer than {} s to arrive", limits_.request.count()));
         if (error_) co_return;
-        entry_->has_sent_request = entry_->awaits_answer = true;
         deadline_.expires_never();
-        answer = co_await service_.handler(*this);
+        if (screened) {
+          answer = std::move(*screened);
+          answer.close = true;
+        } else {
+          entry_->has_sent_request = entry_->awaits_answer = true;
+          answer = co_await service_.handler(*this);
+        }
       } catch (const HttpError& refusal) {
         answer = refuse(refusal);
       } catch (const std::exception& error) {
+        // The rest of a path may be a secret.
+        const std::string_view route = path().substr(0, path().find('/', 1));
         log_trouble(log::Level::error, "handler",
-                    fmt::format("cannot answer a request for {}: {}", path(), error.what()));
+                    fmt::format("cannot answer a request for {}: {}", route, error.what()));
         answer = {.status = 500, .body = "internal error: see the server's log\n"};
       }
       entry_->awaits_answer = false;
@@ -80,7 +92,7 @@ class Connection final : private Request {
   }
   std::size_t read_bytes() const { return std::min<std::size_t>(SSL3_RT_MAX_PLAIN_LENGTH, buffer_.max_size()); }
 
-  std::string peer() const {
+  std::string address() const override {
     error_code gone;
     const auto endpoint = entry_->socket.remote_endpoint(gone);
     return gone ? "a client that has gone" : HostPort{endpoint.address().to_string(), endpoint.port()}.text();
@@ -91,7 +103,7 @@ class Connection final : private Request {
     co_await stream_.async_handshake(asio::ssl::stream_base::server, noting_error());
     if (error_.category() != asio::error::get_ssl_category()) co_return !error_;
     log_trouble(log::Level::warn, "handshake",
-                fmt::format("handshake with {} failed: {}", peer(), describe(error_, stream_.native_handle())));
+                fmt::format("handshake with {} failed: {}", address(), describe(error_, stream_.native_handle())));
     constexpr std::string_view hint =
         "HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\nthis port speaks TLS: use https://\n";
     if (ERR_GET_REASON(static_cast<unsigned>(error_.value())) == SSL_R_HTTP_REQUEST)
@@ -101,7 +113,7 @@ class Connection final : private Request {
 
   Answer refuse(const HttpError& error) const {
     log_trouble(log::Level::warn, "request",
-                fmt::format("refused a request from {} with {}: {}", peer(), error.status(), error.what()));
+                fmt::format("refused a request from {} with {}: {}", address(), error.status(), error.what()));
     return {.status = error.status(),
             .body = fmt::format("{}\n", error.what()),
             .retry_after = error.status() == 503 ? std::optional(1) : std::nullopt,

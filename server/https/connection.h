@@ -15,6 +15,7 @@ struct ServerShare {
   const HttpLimits limits;
   const TlsIdentity& identity;
   const RequestHandler handler;
+  RequestScreen screen;  // May be empty.
   std::atomic<bool> draining = false;
   std::atomic<std::size_t> connections = 0;
   std::atomic<std::size_t> large_body_bytes = 0;

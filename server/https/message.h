@@ -19,6 +19,7 @@ class Request {
   virtual std::string_view path() const = 0;  // Without the query.
   virtual std::string_view header(std::string_view name) const = 0;
   virtual std::string_view body() const = 0;
+  virtual std::string address() const = 0;  // The client's.
   // By the client's certificate: see TlsContext.
   virtual bool is_from_trusted_client() const = 0;
   virtual bool is_from_peer() const = 0;
@@ -37,5 +38,8 @@ struct Answer {
 
 // It runs on the connection's thread. An exception from it is answered with 500.
 using RequestHandler = std::function<Task<Answer>(const Request&)>;
+
+// It sees a request before its body is read. If it gives an answer, the body is never read and the connection ends.
+using RequestScreen = std::function<Task<std::optional<Answer>>(const Request&)>;
 
 }  // namespace allot

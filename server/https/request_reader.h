@@ -17,16 +17,19 @@ inline beast::flat_buffer request_buffer(const HttpLimits& limits) {
   return beast::flat_buffer(2 * limits.header_bytes);
 }
 
-// Reads one request into `parser`. Throws HttpError for one that is refused, and returns any other error.
+enum class ReadUntil { end_of_head, end_of_body };
+
+// Reads one request into `parser`, or the rest of it. Throws HttpError for one that is refused, and returns any other
+// error.
 template <class Stream>
 Task<beast::error_code> read_request(Stream& stream, beast::flat_buffer& buffer, RequestParser& parser,
-                                     const HttpLimits& limits) {
+                                     const HttpLimits& limits, ReadUntil until = ReadUntil::end_of_body) {
   beast::error_code error;
-  while (!error && !parser.is_done()) {
-    co_await http::async_read_some(stream, buffer, parser, asio::redirect_error(use_task, error));
+  while (!error && !(until == ReadUntil::end_of_head ? parser.is_header_done() : parser.is_done())) {
     constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
-    if (!error && parser.take_expectation())
+    if (parser.take_expectation())
       co_await asio::async_write(stream, asio::buffer(go_on), asio::redirect_error(use_task, error));
+    if (!error) co_await http::async_read_some(stream, buffer, parser, asio::redirect_error(use_task, error));
   }
 
   if (!error) co_return error;
