@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +12,21 @@
 #include "admission/values/mode.h"
 
 namespace allot {
+
+// How `check` reports a finding.
+enum class Severity { error, warning };
+
+// What a workload needs of one limit.
+struct Demand {
+  std::uint64_t line = 0;  // Identifies the limit, for every workload under it.
+  std::shared_ptr<const Quota> quota;
+  std::string key;
+  bool per_namespace = false;
+  Quantity hard;
+  Quantity need;      // The `hard` that would do, if no other workload were blocked.
+  Quantity unmet;     // What the workload wants for good, and does not get.
+  Quantity headroom;  // What the workload needs beyond that during a rollout.
+};
 
 // One thing to tell.
 struct Finding {
@@ -27,7 +44,9 @@ struct Finding {
   Subject subject;      // Empty where the message is Kubernetes' own, which names none.
   QuotaRef quota;       // The one that binds, if any, and under which key.
   std::string key;
-  Mode mode = Mode::enforce;  // That quota's own.
+  Mode mode = Mode::enforce;            // That quota's own.
+  Severity severity = Severity::error;  // Set by forecasts. In a Verdict, the list that holds a finding decides.
+  std::vector<Demand> raise;  // The limits that the message advises raising. The limit that binds comes first.
 
   // With its subject, as the webhook says it.
   std::string text() const {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "quota/forecast/messages/assessment.h"
-#include "quota/forecast/rollout/stand_ins.h"
+#include "quota/forecast/rollout/assumed_objects.h"
 
 namespace allot {
 namespace {
@@ -31,7 +31,7 @@ Forecast assess(std::shared_ptr<Plan> plan) {
   return forecast;
 }
 
-// A Rollout's template changes with the Deployment that it names, so only its pods can tell.
+// A Rollout's template changes with the Deployment that it names, so only its pods can tell whether it rolls.
 void keep_new_rollout(Forecast& forecast) {
   if (!forecast.plan->template_changed && forecast.plan->workload.template_from.empty())
     forecast.rollout = Forecast::Rollout::none;
@@ -63,17 +63,18 @@ std::optional<Workload> as_workload(const Review& review) {
   return workload;
 }
 
-Forecaster::Forecaster(const ClusterFacts& facts) : facts_(facts), traffic_(facts) {
+Forecaster::Forecaster(const ClusterFacts& facts) : facts_(facts), others_(facts) {
   for (const std::string& ns : facts.state.namespaces())
-    if (!ns.empty()) traffic_.add_namespace(ns, stored_policy(facts, ns), nullptr);
+    if (!ns.empty()) others_.add_namespace(ns, stored_policy(facts, ns));
 }
 
 Forecast Forecaster::forecast(const Workload& workload) const {
   const Workload* stored = stored_version(facts_.state, workload);
   const Workload applied = with_template(facts_.state, as_applied(workload, stored));
   if (!can_forecast(facts_.state, applied)) return {};
-  auto plan = std::make_shared<Plan>(facts_, stored_policy(facts_, applied.ns), applied, stored, true);
-  traffic_.allow_for_others(*plan);
+  auto plan =
+      std::make_shared<Plan>(facts_, stored_policy(facts_, applied.ns), Write::of(applied, stored), Measure::all_usage);
+  others_.allow_for_others(*plan);
   Forecast forecast = assess(std::move(plan));
   keep_new_rollout(forecast);
   return forecast;
@@ -85,18 +86,18 @@ void Forecaster::assume(State& state, const Workload& workload, Forecast& foreca
   if (!forecast.plan) return;
   Plan& plan = *forecast.plan;
   const Progress progress(plan);
-  bring_to_rest(state, plan, progress);
-  plan.assumed = progress.leaves_pods_alone() ? plan.holds : progress.achieved();
-  traffic_.bring_to_rest(plan, progress);
+  store_assumed_objects(state, plan, progress);
+  plan.assumed_usage = progress.leaves_pods_alone() ? plan.stored.usage : progress.achieved();
+  others_.note_assumed(plan, progress);
 }
 
-void Forecaster::look_again(Forecast& forecast) const {
-  if (!forecast.plan || forecast.plan->assumed.empty()) return;
+void Forecaster::reassess(Forecast& forecast) const {
+  if (!forecast.plan || forecast.plan->assumed_usage.empty()) return;
   Plan& plan = *forecast.plan;
-  const Budget now(facts_, stored_policy(facts_, plan.workload.ns), plan.workload.ns);
-  for (std::size_t line = 0; line < now.lines().size(); ++line)
-    plan.others[line] = now.used()[line] - plan.assumed[line];
-  traffic_.allow_for_others(plan);
+  const Budget budget(facts_, stored_policy(facts_, plan.workload.ns), plan.workload.ns);
+  for (std::size_t line = 0; line < budget.lines().size(); ++line)
+    plan.others.lasting[line] = budget.used()[line] - plan.assumed_usage[line];
+  others_.allow_for_others(plan);
   forecast = assess(std::move(forecast.plan));
   keep_new_rollout(forecast);
 }
@@ -110,16 +111,15 @@ std::vector<StoredForecast> Forecaster::survey(const std::string& ns) const {
     if (!can_forecast(facts_.state, workload) ||
         (workload.custom && Family(facts_, workload, false).has_own_workloads()))
       return;
-    auto plan = std::make_shared<Plan>(facts_, policy, workload, &workload, true);
-    traffic_.allow_for_others(*plan);
+    auto plan = std::make_shared<Plan>(facts_, policy, Write::none(workload), Measure::all_usage);
+    others_.allow_for_others(*plan);
     Forecast forecast = assess(std::move(plan));
     const bool idle = is_idle(facts_.owners, workload);
-    std::erase_if(forecast.findings, [&](const Forecast::Finding& finding) {
-      return finding.rule == Rule::assumption || finding.rule == Rule::rollout_slow ||
-             (idle && finding.rule == Rule::pods_wait && forecast.fit > 0);
-    });
-    // Its next run would wait.
-    for (Forecast::Finding& finding : forecast.findings)
+    leave_out_findings(forecast.findings, Audience::status);
+    if (idle && forecast.fit > 0)
+      std::erase_if(forecast.findings, [](const Finding& finding) { return finding.rule == Rule::pods_wait; });
+    // The CronJob's next run would wait.
+    for (Finding& finding : forecast.findings)
       if (idle && finding.rule == Rule::pods_wait) finding.rule = Rule::cannot_recreate;
     found.push_back({{facts_.state.share(stored.resource, ns, stored.name), &stored}, std::move(forecast)});
   });

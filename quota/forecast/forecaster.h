@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "admission/review.h"
-#include "quota/forecast/rollout/traffic.h"
+#include "quota/forecast/rollout/other_workloads.h"
 
 namespace allot {
 
@@ -13,7 +13,7 @@ struct StoredForecast {
   std::shared_ptr<const Workload> workload;
   Forecast forecast;
 
-  // It is short of pods or stuck in a rollout. The findings of any other are about what could go wrong.
+  // The workload is short of pods or stuck in a rollout. Otherwise its findings are about what could go wrong.
   bool is_blocked() const { return forecast.has_error() || forecast.has(Rule::pods_wait); }
 };
 
@@ -21,7 +21,7 @@ struct StoredForecast {
 // cost does not grow with `replicas`. Make a new one when the policy changes.
 class Forecaster {
  public:
-  // It takes note of what is under way in all of the state.
+  // Takes note of the pods that are on their way in or out, in every namespace.
   explicit Forecaster(const ClusterFacts& facts);
 
   // What would follow `kubectl apply` of `workload`, over the stored one of that name if there is one. Ask before
@@ -32,19 +32,19 @@ class Forecaster {
   // later objects.
   void assume(State& state, const Workload& workload, Forecast& forecast);
 
-  // Says it anew, by what all that was assumed since leaves.
-  void look_again(Forecast& forecast) const;
+  // Works out an assumed forecast again, against the room that later workloads have left.
+  void reassess(Forecast& forecast) const;
 
   // Each stored workload of `ns` that makes its own pods, by kind and name.
   std::vector<StoredForecast> survey(const std::string& ns) const;
 
   // What stored workloads that were not assumed lack, and what an object lacks that a quota has refused.
-  std::vector<Demand> stored_demands() const { return traffic_.demands(); }
+  std::vector<Demand> stored_demands() const { return others_.demands(); }
   std::vector<Demand> demands_of(const Object& refused) const;
 
  private:
   const ClusterFacts& facts_;
-  forecasting::Traffic traffic_;
+  forecasting::OtherWorkloads others_;
 };
 
 // A Pod with claims of its own, as a workload. Nothing for any other.

@@ -21,7 +21,7 @@ namespace {
 using namespace forecasting;
 
 // A scale-down, or an edit of labels or finalizers, is not worth a word.
-bool asks_for_pods(const Workload& now, const Workload& old) {
+bool asks_for_pods(const Workload& after, const Workload& old) {
   const auto shape = [](const Workload& one) { return std::tie(one.revision, one.strategy, one.first_ordinal); };
   const auto more_pods = [](const Workload& one) {
     std::int64_t sum = 0;
@@ -29,8 +29,8 @@ bool asks_for_pods(const Workload& now, const Workload& old) {
       for (const PodGroup& group : one.custom->more_groups) sum += group.count;
     return sum;
   };
-  return shape(now) != shape(old) || now.replicas.value_or(1) > old.replicas.value_or(1) ||
-         now.completions > old.completions || more_pods(now) > more_pods(old) || (old.paused && !now.paused);
+  return shape(after) != shape(old) || after.replicas.value_or(1) > old.replicas.value_or(1) ||
+         after.completions > old.completions || more_pods(after) > more_pods(old) || (old.paused && !after.paused);
 }
 
 Verdict not_forecast(const Workload& workload, const std::string& why) {
@@ -44,36 +44,30 @@ Policy told_policy(const ClusterFacts& facts, const std::string& ns, const Autos
   return {facts.state, std::make_shared<const std::vector<Standing>>(std::move(standings)), written};
 }
 
-// What passes by itself in seconds is not worth a warning, and what may go wrong later is told once.
-void drop_old_news(const ClusterFacts& facts, const Policy& policy, const Traffic& traffic, const Workload* old,
-                   Forecast& forecast) {
-  Forecast before;
-  if (old != nullptr && old->pod_template &&
-      (forecast.has(Rule::next_rollout) || forecast.has(Rule::autoscaler_maximum))) {
-    Plan was(facts, {policy.limit_ranges, policy.standings}, *old, old);
-    traffic.allow_for_others(was);
-    before = Assessment(was).forecast();
-  }
-  std::erase_if(forecast.findings, [&](const Forecast::Finding& finding) {
-    const auto is_same = [&](const Forecast::Finding& earlier) { return earlier.message == finding.message; };
-    return finding.rule == Rule::assumption || finding.rule == Rule::rollout_slow ||
-           (finding.rule == Rule::next_rollout && before.has(Rule::next_rollout)) ||
-           std::any_of(before.findings.begin(), before.findings.end(), is_same);
-  });
+// The findings of the stored workload. They are worked out only if `forecast` has a risk that may have been told
+// before.
+Findings findings_before(const ClusterFacts& facts, const Policy& policy, const OtherWorkloads& others,
+                         const Workload* old, const Forecast& forecast) {
+  if (old == nullptr || !old->pod_template ||
+      !(forecast.has(Rule::next_rollout) || forecast.has(Rule::autoscaler_maximum)))
+    return {};
+  Plan plan(facts, {policy.limit_ranges, policy.standings}, Write::none(*old));
+  others.allow_for_others(plan);
+  return Assessment(plan).forecast().findings;
 }
 
 // Injectors and WorkloadKinds are advice, so a wrong one must not keep a workload out.
-bool deserves_denial_on_facts(const ClusterFacts& facts, const Policy& policy, const Workload& now,
+bool deserves_denial_on_facts(const ClusterFacts& facts, const Policy& policy, const Workload& after,
                               const Workload* old) {
-  if (now.custom) return false;
+  if (after.custom) return false;
   if (facts.state.in(Injector::resource_name, "").empty()) return true;
   State without_injectors;
   without_injectors.begin_excerpt(facts.state);
   without_injectors.drop_from_excerpt(Injector::resource_name);
-  without_injectors.add_excerpt(facts.state, now.ns);
+  without_injectors.add_excerpt(facts.state, after.ns);
   const ClusterFacts bare{without_injectors, facts.settings, facts.held_back_slots, facts.owners, facts.standings,
                           facts.reach,       facts.now,      facts.minor_version};
-  const Plan plan(bare, policy, now, old);
+  const Plan plan(bare, policy, Write::of(after, old));
   return Assessment(plan).deserves_denial();
 }
 
@@ -81,32 +75,38 @@ Verdict judge_workload(const ClusterFacts& facts, const Workload& written, const
                        const Autoscaler* autoscaler, bool may_deny) {
   if (written.shed_kib != 0)
     return not_forecast(written, "the objects of its namespace are too large for allot to keep");
-  const Workload now = with_template(facts.state, written);
-  if (!can_forecast(facts.state, now)) return Verdict::allow();
-  const Policy policy = told_policy(facts, now.ns, autoscaler);
-  for (const Workload* version : {&now, old})
+  const Workload after = with_template(facts.state, written);
+  if (!can_forecast(facts.state, after)) return Verdict::allow();
+  const Policy policy = told_policy(facts, after.ns, autoscaler);
+  for (const Workload* version : {&after, old})
     if (version != nullptr && version->pod_template && !is_affordable(facts, policy, *version))
-      return not_forecast(now, "its template and its namespace's policy are too large");
+      return not_forecast(after, "its template and its namespace's policy are too large");
 
-  Traffic traffic(facts);
-  traffic.add_namespace(now.ns, policy, &now);
-  Plan plan(facts, policy, now, old);
-  traffic.allow_for_others(plan);
+  OtherWorkloads others(facts);
+  const std::size_t left_out = others.add_neighbours_of(after, policy);
+  Plan plan(facts, policy, Write::of(after, old));
+  others.allow_for_others(plan);
   const Assessment assessment(plan);
   Forecast forecast = assessment.forecast();
-  drop_old_news(facts, policy, traffic, old, forecast);
-  if (!forecast.has_error() && !now.is_batch())
+  leave_out_findings(forecast.findings, Audience::writer, findings_before(facts, policy, others, old, forecast));
+  if (!forecast.has_error() && !after.is_batch())
     for (const auto& [other, progress] :
-         traffic.stranded_by(plan, plus(assessment.progress().achieved(), plan.holds, -1)))
+         others.stranded_by(plan, plus(assessment.progress().achieved(), plan.stored.usage, -1)))
       if (progress.settled.complete) forecast.findings.push_back(stuck_rollout(*other, progress));
   Raises raises;
   raises.add(forecast.demands);
-  raises.add(traffic.demands());
+  raises.add(others.demands());
   raises.widen(forecast);
 
-  Findings lines(forecast.findings.begin(), forecast.findings.end());
+  Findings lines = std::move(forecast.findings);
+  if (left_out > 0)
+    lines.push_back({Rule::not_judged,
+                     fmt::format("this forecast leaves out the pods still to come of {} of the namespace's workloads, "
+                                 "which are too many or too large for one review. `allot status` counts them.",
+                                 left_out),
+                     Finding::Subject::of(after)});
   if (!may_deny || !assessment.deserves_denial() || lines.empty() || lines.front().mode != Mode::enforce ||
-      !deserves_denial_on_facts(facts, policy, now, old))
+      !deserves_denial_on_facts(facts, policy, after, old))
     return Verdict::warn(std::move(lines));
   // The API server shows one denial.
   Verdict verdict = Verdict::deny({lines.front()});
@@ -119,9 +119,9 @@ Verdict judge_scale(const ClusterFacts& facts, const Scale& scale, const Scale* 
   if (stored == nullptr || (scale.uid && stored->uid && scale.uid != stored->uid)) return Verdict::allow();
   Workload old = *stored;
   if (old_scale != nullptr) old.replicas = old_scale->replicas;
-  Workload now = *stored;
-  now.replicas = scale.replicas;
-  return asks_for_pods(now, old) ? judge_workload(facts, now, &old, nullptr, false) : Verdict::allow();
+  Workload after = *stored;
+  after.replicas = scale.replicas;
+  return asks_for_pods(after, old) ? judge_workload(facts, after, &old, nullptr, false) : Verdict::allow();
 }
 
 // The Rollouts that take their template from a Deployment, or the workload that an autoscaler targets.
@@ -132,13 +132,13 @@ Findings judge_dependents(const ClusterFacts& facts, const Object& written) {
   Findings all;
   for (const Workload* stored : dependents) {
     const Workload old = with_template(facts.state, *stored);
-    Workload now = old;
+    Workload after = old;
     if (const auto* source = as<Workload>(&written)) {
-      now.pod_template = source->pod_template;
-      now.revision = source->revision;
-      now.template_from.clear();
+      after.pod_template = source->pod_template;
+      after.revision = source->revision;
+      after.template_from.clear();
     }
-    append(all, judge_workload(facts, now, &old, as<Autoscaler>(&written), false).warnings);
+    append(all, judge_workload(facts, after, &old, as<Autoscaler>(&written), false).warnings);
   }
   return all;
 }

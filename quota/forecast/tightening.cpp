@@ -79,7 +79,7 @@ class Survey {
     return objects * (1 + quota.hard.size() / 16);
   }
 
-  // What the root's running totals have beyond the members at hand, if they are for the same objects.
+  // What the namespaces that `reach` leaves out use of the root. Nothing if the write changes which objects count.
   ResourceList used_elsewhere(const Reach& reach, const Quota& root) const {
     ResourceList total;
     ResourceList at_hand;
@@ -127,13 +127,13 @@ class Survey {
   }
 
   void compare(const Workload& workload, const Policy& before, const Policy& after) {
-    const Plan plan(facts_, after, workload, &workload);
-    const Walk outcome = walk(plan.budget, plan.recreating(), 0);
+    const Plan plan(facts_, after, Write::none(workload));
+    const PodsMade outcome = make_pods(plan.budget, plan.recreating());
     if (outcome.complete || only_waits(plan)) return;
-    const Plan was(facts_, before, workload, &workload);
-    if (walk(was.budget, was.recreating(), 0).made <= outcome.made && !only_waits(was)) return;
+    const Plan was(facts_, before, Write::none(workload));
+    if (make_pods(was.budget, was.recreating()).made <= outcome.made && !only_waits(was)) return;
     std::vector<std::string> reasons;
-    for (Forecast::Finding& reason : say_why_short(plan, outcome, std::nullopt, demands_for(plan, outcome.need)))
+    for (Finding& reason : say_why_short(plan, outcome, std::nullopt, demands_for(plan, outcome.need)))
       reasons.push_back(finding_of(plan, Severity::warning, Rule::assumption, "", std::move(reason)).message);
     if (reasons.empty()) return;
     warnings_.push_back({Rule::cannot_recreate,

@@ -30,28 +30,28 @@ ResourceList measured(const Plan& plan, const Amounts& amounts) {
 
 bool only_waits(const Plan& plan) {
   if (!plan.workload.is_batch() || !plan.faults.empty()) return false;
-  // Nothing gives back what an object count holds, or does so only when it is deleted.
-  const Amounts lasting = plus(plus(plan.others, plan.of_jobs, -1), plan.first_cost);
+  // A CronJob's new Job cannot wait for a count of Jobs to fall, since finished Jobs count too.
+  const Amounts lasting = plus(plus(plan.others.lasting, plan.others.of_jobs, -1), plan.prerequisite.cost);
   for (std::size_t line = 0; line < plan.cost.size(); ++line)
     if (plan.budget.exceeds(line, plan.cost) ||
-        (plan.first_cost[line].is_positive() && plan.budget.exceeds(line, lasting)))
+        (plan.prerequisite.cost[line].is_positive() && plan.budget.exceeds(line, lasting)))
       return false;
   return true;
 }
 
-Forecast::Finding stuck_rollout(const Plan& plan, const Progress& progress) {
-  const std::int64_t updated = plan.kept + progress.rolled.made;
+Finding stuck_rollout(const Plan& plan, const Progress& progress) {
+  const std::int64_t updated = plan.stored.kept + progress.rolled.made;
   const std::string how =
       updated == 0 ? "cannot start" : fmt::format("is stuck at {} of {} replicas", updated, plan.wanted.pods);
-  const bool is_race = Progress(plan, plus(plan.budget.nothing(), plan.contested, -1)).is_complete();
+  const bool is_race = Progress(plan, plus(plan.budget.nothing(), plan.others.contested, -1)).is_complete();
   return finding_of(plan, Severity::error, Rule::rollout_stuck,
                     fmt::format("rollout {}{}: ", how, is_race ? ", unless it gets to the room before others do" : ""),
-                    say_why_stuck(plan, progress.course, progress.rolled, progress.demands()));
+                    say_why_stuck(plan, progress.changes, progress.rolled, progress.demands()));
 }
 
 Forecast Assessment::forecast() const {
   Forecast forecast{.replicas = plan_.wanted.pods,
-                    .fit = plan_.kept + progress_.settled.made,
+                    .fit = plan_.stored.kept + progress_.settled.made,
                     .demands = progress_.demands(),
                     .nodes_unknown = plan_.wanted.nodes_unknown};
   if (plan_.rolls) forecast.rollout = progress_.is_stuck() ? Forecast::Rollout::stuck : Forecast::Rollout::completes;
@@ -71,23 +71,25 @@ Forecast Assessment::forecast() const {
 void Assessment::add_shortfall(Forecast& forecast) const {
   std::string head = say_fit(plan_, forecast.fit);
   if (progress_.is_stuck())
-    head += plan_.kept + progress_.rolled.made == 0 ? ", and the rollout cannot start" : ", and the rollout is stuck";
+    head += plan_.stored.kept + progress_.rolled.made == 0 ? ", and the rollout cannot start"
+                                                           : ", and the rollout is stuck";
   const bool waits = only_waits(plan_);
-  forecast.gets_a_turn = plan_.kept + Progress(plan_, plus(plan_.budget.nothing(), plan_.of_jobs, -1)).settled.made > 0;
+  forecast.gets_a_turn =
+      plan_.stored.kept + Progress(plan_, plus(plan_.budget.nothing(), plan_.others.of_jobs, -1)).settled.made > 0;
   const Rule rule = waits                                         ? Rule::pods_wait
                     : plan_.wanted.raised && plan_.faults.empty() ? Rule::autoscaler_minimum
                                                                   : Rule::pods_do_not_fit;
   std::size_t index = 0;
-  for (Forecast::Finding& reason : say_why_short(plan_, progress_.settled, progress_.no_first, forecast.demands))
+  for (Finding& reason : say_why_short(plan_, progress_.settled, progress_.prerequisite_refused_by, forecast.demands))
     forecast.findings.push_back(finding_of(plan_, waits ? Severity::warning : Severity::error,
                                            index++ < plan_.model.missing_classes ? Rule::missing_class : rule,
                                            head + ": ", std::move(reason)));
 }
 
 void Assessment::add_leftovers(Forecast& forecast) const {
-  Amounts need = plus(plus(plan_.others, plan_.of_jobs, -1), plan_.leftovers);
+  Amounts need = plus(plus(plan_.others.lasting, plan_.others.of_jobs, -1), plan_.leftovers.cost);
   for (std::size_t line = 0; line < need.size(); ++line)
-    if (!plan_.leftovers[line].is_positive()) need[line] = {};
+    if (!plan_.leftovers.cost[line].is_positive()) need[line] = {};
   for (std::size_t line = 0; line < need.size(); ++line) {
     if (!plan_.budget.exceeds(line, need)) continue;
     forecast.findings = {
@@ -98,19 +100,20 @@ void Assessment::add_leftovers(Forecast& forecast) const {
   }
 }
 
-// It gets there, once others have given back what they hold only for a while.
+// The workload gets all its pods, but only after others have given back what they hold for a while.
 void Assessment::add_waits(Forecast& forecast) const {
   if (plan_.workload.is_batch()) return;
-  const Progress now(plan_, plus(plan_.of_jobs, plan_.passing));
-  const Walk& held_up = now.settled.complete ? now.rolled : now.settled;
-  if (now.is_complete() || !held_up.refusal) return;
+  const Progress at_first(plan_, plus(plan_.others.of_jobs, plan_.others.passing));
+  const PodsMade& held_up = at_first.settled.complete ? at_first.rolled : at_first.settled;
+  if (at_first.is_complete() || !held_up.refusal) return;
   const std::size_t index = held_up.refusal->line;
   const Budget::Line& line = plan_.budget.lines()[index];
-  const bool for_jobs = !Progress(plan_, plan_.of_jobs).is_complete();
-  Forecast::Finding reason{{.quota = line.quota->ref(), .key = line.key, .mode = line.metering->root().division.mode}};
-  reason.message = fmt::format(
-      "{} hold {}={} of {}, and will give it back.", for_jobs ? "Jobs" : "terminating pods and other rollouts",
-      line.key, (for_jobs ? plan_.of_jobs : plan_.passing)[index].to_string(), line.quota->short_title());
+  const bool for_jobs = !Progress(plan_, plan_.others.of_jobs).is_complete();
+  Finding reason =
+      reason_about(line, fmt::format("{} hold {}={} of {}, and will give it back.",
+                                     for_jobs ? "Jobs" : "terminating pods and other rollouts", line.key,
+                                     (for_jobs ? plan_.others.of_jobs : plan_.others.passing)[index].to_string(),
+                                     line.quota->short_title()));
   forecast.findings.push_back(
       finding_of(plan_, Severity::warning, for_jobs ? Rule::pods_wait : Rule::rollout_slow,
                  plan_.rolls ? "its rollout will be slow: " : "some pods will wait: ", std::move(reason)));
@@ -119,38 +122,38 @@ void Assessment::add_waits(Forecast& forecast) const {
 void Assessment::add_autoscaler(Forecast& forecast) const {
   const Wanted& wanted = plan_.wanted;
   if (wanted.most == 0) return;
-  Course course = plan_.settling();
+  PodChanges changes = plan_.settling();
   Batch more{wanted.most - wanted.pods, plan_.cost, plan_.model.faults.empty()};
   for (const ModelPod::LastingClaim& lasting : plan_.model.lasting_claims)
     add_times(more.cost, plan_.budget.cost(lasting.claim), 1);
-  course.arriving.push_back(std::move(more));
-  const Walk outcome = walk(plan_.budget, course, 0);
+  changes.arriving.push_back(std::move(more));
+  const PodsMade outcome = make_pods(plan_.budget, changes);
   if (!outcome.refusal) return;
   forecast.findings.push_back(
       finding_of(plan_, Severity::warning, Rule::autoscaler_maximum,
-                 fmt::format("{} of the {} replicas that {} may ask for fit: ", plan_.kept + outcome.made, wanted.most,
-                             wanted.autoscaler),
+                 fmt::format("{} of the {} replicas that {} may ask for fit: ", plan_.stored.kept + outcome.made,
+                             wanted.most, wanted.autoscaler),
                  say_why_short(plan_, outcome, std::nullopt, demands_for(plan_, outcome.need)).back()));
 }
 
-// All is well today. These are about the next change.
+// For a workload that fits today: what could go wrong when its pods are lost, or at its next rollout.
 void Assessment::add_outlook(Forecast& forecast) const {
-  const auto warn = [&](Rule rule, const std::string& head, Forecast::Finding reason) {
+  const auto warn = [&](Rule rule, const std::string& head, Finding reason) {
     forecast.findings.push_back(finding_of(plan_, Severity::warning, rule, head, std::move(reason)));
   };
   if (forecast.nodes_unknown && meets_a_quota(plan_))
     warn(Rule::assumption, "no Nodes are known, so one pod is assumed. Each node that it runs on adds another.", {});
   if (plan_.workload.is_batch()) return;
 
-  if (const Walk afresh = walk(plan_.budget, plan_.recreating(), 0); !afresh.complete) {
-    for (Forecast::Finding& reason : say_why_short(plan_, afresh, std::nullopt, demands_for(plan_, afresh.need)))
+  if (const PodsMade afresh = make_pods(plan_.budget, plan_.recreating()); !afresh.complete) {
+    for (Finding& reason : say_why_short(plan_, afresh, std::nullopt, demands_for(plan_, afresh.need)))
       warn(Rule::cannot_recreate, fmt::format("its pods could not be recreated: {}: ", say_fit(plan_, afresh.made)),
            std::move(reason));
     return;
   }
   if (plan_.workload.strategy.type == Strategy::Type::keep || !plan_.more_models.empty()) return;
-  const Course again = plan_.rolling_again();
-  if (const Walk next = roll(plan_, again); !next.complete)
+  const PodChanges again = plan_.rolling_again();
+  if (const PodsMade next = roll(plan_, again); !next.complete)
     warn(Rule::next_rollout, next.made == 0 ? "its next rollout cannot start: " : "its next rollout cannot finish: ",
          say_why_stuck(plan_, again, next, demands_for(plan_, next.need)));
 }
@@ -165,7 +168,7 @@ bool Assessment::deserves_denial() const {
 
   const bool one_at_a_time = plan_.workload.is_batch();
   Amounts alone = one_at_a_time ? plan_.cost : progress_.settled.need;
-  if (!one_at_a_time) add_times(alone, plan_.others, -1);
+  if (!one_at_a_time) add_times(alone, plan_.others.lasting, -1);
   for (std::size_t line = 0; line < alone.size(); ++line) {
     // Only a StatefulSet's claims cost something here and nothing in `cost`.
     const bool grows = plan_.cost[line].is_zero()
@@ -181,13 +184,13 @@ void Assessment::add_usage(Forecast& forecast) const {
   const Amounts steady = plan_.usage_with(wanted.pods);
   // What a rollout to pods of the same size takes beyond those pods.
   const auto beyond = [&](const Amounts& need) {
-    Amounts more = plus(plus(need, plan_.others, -1), plan_.cost, -wanted.pods);
+    Amounts more = plus(plus(need, plan_.others.lasting, -1), plan_.cost, -wanted.pods);
     for (std::size_t line = 0; line < more.size(); ++line)
       if (plan_.cost[line].is_zero()) more[line] = {};
     return more;
   };
   const bool can_roll = plan_.workload.strategy.type != Strategy::Type::keep;
-  Amounts peak = plan_.rolls ? plus(peak_of(plan_, progress_.course), plan_.others, -1)
+  Amounts peak = plan_.rolls ? plus(peak_of(plan_, progress_.changes), plan_.others.lasting, -1)
                  : can_roll  ? plus(steady, beyond(peak_of(plan_, plan_.rolling_again())))
                              : steady;
   for (std::size_t line = 0; line < peak.size(); ++line) peak[line] = std::max(peak[line], steady[line]);
@@ -196,7 +199,7 @@ void Assessment::add_usage(Forecast& forecast) const {
   for (const ModelPod::LastingClaim& lasting : plan_.model.lasting_claims)
     add_times(each, plan_.budget.cost(lasting.claim), 1);
   forecast.steady = measured(plan_, steady);
-  forecast.holds = measured(plan_, plan_.holds);
+  forecast.holds = measured(plan_, plan_.stored.usage);
   forecast.peak = measured(plan_, peak);
   if (can_roll) forecast.rollout_room = measured(plan_, beyond(roll(plan_, plan_.rolling_again()).need));
   forecast.autoscaler_room =

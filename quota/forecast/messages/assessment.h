@@ -11,13 +11,13 @@ class Assessment {
 
   const Progress& progress() const { return progress_; }
 
-  // With its counts and findings. `rollout` is set for any rollout, also one that is under way already.
+  // The counts of pods, and the findings. `rollout` is set for any rollout, also one that is under way already.
   Forecast forecast() const;
 
-  // Whether it could not run even with the quotas to itself, and the change is to blame.
+  // Whether the workload could not run even with the quotas to itself, and the change is to blame.
   bool deserves_denial() const;
 
-  // Adds `steady`, `peak` and the rooms. The plan must have gauges.
+  // Adds `steady`, `peak`, `holds` and the rooms. The plan must have been made with Measure::all_usage.
   void add_usage(Forecast& forecast) const;
 
  private:
@@ -35,6 +35,6 @@ class Assessment {
 bool only_waits(const Plan& plan);
 
 // The finding for a rollout that `progress` shows to be stuck, with room for its end state.
-Forecast::Finding stuck_rollout(const Plan& plan, const Progress& progress);
+Finding stuck_rollout(const Plan& plan, const Progress& progress);
 
 }  // namespace allot::forecasting

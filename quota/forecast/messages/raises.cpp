@@ -25,7 +25,7 @@ Quantity Raises::enough_for(const Demand& demand) const {
 }
 
 void Raises::widen(Forecast& forecast) const {
-  for (Forecast::Finding& finding : forecast.findings) {
+  for (Finding& finding : forecast.findings) {
     if (finding.raise.empty()) continue;
     std::vector<Demand> raise = finding.raise;
     for (Demand& demand : raise) demand.need = enough_for(demand);
@@ -33,8 +33,9 @@ void Raises::widen(Forecast& forecast) const {
       return wide.need > wide.hard && wide.need != own.need;
     };
     const bool is_wider = !std::equal(raise.begin(), raise.end(), finding.raise.begin(), std::not_fn(differs));
-    finding.message = finding.before_raise + say_raise(raise) + (is_wider ? ", which covers other workloads too" : "") +
-                      finding.after_raise;
+    const std::string own_advice = say_raise(finding.raise);
+    if (const std::size_t at = finding.message.rfind(own_advice); is_wider && at != std::string::npos)
+      finding.message.replace(at, own_advice.size(), say_raise(raise) + ", which covers other workloads too");
   }
 }
 

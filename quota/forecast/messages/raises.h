@@ -6,12 +6,13 @@
 
 namespace allot {
 
-// A raise that helps only one workload is taken by whichever asks first. This adds up what all of them lack.
+// A raise that helps only one workload is taken by whichever asks first. This class adds up what all workloads lack.
 class Raises {
  public:
   void add(const std::vector<Demand>& demands);
 
-  // Makes each raise that `forecast` advises enough for all. Its own demands must have been added.
+  // Makes each raise that `forecast` advises enough for all workloads.
+  // The forecast's own demands must have been added.
   void widen(Forecast& forecast) const;
 
   // The `hard` with which nothing is blocked, for the limit of one demand that was added.

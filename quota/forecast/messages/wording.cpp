@@ -31,31 +31,30 @@ std::string say_way_out_of_pool(const Plan& plan, const Budget::Line& line) {
   return {};
 }
 
-// What stands in for an earlier forecast of it is not held yet.
+// Whether the workload really holds some of that line. Objects that an earlier forecast assumed do not exist yet.
 bool holds_some(const Plan& plan, std::size_t line) {
-  Quantity held = plan.holds[line];
-  const std::string prefix = stand_in_prefix(plan.workload);
-  for (const ObjectPtr& object : plan.dropped)
+  Quantity held = plan.stored.usage[line];
+  const std::string prefix = assumed_name_prefix(plan.workload);
+  for (const ObjectPtr& object : plan.stored.dropped)
     if (object->name.starts_with(prefix)) held -= plan.budget.cost(*object)[line];
   return held.is_positive();
 }
 
-Forecast::Finding with_raise(const Plan& plan, std::size_t binding, std::string before, std::vector<Demand> demands,
-                             std::string after = "") {
+// `lead_in` ends in "Raise " or the like, and `caution` follows the advice.
+Finding with_raise(const Plan& plan, std::size_t binding, const std::string& lead_in, std::vector<Demand> demands,
+                   const std::string& caution = "") {
   const Budget::Line& line = plan.budget.lines()[binding];
   std::stable_partition(demands.begin(), demands.end(), [&](const Demand& one) { return one.line == line.id; });
-  Forecast::Finding reason{{.quota = line.quota->ref(), .key = line.key, .mode = line.metering->root().division.mode}};
-  reason.before_raise = std::move(before);
+  Finding reason = reason_about(line, lead_in + say_raise(demands) + "." + caution + say_way_out_of_pool(plan, line));
   reason.raise = std::move(demands);
-  reason.after_raise = "." + after + say_way_out_of_pool(plan, line);
   return reason;
 }
 
 std::string say_pending(const Plan& plan, std::size_t line) {
-  return plan.pending[line].is_positive() ? ", once other workloads have their pods" : "";
+  return plan.others.pending[line].is_positive() ? ", once other workloads have their pods" : "";
 }
 
-Forecast::Finding say_no_room(const Plan& plan, const Walk::Refusal& refusal, const std::vector<Demand>& demands) {
+Finding say_no_room(const Plan& plan, const PodsMade::Refusal& refusal, const std::vector<Demand>& demands) {
   const Budget::Line& line = plan.budget.lines()[refusal.line];
   const std::string& pool = line.metering->meters()[line.meter].pool;
   const std::string who = plan.workload.type == Type::lone_pod             ? "they need"
@@ -68,21 +67,21 @@ Forecast::Finding say_no_room(const Plan& plan, const Walk::Refusal& refusal, co
         plan, refusal.line,
         fmt::format("{}, more than the {} that {} allows in all. Raise ", each, line.hard.to_string(), title(line)),
         demands);
-  const bool counts_own = holds_some(plan, refusal.line) && plan.others[refusal.line] <= line.hard;
+  const bool counts_own = holds_some(plan, refusal.line) && plan.others.lasting[refusal.line] <= line.hard;
   return with_raise(plan, refusal.line,
-                    fmt::format("{}, and {}{}{}. {}Raise ", each, say_free(line, plan.others[refusal.line]),
+                    fmt::format("{}, and {}{}{}. {}Raise ", each, say_free(line, plan.others.lasting[refusal.line]),
                                 counts_own ? ", counting what it holds now" : "", say_pending(plan, refusal.line),
                                 plan.workload.is_batch() ? will_wait : ""),
                     demands);
 }
 
-// The least maxUnavailable with which the rollout completes. It does with all of them.
-std::int64_t least_unavailable(const Plan& plan, const Course& course) {
+// The least maxUnavailable with which the rollout completes. A rollout always completes if all pods may be down.
+std::int64_t least_unavailable(const Plan& plan, const PodChanges& changes) {
   const std::int64_t replicas = plan.wanted.pods;
   std::int64_t low = 1;
   for (std::int64_t high = replicas; low < high;) {
     const std::int64_t middle = low + (high - low) / 2;
-    if (walk(plan.budget, course, lowest_ceiling(replicas, middle)).complete) {
+    if (make_pods(plan.budget, changes, lowest_ceiling(replicas, middle)).complete) {
       high = middle;
     } else {
       low = middle + 1;
@@ -92,6 +91,13 @@ std::int64_t least_unavailable(const Plan& plan, const Course& course) {
 }
 
 }  // namespace
+
+Finding reason_about(const Budget::Line& line, std::string message) {
+  return {.message = std::move(message),
+          .quota = line.quota->ref(),
+          .key = line.key,
+          .mode = line.metering->root().division.mode};
+}
 
 std::string say_fit(const Plan& plan, std::int64_t fit) {
   const Wanted& wanted = plan.wanted;
@@ -112,27 +118,27 @@ std::string say_free(const Budget::Line& line, const Quantity& used) {
                      line.hard.to_string(), why);
 }
 
-Reasons say_why_short(const Plan& plan, const Walk& outcome, std::optional<std::size_t> no_first,
-                      const std::vector<Demand>& demands) {
-  Reasons reasons;
-  for (const std::string& fault : plan.faults) reasons.push_back({{.message = fault}});
-  if (no_first) {
-    const Budget::Line& line = plan.budget.lines()[*no_first];
-    const Kind* kind = find_kind(plan.first->resource);
+Findings say_why_short(const Plan& plan, const PodsMade& outcome, std::optional<std::size_t> prerequisite_refused_by,
+                       const std::vector<Demand>& demands) {
+  Findings reasons;
+  for (const std::string& fault : plan.faults) reasons.push_back({.message = fault});
+  if (prerequisite_refused_by) {
+    const Budget::Line& line = plan.budget.lines()[*prerequisite_refused_by];
+    const Kind* kind = find_kind(plan.prerequisite.object->resource);
     reasons.push_back(with_raise(
-        plan, *no_first,
+        plan, *prerequisite_refused_by,
         fmt::format("its new {} needs {}=1, and {}. Raise ", kind != nullptr ? kind->name : "ControllerRevision",
-                    line.key, say_free(line, plan.others[*no_first])),
+                    line.key, say_free(line, plan.others.lasting[*prerequisite_refused_by])),
         demands));
   }
   if (outcome.refusal) reasons.push_back(say_no_room(plan, *outcome.refusal, demands));
   return reasons;
 }
 
-Forecast::Finding say_why_stuck(const Plan& plan, const Course& course, const Walk& outcome,
-                                const std::vector<Demand>& demands) {
+Finding say_why_stuck(const Plan& plan, const PodChanges& changes, const PodsMade& outcome,
+                      const std::vector<Demand>& demands) {
   if (!outcome.refusal) return {};
-  const Walk::Refusal& refusal = *outcome.refusal;
+  const PodsMade::Refusal& refusal = *outcome.refusal;
   const Budget::Line& line = plan.budget.lines()[refusal.line];
   std::string fix = "Raise ";
   std::string caution;
@@ -140,7 +146,7 @@ Forecast::Finding say_why_stuck(const Plan& plan, const Course& course, const Wa
     caution = " Its strategy keeps old pods beside the new ones.";
   } else if (plan.workload.type != Type::stateful_set && !plan.workload.custom &&
              plan.workload.strategy.steps.empty()) {
-    const std::int64_t unavailable = least_unavailable(plan, course);
+    const std::int64_t unavailable = least_unavailable(plan, changes);
     fix = fmt::format("Set {}maxUnavailable: {} or raise ",
                       plan.workload.type == Type::daemon_set ? "maxSurge: 0 and " : "", unavailable);
     if (unavailable >= plan.wanted.pods) caution = " The first takes its last pod down.";
@@ -151,15 +157,15 @@ Forecast::Finding say_why_stuck(const Plan& plan, const Course& course, const Wa
                     demands, caution);
 }
 
-Forecast::Finding say_why_it_stops(const Plan& plan, std::size_t line, const std::vector<Demand>& demands) {
+Finding say_why_it_stops(const Plan& plan, std::size_t line, const std::vector<Demand>& demands) {
   const Budget::Line& limit = plan.budget.lines()[line];
   const bool is_job = plan.workload.type == Type::job;
-  const Quantity lasting = plan.others[line] - plan.of_jobs[line];
+  const Quantity lasting = plan.others.lasting[line] - plan.others.of_jobs[line];
   return with_raise(
       plan, line,
       fmt::format("{}, so {} {} need {}={}, and {}. {} or raise ",
-                  is_job ? "finished pods still count" : "finished Jobs are kept", plan.runs,
-                  is_job ? "completions" : "runs", limit.key, amount(limit, plan.leftovers[line]),
+                  is_job ? "finished pods still count" : "finished Jobs are kept", plan.leftovers.runs,
+                  is_job ? "completions" : "runs", limit.key, amount(limit, plan.leftovers.cost[line]),
                   say_free(limit, lasting), is_job ? "Lower completions" : "Lower successfulJobsHistoryLimit"),
       demands);
 }
@@ -169,22 +175,17 @@ std::vector<Demand> demands_for(const Plan& plan, const Amounts& need) {
   for (std::size_t line = 0; line < need.size(); ++line) {
     if (!plan.budget.lines()[line].quota || !need[line].is_positive()) continue;
     demands.push_back(plan.budget.demand(line, need[line]));
-    // No other rollout's room is to be added to it.
+    // The largest possible headroom keeps Raises from adding another rollout's.
     demands.back().headroom = need[line];
   }
   return demands;
 }
 
-Forecast::Finding finding_of(const Plan& plan, Severity severity, Rule rule, const std::string& head,
-                             Forecast::Finding reason) {
+Finding finding_of(const Plan& plan, Severity severity, Rule rule, const std::string& head, Finding reason) {
   reason.rule = rule;
   reason.severity = severity;
   reason.subject = Finding::Subject::of(plan.workload);
-  const std::string& remarks = rule == Rule::assumption ? std::string() : plan.model.remarks;
-  reason.before_raise.insert(0, head);
-  reason.after_raise += remarks;
-  reason.message =
-      reason.before_raise + (reason.raise.empty() ? reason.message : say_raise(reason.raise)) + reason.after_raise;
+  reason.message = head + reason.message + (rule == Rule::assumption ? "" : plan.model.remarks);
   return reason;
 }
 

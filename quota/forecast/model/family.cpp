@@ -79,7 +79,7 @@ Family::Family(const ClusterFacts& facts, const Workload& workload, bool templat
     add(member, nullptr, !template_changed && !is_outdated(as<Pod>(member)));
     if (const auto* child = as<Workload>(member)) children.push_back(child);
   }
-  // Argo may label the templates of its ReplicaSets, and an operator's are never its own.
+  // Revisions cannot be compared if Argo has labelled its ReplicaSets' templates, or an operator wrote the templates.
   const bool any_matches =
       std::any_of(children.begin(), children.end(), [&](auto* child) { return child->revision == workload.revision; });
   const bool revisions_tell =

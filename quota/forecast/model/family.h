@@ -12,21 +12,21 @@ namespace allot::forecasting {
 struct Family {
   struct Member {
     const Pod* pod;
-    const Workload* parent;  // The ReplicaSet or Job between them, if any.
+    const Workload* parent;  // The ReplicaSet or Job between the workload and the pod, if any.
     bool is_current;         // Of the workload's template.
   };
 
   std::vector<Member> pods;  // Without those that are terminating.
   std::vector<const Workload*> children;
   bool has_current_child = false;
-  std::size_t claims = 0;  // Those that it controls itself.
+  std::size_t claims = 0;  // How many claims the workload controls directly.
 
   // `template_changed` decides for a pod whose revision is not known.
   Family(const ClusterFacts& facts, const Workload& workload, bool template_changed);
 
   // The pod that was written last, or null.
   const Member* newest() const;
-  // An operator's kind whose StatefulSets or the like are forecast in its place.
+  // Whether this is an operator's kind whose StatefulSets or the like are forecast in its place.
   bool has_own_workloads() const;
 };
 

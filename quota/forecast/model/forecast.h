@@ -19,33 +19,9 @@ struct Plan;
 // Said of a Job that is short of room.
 inline constexpr std::string_view will_wait = "Pods will wait their turn. ";
 
-// As `check` reports a finding.
-enum class Severity { error, warning };
-
-// What a workload needs of one limit.
-struct Demand {
-  std::uint64_t line = 0;  // The same for every workload under that limit.
-  std::shared_ptr<const Quota> quota;
-  std::string key;
-  bool per_namespace = false;
-  Quantity hard;
-  Quantity need;      // The `hard` that would do, if nothing else were blocked.
-  Quantity unmet;     // What it wants for good, and does not get.
-  Quantity headroom;  // What it needs beyond that for a while.
-};
-
 // What a workload's controller will achieve.
 struct Forecast {
   enum class Rollout { none, completes, stuck };
-
-  // Its message has the container, the policy, the numbers and the fix.
-  struct Finding : allot::Finding {
-    Severity severity = Severity::error;
-    // If it advises a raise, the message is that between these two. The limit that binds comes first.
-    std::string before_raise;
-    std::vector<Demand> raise;
-    std::string after_raise;
-  };
 
   std::int64_t replicas = 0;  // How many pods it wants at once.
   std::int64_t fit = 0;       // How many of those there is room for, once pods of an older template are gone.
@@ -56,7 +32,7 @@ struct Forecast {
   ResourceList holds;            // What its stored pods and claims use now.
   ResourceList rollout_room;     // The least beyond `steady` with which the next rollout finishes.
   ResourceList autoscaler_room;  // What its autoscaler's maximum adds to `steady`.
-  std::vector<Finding> findings;
+  Findings findings;             // Each message has the container, the policy, the numbers and the fix.
   std::vector<Demand> demands;
   bool gets_a_turn = true;     // A Job has room for one pod once other Jobs have ended.
   bool nodes_unknown = false;  // A DaemonSet was taken as one pod.
@@ -66,6 +42,17 @@ struct Forecast {
   bool has(Rule rule) const;
   bool has_error() const;
 };
+
+// Who is told of a forecast.
+enum class Audience {
+  writer,  // The webhook warns whoever writes the workload.
+  check,
+  status,
+};
+
+// Removes the findings that would be noise to `audience`. `before` has the findings of the stored workload that the
+// forecast's workload replaces, since a risk that was there already is not told again.
+void leave_out_findings(Findings& findings, Audience audience, const Findings& before = {});
 
 // "none", "completes" or "stuck".
 constexpr std::string_view rollout_name(Forecast::Rollout rollout) {

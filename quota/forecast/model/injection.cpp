@@ -30,7 +30,7 @@ class Candidate {
     });
   }
 
-  // An annotation that is no amount removes it.
+  // Applies the annotations that size a container. An annotation that is no quantity removes the amount.
   Resources sized(const Injector& injector, Resources resources) const {
     bool is_first = true;
     for (const Injector::Sizing& sizing : injector.sizings) {
@@ -52,7 +52,8 @@ class Candidate {
   const Namespace* namespace_ = &absent_;
 };
 
-// Files that have no class of that kind say nothing of it, unless they have the PriorityClasses of a whole cluster.
+// Whether a class that the state lacks does not exist. Files with no class of that kind prove nothing, unless they
+// have a whole cluster's PriorityClasses.
 bool are_known(const State& state, std::string_view resource) {
   return state.is_complete(resource) &&
          (!state.in(resource, "").empty() ||

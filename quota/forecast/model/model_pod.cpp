@@ -26,7 +26,7 @@ using Type = Workload::Type;
 constexpr std::size_t max_faults = 20;
 constexpr std::size_t max_node_comparisons = 2'000'000;
 
-// Empty if they are not known, or if matching them would take too long.
+// Empty if the Nodes are not known, or if matching them would take too long.
 const Shelf& known_nodes(const State& state, const Placement& placement) {
   static const Shelf none;
   const Shelf& nodes = state.in(Node::resource_name, "");
@@ -201,7 +201,7 @@ ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const W
   model.missing_classes = sizing.missing_classes.size();
   pod.resource = Pod::resource_name;
   pod.ns = workload.ns;
-  pod.name = workload.name + "/";  // No stored claim can pass for one of its own.
+  pod.name = workload.name + "/";  // With a slash, no stored claim has the name of one of the pod's claims.
   describe_pod(spec, pod);
   model.remarks = say_injection(sizing, spec, *pod.footprint);
   add_device_claims(facts.state, spec, model);

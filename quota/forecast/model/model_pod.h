@@ -24,14 +24,14 @@ struct ModelPod {
   std::vector<Claim> ephemeral_claims;
   std::vector<LastingClaim> lasting_claims;
   std::vector<DeviceClaim> device_claims;
-  std::vector<std::string> faults;  // Why it could not start with any amount of room, each with its fix.
-  std::size_t missing_classes = 0;  // So many of them are that.
-  std::string remarks;              // How it differs from its template, and how allot knows. Sentences.
-  std::array<std::string, 4> unstated;
+  std::vector<std::string> faults;      // Why the pod could not start with any amount of room, each with its fix.
+  std::size_t missing_classes = 0;      // How many of the first `faults` name a class that does not exist.
+  std::string remarks;                  // Sentences on how the pod differs from its template, and how allot knows.
+  std::array<std::string, 4> unstated;  // As find_unstated gives it.
 
   // Of the pod and the claims that last as long as it does.
   Amounts cost(const Budget& budget) const;
-  // What is left of that once it has finished.
+  // What a finished pod and its claims still cost.
   Amounts cost_when_finished(const Budget& budget) const;
 };
 
@@ -42,8 +42,8 @@ ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const W
 struct Wanted {
   std::int64_t pods = 0;
   bool nodes_unknown = false;
-  std::string autoscaler;  // Its title.
-  bool raised = false;     // To the autoscaler's minimum.
+  std::string autoscaler;  // The autoscaler's title.
+  bool raised = false;     // `pods` was raised to the autoscaler's minimum.
   std::int64_t most = 0;   // The autoscaler's maximum, if that is more.
 };
 

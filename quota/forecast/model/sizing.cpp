@@ -25,7 +25,7 @@ Names switched_by_change(const State& state, const Workload* before, const PodTe
   return names;
 }
 
-// Stored pods come first: beside what they show, an Injector adds only what the change has switched.
+// If stored pods show sidecars, an Injector adds only the containers that the change has `switched`.
 void inject_the_rest(const State& state, const std::string& ns, const PodTemplate& pods, const Names& switched,
                      PodSpec& spec, Injection& injection) {
   Injection declared = inject_declared(state, ns, pods, spec);

@@ -50,9 +50,9 @@ class Planner {
   }
 
   void run(bool is_new, const std::vector<PodSet>& earlier_sets) {
-    const bool had_stand_ins = drop_stand_ins();
+    const bool was_assumed = drop_assumed_objects();
     take_pods();
-    need_first(is_new || had_stand_ins);
+    add_prerequisite(is_new || was_assumed);
     plan_.rolls = replaces_pods_ && wanted_ > 0 && (plan_.template_changed || !old_by_cost_.empty());
     plan_.faults = plan_.model.faults;
     // A full pool does not keep a DaemonSet off the other nodes.
@@ -60,9 +60,9 @@ class Planner {
       std::stable_partition(plan_.sets.begin(), plan_.sets.end(), [&](const PodSet& set) { return has_room(set); });
     for (const PodSet& set : plan_.sets) add_set(set, earlier_sets);
     if (workload_.custom)
-      add_groups(std::exchange(plan_.missing, {}).front());
+      add_groups(std::exchange(plan_.batches.missing, {}).front());
     else if (!plan_.model.lasting_claims.empty())
-      add_lasting_claims(std::exchange(plan_.missing, {}).front());
+      add_lasting_claims(std::exchange(plan_.batches.missing, {}).front());
     if (workload_.is_batch()) add_leftovers();
   }
 
@@ -71,7 +71,7 @@ class Planner {
   ObjectPtr share(const Object& object) const { return facts_.state.share(object.resource, object.ns, object.name); }
 
   bool has_room(const PodSet& set) const {
-    const Amounts need = plus(plus(plan_.budget.used(), plan_.holds, -1), set.cost, set.wanted);
+    const Amounts need = plus(plus(plan_.budget.used(), plan_.stored.usage, -1), set.cost, set.wanted);
     for (std::size_t line = 0; line < need.size(); ++line)
       if (set.cost[line].is_positive() && plan_.budget.exceeds(line, need)) return false;
     return true;
@@ -81,33 +81,34 @@ class Planner {
     std::int64_t old = 0;
     // The order in which old pods go is not known, and the small ones first is the worst case.
     for (const auto& [cost, count] : old_by_cost_[set.node]) {
-      plan_.old.push_back({count, cost});
+      plan_.batches.old.push_back({count, cost});
       old += count;
     }
     const bool admissible = plan_.model.faults.empty();
     const std::int64_t replaced = std::min(old, set.wanted - set.kept);
-    plan_.replacements.push_back({replaced, set.cost, admissible});
-    plan_.missing.push_back({set.wanted - set.kept - replaced, set.cost, admissible});
+    plan_.batches.replacements.push_back({replaced, set.cost, admissible});
+    plan_.batches.missing.push_back({set.wanted - set.kept - replaced, set.cost, admissible});
 
     // The old template has a head start: a Deployment even scales its old ReplicaSet to a new `replicas` first.
     if (!plan_.rolls || !plan_.earlier.admissible || workload_.type == Type::stateful_set || workload_.custom) return;
     for (const PodSet& earlier : earlier_sets) {
       if (earlier.pools != set.pools || earlier.wanted == 0) continue;
       const std::int64_t target = workload_.type == Type::daemon_set ? std::min(set.wanted, earlier.wanted) : wanted_;
-      plan_.old_to_come.push_back({std::max<std::int64_t>(0, target - old - set.kept), earlier.cost});
+      plan_.batches.old_to_come.push_back({std::max<std::int64_t>(0, target - old - set.kept), earlier.cost});
     }
   }
 
-  bool drop_stand_ins() {
-    bool had_first = false;
+  // Returns whether an earlier forecast assumed the workload's ControllerRevision.
+  bool drop_assumed_objects() {
+    bool had_revision = false;
     for (const auto resource :
          {Pod::resource_name, Claim::resource_name, DeviceClaim::resource_name, replica_sets, revisions_resource})
-      for_each_prefixed(stored(resource), stand_in_prefix(workload_), [&](const Object& stand_in) {
-        add_times(plan_.holds, plan_.budget.cost(stand_in), 1);
-        plan_.dropped.push_back(share(stand_in));
-        had_first = had_first || resource == revisions_resource;
+      for_each_prefixed(stored(resource), assumed_name_prefix(workload_), [&](const Object& assumed) {
+        add_times(plan_.stored.usage, plan_.budget.cost(assumed), 1);
+        plan_.stored.dropped.push_back(share(assumed));
+        had_revision = had_revision || resource == revisions_resource;
       });
-    return had_first;
+    return had_revision;
   }
 
   // The index among a StatefulSet's wanted ordinals that `name` ends in.
@@ -140,7 +141,7 @@ class Planner {
         if (as<DeviceClaim>(child) != nullptr && child->ns == pod.ns) parts.push_back(child);
     Amounts cost = plan_.budget.nothing();
     for (const Object* part : parts) add_times(cost, plan_.budget.cost(*part), 1);
-    add_times(plan_.holds, cost, 1);
+    add_times(plan_.stored.usage, cost, 1);
     const auto put_in = [&](std::vector<ObjectPtr>& list) {
       for (const Object* part : parts) list.push_back(share(*part));
     };
@@ -148,7 +149,7 @@ class Planner {
     bool stays = current || !replaces_pods_;
     const std::optional<std::size_t> place = set_of(facts_.state, policy_, plan_.sets, pod);
     PodSet& set = plan_.sets[place.value_or(0)];
-    // Which group a pod is of cannot be told.
+    // A stored pod does not show which of an operator's groups it belongs to, so all are planned anew.
     bool surplus = !place || workload_.type == Type::cron_job || !plan_.more_models.empty();
     if (workload_.type == Type::stateful_set) {
       const auto index = index_of(pod.name, workload_.name.size() + 1);
@@ -159,18 +160,18 @@ class Planner {
       }
     }
     if (surplus || (stays && set.kept == set.wanted)) {
-      put_in(plan_.dropped);
+      put_in(plan_.stored.dropped);
     } else if (stays) {
-      ++plan_.kept;
+      ++plan_.stored.kept;
       ++set.kept;
-      add_times(plan_.kept_cost, cost, 1);
+      add_times(plan_.stored.kept_cost, cost, 1);
     } else {
-      put_in(plan_.replaced);
+      put_in(plan_.stored.replaced);
       ++old_by_cost_[set.node][cost];
     }
   }
 
-  void need_first(bool is_new) {
+  void add_prerequisite(bool is_new) {
     std::string_view resource;
     if ((workload_.type == Type::deployment || workload_.type == Type::rollout) && !workload_.paused &&
         !family_.has_current_child)
@@ -182,10 +183,10 @@ class Planner {
         std::none_of(family_.children.begin(), family_.children.end(), is_running))
       resource = Workload::resource_of(Type::job);
     if (resource.empty()) return;
-    Object& first = plan_.first.emplace();
-    first.resource = resource;
-    first.ns = workload_.ns;
-    plan_.first_cost = plan_.budget.cost(first);
+    Object& object = plan_.prerequisite.object.emplace();
+    object.resource = resource;
+    object.ns = workload_.ns;
+    plan_.prerequisite.cost = plan_.budget.cost(object);
   }
 
   bool lacks_revision() const {
@@ -202,42 +203,44 @@ class Planner {
     const std::int64_t completions = workload_.completions.value_or(static_cast<std::int32_t>(wanted_));
     const Amounts pod = plan_.model.cost_when_finished(plan_.budget);
     if (workload_.type == Type::job) {
-      plan_.runs = completions - workload_.succeeded;
-      add_times(plan_.leftovers, pod, plan_.runs);
+      plan_.leftovers.runs = completions - workload_.succeeded;
+      add_times(plan_.leftovers.cost, pod, plan_.leftovers.runs);
       return;
     }
     Object job;
     job.resource = Workload::resource_of(Type::job);
     const auto has_succeeded = [](const Workload* one) { return one->finished && one->succeeded > 0; };
-    plan_.runs = std::max<std::int64_t>(
+    plan_.leftovers.runs = std::max<std::int64_t>(
         1, 1 + workload_.history - std::count_if(family_.children.begin(), family_.children.end(), has_succeeded));
-    add_times(plan_.leftovers, pod, plan_.runs * completions);
-    add_times(plan_.leftovers, plan_.budget.cost(job), plan_.runs - (plan_.first ? 0 : 1));
+    add_times(plan_.leftovers.cost, pod, plan_.leftovers.runs * completions);
+    add_times(plan_.leftovers.cost, plan_.budget.cost(job), plan_.leftovers.runs - (plan_.prerequisite.object ? 0 : 1));
   }
 
-  // An operator names its claims as it likes, so each pod that it has is taken to have its own.
+  // An operator names its claims as it likes, so each stored pod is taken to have its claims already.
   void add_groups(Batch missing) {
     const std::size_t each = std::max<std::size_t>(plan_.model.lasting_claims.size(), 1);
     const std::int64_t claimed = std::max(std::ssize(family_.pods), static_cast<std::int64_t>(family_.claims / each));
-    std::int64_t spare = claimed - plan_.kept - count_of(plan_.replacements);
-    const auto add = [&](const ModelPod& model, Batch batch) {
+    std::int64_t spare = claimed - plan_.stored.kept - count_of(plan_.batches.replacements);
+    const auto add = [&](std::size_t group, Batch batch) {
+      batch.group = group;
       const std::int64_t with_claims = std::clamp<std::int64_t>(spare, 0, batch.count);
       spare -= with_claims;
-      plan_.missing.push_back({with_claims, batch.cost, batch.admissible});
+      plan_.batches.missing.push_back({with_claims, batch.cost, batch.admissible, group});
       batch.count -= with_claims;
-      for (const ModelPod::LastingClaim& lasting : model.lasting_claims) {
+      batch.makes_claims = true;
+      for (const ModelPod::LastingClaim& lasting : plan_.model_of(group).lasting_claims) {
         add_times(batch.cost, plan_.budget.cost(lasting.claim), 1);
         if (batch.count > 0) plan_.faults.insert(plan_.faults.end(), lasting.faults.begin(), lasting.faults.end());
         batch.admissible = batch.admissible && lasting.faults.empty();
       }
-      plan_.missing.push_back(std::move(batch));
+      plan_.batches.missing.push_back(std::move(batch));
     };
-    add(plan_.model, std::move(missing));
+    add(0, std::move(missing));
     for (std::size_t index = 0; index < plan_.more_models.size(); ++index) {
       const ModelPod& model = plan_.more_models[index];
       const std::int64_t count = workload_.custom->more_groups[index].count;
       if (count > 0) plan_.faults.insert(plan_.faults.end(), model.faults.begin(), model.faults.end());
-      add(model, {count, model.cost(plan_.budget), model.faults.empty()});
+      add(index + 1, {count, model.cost(plan_.budget), model.faults.empty()});
       plan_.wanted.pods += count;
       plan_.sets.front().wanted += count;
       plan_.rolls = false;
@@ -257,11 +260,11 @@ class Planner {
       const Amounts cost = plan_.budget.cost(lasting.claim);
       const std::size_t is_faulty = lasting.faults.empty() ? 0 : 1;
       const std::string prefix = fmt::format("{}-{}-", lasting.claim.name, workload_.name);
-      std::vector<std::int64_t>& places = plan_.claimed.emplace_back();
+      std::vector<std::int64_t>& places = plan_.batches.claimed.emplace_back();
       for_each_prefixed(stored(Claim::resource_name), prefix, [&](const Object& claim) {
         const auto index = index_of(claim.name, prefix.size());
         if (!index) return;
-        add_times(plan_.own_claims, plan_.budget.cost(claim), 1);
+        add_times(plan_.stored.claims_cost, plan_.budget.cost(claim), 1);
         const auto next = std::lower_bound(occupied_.begin(), occupied_.end(), *index);
         if (next != occupied_.end() && *next == *index) return;
         places.push_back(*index - (next - occupied_.begin()));
@@ -275,17 +278,17 @@ class Planner {
       if (std::ssize(places) < bare.count)
         plan_.faults.insert(plan_.faults.end(), lasting.faults.begin(), lasting.faults.end());
     }
-    add_times(plan_.holds, plan_.own_claims, 1);
+    add_times(plan_.stored.usage, plan_.stored.claims_cost, 1);
 
     std::int64_t done = 0;
     for (const auto& [place, saving] : savings) {
       if (place >= bare.count) break;
-      plan_.missing.push_back({place - done, bare.cost, bare.admissible && faulty == 0});
-      plan_.missing.push_back({1, bare.cost, bare.admissible && faulty == saving.faulty});
-      add_times(plan_.missing.back().cost, saving.cost, -1);
+      plan_.batches.missing.push_back({place - done, bare.cost, bare.admissible && faulty == 0});
+      plan_.batches.missing.push_back({1, bare.cost, bare.admissible && faulty == saving.faulty});
+      add_times(plan_.batches.missing.back().cost, saving.cost, -1);
       done = place + 1;
     }
-    plan_.missing.push_back({bare.count - done, bare.cost, bare.admissible && faulty == 0});
+    plan_.batches.missing.push_back({bare.count - done, bare.cost, bare.admissible && faulty == 0});
   }
 
   const ClusterFacts& facts_;
@@ -301,46 +304,50 @@ class Planner {
 
 }  // namespace
 
-Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Workload& after, const Workload* before, bool gauges)
-    : workload(after), wanted(pods_wanted(facts, policy, after)), budget(facts, policy, after.ns) {
-  const bool is_change = before != nullptr && before != &after && before->pod_template;
-  template_changed = is_change && before->revision != after.revision;
+Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, Measure measure)
+    : workload(write.after), wanted(pods_wanted(facts, policy, workload)), budget(facts, policy, workload.ns) {
+  const Workload* before = write.before;
+  const bool is_update = write.is == Write::Is::update && before->pod_template;
+  template_changed = is_update && before->revision != workload.revision;
   const Family family(facts, workload, template_changed);
   model = make_model_pod(facts, policy, workload, *workload.pod_template, before, family);
   if (workload.custom)
     for (const PodGroup& group : workload.custom->more_groups)
       more_models.push_back(make_model_pod(facts, policy, workload, *group.pods, before, family));
-  if (gauges) add_gauges(model, budget);
-  for (const ModelPod& more : more_models)
-    if (gauges) add_gauges(more, budget);
+  if (measure == Measure::all_usage) {
+    add_gauges(model, budget);
+    for (const ModelPod& more : more_models) add_gauges(more, budget);
+  }
 
+  const Amounts nothing = budget.nothing();
+  others = {nothing, nothing, nothing, nothing, nothing};
+  stored = {nothing, nothing, nothing};
+  prerequisite.cost = leftovers.cost = earlier.cost = nothing;
   cost = model.cost(budget);
-  holds = own_claims = kept_cost = first_cost = leftovers = of_jobs = passing = pending = contested = budget.nothing();
   sets = pod_sets(facts, policy, budget, workload, model, {wanted.pods, cost});
-  earlier.cost = budget.nothing();
   std::vector<PodSet> earlier_sets;  // Of another template.
-  if (before == &after) {
-    earlier = {wanted.pods, cost, model.faults.empty()};
-  } else if (is_change) {
+  if (write.is == Write::Is::nothing) earlier = {wanted.pods, cost, model.faults.empty()};
+  if (is_update) {
     const ModelPod was = make_model_pod(facts, policy, *before, *before->pod_template, before, family);
     earlier = {pods_wanted(facts, {policy.limit_ranges, policy.standings}, *before).pods, was.cost(budget),
                was.faults.empty()};
     if (template_changed) earlier_sets = pod_sets(facts, policy, budget, *before, was, earlier);
   }
-  Planner(facts, policy, family, *this).run(before == nullptr, earlier_sets);
-  others = plus(budget.used(), holds, -1);
-  for (std::size_t line = 0; line < others.size(); ++line)
-    if (!budget.lines()[line].quota) others[line] = {};
+  Planner(facts, policy, family, *this).run(write.is == Write::Is::create, earlier_sets);
+  for (std::size_t line = 0; line < nothing.size(); ++line)
+    if (budget.lines()[line].quota) others.lasting[line] = budget.used()[line] - stored.usage[line];
 }
 
-Course Plan::settling() const {
-  Course course{plus(plus(others, own_claims), kept_cost), kept, {}, replacements};
-  course.arriving.insert(course.arriving.end(), missing.begin(), missing.end());
-  return course;
+PodChanges Plan::settling() const {
+  PodChanges changes{.staying = plus(plus(others.lasting, stored.claims_cost), stored.kept_cost),
+                     .kept = stored.kept,
+                     .arriving = batches.replacements};
+  changes.arriving.insert(changes.arriving.end(), batches.missing.begin(), batches.missing.end());
+  return changes;
 }
 
 Amounts Plan::usage_with(std::int64_t made) const {
-  return plus_all(plus(own_claims, kept_cost), first_of(settling().arriving, made));
+  return plus_all(plus(stored.claims_cost, stored.kept_cost), first_of(settling().arriving, made));
 }
 
 std::vector<Batch> Plan::all_pods() const {
@@ -349,23 +356,25 @@ std::vector<Batch> Plan::all_pods() const {
   return all;
 }
 
-Course Plan::rolling() const {
-  Course course = settling();
-  course.leaving = old;
-  std::rotate(course.arriving.begin(), course.arriving.begin() + std::ssize(sets), course.arriving.end());
-  return course;
+PodChanges Plan::rolling() const {
+  PodChanges changes = settling();
+  changes.leaving = batches.old;
+  std::rotate(changes.arriving.begin(), changes.arriving.begin() + std::ssize(sets), changes.arriving.end());
+  return changes;
 }
 
-Course Plan::recreating() const {
-  Course course = settling();
-  add_times(course.staying, kept_cost, -1);
-  course.kept = 0;
-  for (std::size_t place = 0; place < sets.size(); ++place) course.arriving[place].count += sets[place].kept;
-  return course;
+PodChanges Plan::recreating() const {
+  PodChanges changes = settling();
+  add_times(changes.staying, stored.kept_cost, -1);
+  changes.kept = 0;
+  for (std::size_t place = 0; place < sets.size(); ++place) changes.arriving[place].count += sets[place].kept;
+  return changes;
 }
 
-Course Plan::rolling_again() const { return {others, 0, all_pods(), all_pods()}; }
+PodChanges Plan::rolling_again() const { return {others.lasting, 0, all_pods(), all_pods()}; }
 
-std::string stand_in_prefix(const Workload& workload) { return fmt::format("{}/{}/", workload.kind(), workload.name); }
+std::string assumed_name_prefix(const Workload& workload) {
+  return fmt::format("{}/{}/", workload.kind(), workload.name);
+}
 
 }  // namespace allot::forecasting

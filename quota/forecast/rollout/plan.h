@@ -5,77 +5,111 @@
 #include <string>
 #include <vector>
 
+#include "quota/forecast/rollout/pod_changes.h"
 #include "quota/forecast/rollout/pod_sets.h"
-#include "quota/forecast/rollout/walk.h"
 
 namespace allot::forecasting {
 
+// The write to a workload that a plan is for.
+struct Write {
+  enum class Is { create, update, nothing };
+
+  static Write of(const Workload& written, const Workload* stored) {
+    return {stored != nullptr ? Is::update : Is::create, written, stored};
+  }
+  // The stored workload stays as it is.
+  static Write none(const Workload& stored) { return {Is::nothing, stored, &stored}; }
+
+  Is is;
+  const Workload& after;
+  const Workload* before;  // The version that made the stored pods. Null for a create.
+};
+
+// What the quotas' other users use. OtherWorkloads fills in all but `lasting`.
+struct OthersUsage {
+  Amounts lasting;    // What they will use for good.
+  Amounts pending;    // The part of `lasting` that is yet to be made.
+  Amounts contested;  // The part of `lasting` that they do not hold all along, so a quick rollout may use it first.
+  Amounts of_jobs;    // Held by the pods of Jobs. It is part of `lasting` only in the plan of a Job or CronJob.
+  Amounts passing;    // Held, beyond `lasting`, by terminating pods and by the old pods of rollouts.
+};
+
+// The workload's own stored pods and claims.
+struct StoredPods {
+  Amounts usage;        // Of all of them.
+  Amounts claims_cost;  // Of the claims of a StatefulSet's ordinals.
+  Amounts kept_cost;    // Of the pods that stay.
+  std::int64_t kept = 0;
+  std::vector<ObjectPtr> dropped;   // Surplus pods and the assumed objects of an earlier forecast, which go at once.
+  std::vector<ObjectPtr> replaced;  // Pods of an older template, with their claims.
+};
+
+// The pods that go and come.
+struct Batches {
+  std::vector<Batch> old;           // The pods to replace.
+  std::vector<Batch> old_to_come;   // The pods that the old template would add if it had the room.
+  std::vector<Batch> replacements;  // For `old`, a batch for each set.
+  std::vector<Batch> missing;       // The other pods to make.
+  // For each lasting claim of a StatefulSet, the sorted places in `missing` whose claim is stored already.
+  std::vector<std::vector<std::int64_t>> claimed;
+};
+
+// A ReplicaSet, a Job or a ControllerRevision that must be made before any pod.
+struct Prerequisite {
+  std::optional<Object> object;
+  Amounts cost;
+};
+
+// Pods and Jobs that will finish and will not be deleted.
+struct Leftovers {
+  Amounts cost;
+  std::int64_t runs = 0;  // How many completions of a Job, or runs of a CronJob, leave them.
+};
+
+// With all_usage, the budget also has a line for each thing that the workload uses, whether or not a quota limits it.
+enum class Measure { quota_keys, all_usage };
+
 // A workload's pods, sorted into those that stay, go and come, with their costs.
 struct Plan {
-  // `before` is the version that `after` replaces, or null. With `gauges`, the budget also measures all that it uses.
-  Plan(const ClusterFacts& facts, const Policy& policy, const Workload& after, const Workload* before,
-       bool gauges = false);
+  Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, Measure measure = Measure::quota_keys);
 
-  // The end state: old pods go first.
-  Course settling() const;
-  // The way there: a StatefulSet fills its gaps before it replaces any pod.
-  Course rolling() const;
-  // The same if every pod were lost.
-  Course recreating() const;
-  // From the end state, to pods of the same size.
-  Course rolling_again() const;
+  // To the end state, if all old pods go first.
+  PodChanges settling() const;
+  // To the end state, by a rollout. A StatefulSet fills its gaps before it replaces any pod.
+  PodChanges rolling() const;
+  // To the end state, if every pod were lost.
+  PodChanges recreating() const;
+  // From the end state, by a rollout to pods of the same size.
+  PodChanges rolling_again() const;
 
-  // What it uses for good if its first `made` arrivals are made.
+  // What the workload uses for good if the first `made` of its new pods are made.
   Amounts usage_with(std::int64_t made) const;
   std::vector<Batch> all_pods() const;
+  const ModelPod& model_of(std::size_t group) const { return group == 0 ? model : more_models[group - 1]; }
 
   const Workload workload;
   Wanted wanted;
   Budget budget;
   ModelPod model;
-  Amounts cost;  // Of one pod and the claims that last as long.
-  // In the order in which their pods are made and replaced. If there are several, `missing` has a batch for each.
+  std::vector<ModelPod> more_models;  // For each further group of pods of an operator's kind.
+  Amounts cost;                       // Of one pod and the claims that last as long.
+  // In the order in which their pods are made and replaced. If there are several, each has a batch of missing pods.
   std::vector<PodSet> sets;
+  std::vector<std::string> faults;  // The model pod's, and those of claims that are still to be made.
 
-  Batch earlier;  // What `before` wanted.
+  Batch earlier;  // The pods that the version before the write wanted.
   bool template_changed = false;
   bool rolls = false;  // Pods of another template are to be replaced.
 
-  // What the rest of the quotas' users use for good, and what they use beyond that: see Traffic.
-  Amounts others;
-  Amounts of_jobs;
-  Amounts passing;
-  Amounts pending;    // The part of `others` that is yet to be made.
-  Amounts contested;  // The part that they do not hold all along, so that a quick rollout may use it first.
-
-  Amounts holds;       // What its stored objects use now.
-  Amounts assumed;     // What they use once it is brought to rest. Empty until then.
-  Amounts own_claims;  // The stored claims of a StatefulSet's ordinals.
-  Amounts kept_cost;   // Of the pods that stay.
-  std::int64_t kept = 0;
-  std::vector<Batch> old;           // The pods to replace.
-  std::vector<Batch> old_to_come;   // Those that the old template would add if it had the room.
-  std::vector<Batch> replacements;  // For `old`, a batch for each set.
-  std::vector<Batch> missing;       // The rest.
-
-  std::vector<std::string> faults;  // The replica's, and those of claims that are still to be made.
-  // A ReplicaSet, a Job or a ControllerRevision that must be made before any pod, and its cost.
-  std::optional<Object> first;
-  Amounts first_cost;
-
-  // Pods and Jobs that have finished and are not deleted: the cost of all that are still to come, and how many runs or
-  // completions that is.
-  Amounts leftovers;
-  std::int64_t runs = 0;
-
-  // For each lasting claim, the places in `missing` that have it already, in order.
-  std::vector<std::vector<std::int64_t>> claimed;
-  std::vector<ModelPod> more_models;  // For each further entry of `missing`, of an operator's kind.
-  std::vector<ObjectPtr> dropped;     // Surplus pods and earlier stand-ins, which go at once.
-  std::vector<ObjectPtr> replaced;    // The objects in `old`.
+  OthersUsage others;
+  StoredPods stored;
+  Batches batches;
+  Prerequisite prerequisite;
+  Leftovers leftovers;
+  Amounts assumed_usage;  // What the state shows the workload to use after Forecaster::assume. Empty until then.
 };
 
-// No real object has a slash in its name.
-std::string stand_in_prefix(const Workload& workload);
+// How the names of a workload's assumed objects start. No real object has a slash in its name.
+std::string assumed_name_prefix(const Workload& workload);
 
 }  // namespace allot::forecasting

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "quota/forecast/model/model_pod.h"
-#include "quota/forecast/rollout/walk.h"
+#include "quota/forecast/rollout/pod_changes.h"
 
 namespace allot::forecasting {
 

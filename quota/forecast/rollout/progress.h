@@ -4,7 +4,7 @@
 
 namespace allot::forecasting {
 
-// How far a plan gets if others use `extra` more than it says.
+// How far a plan gets if the quotas' other users use `extra` more than the plan says.
 class Progress {
  public:
   explicit Progress(const Plan& plan) : Progress(plan, plan.budget.nothing()) {}
@@ -15,27 +15,27 @@ class Progress {
 
   // What the workload then uses. A rollout that is stuck keeps what it has taken, and gives nothing back.
   Amounts achieved() const;
-  // How much of that it does not hold all the way there.
+  // The part of `achieved` that the workload does not hold throughout its rollout.
   Amounts contested() const;
-  // Whether its stored pods stay as they are when it is brought to rest.
+  // Whether Forecaster::assume leaves the stored pods as they are.
   bool leaves_pods_alone() const;
-  // For each limit under which it uses anything.
+  // For each limit under which the workload uses anything.
   std::vector<Demand> demands() const;
 
-  std::optional<std::size_t> no_first;  // The line that refuses what must be made before any pod.
-  Course course;                        // Of the rollout.
-  Walk settled;
-  Walk rolled;   // The same, if the plan does not roll.
-  Amounts need;  // The `hard` with which all of it completes.
+  std::optional<std::size_t> prerequisite_refused_by;  // A line of the budget.
+  PodChanges changes;                                  // Of the rollout.
+  PodsMade settled;                                    // If all old pods went first.
+  PodsMade rolled;                                     // By the rollout. It equals `settled` if the plan does not roll.
+  Amounts need;                                        // The `hard` with which both complete.
 
  private:
   const Plan& plan_;
   Amounts others_;
 };
 
-// The rollout of `course`, as the workload's controller goes about it.
-Walk roll(const Plan& plan, const Course& course);
-// The most that it holds on the way, with the full surge.
-Amounts peak_of(const Plan& plan, const Course& course);
+// The rollout of `changes`, as the workload's controller goes about it.
+PodsMade roll(const Plan& plan, const PodChanges& changes);
+// The most that the workload holds on the way, with the full surge.
+Amounts peak_of(const Plan& plan, const PodChanges& changes);
 
 }  // namespace allot::forecasting

@@ -26,23 +26,22 @@ void store_finished(State& state, const Outcome& outcome) {
   finished->finished = true;
   state.put(std::move(finished));
   Pod pods = outcome.forecast->plan->model.pod;
-  pods.name = forecasting::stand_in_prefix(*job);
-  pods.copies = static_cast<std::int32_t>(outcome.forecast->plan->runs);
+  pods.name = forecasting::assumed_name_prefix(*job);
+  pods.copies = static_cast<std::int32_t>(outcome.forecast->plan->leftovers.runs);
   if (!outcome.has_error()) put_pod(std::move(pods));
 }
 
 // Helm waits for it, so it may wait only for what ends.
 void judge_waits(Forecast& forecast, const Hook& hook) {
   std::erase_if(forecast.findings,
-                [&](const Forecast::Finding& one) { return one.rule == Rule::pods_wait && forecast.gets_a_turn; });
-  for (Forecast::Finding& finding : forecast.findings) {
+                [&](const Finding& one) { return one.rule == Rule::pods_wait && forecast.gets_a_turn; });
+  for (Finding& finding : forecast.findings) {
     if (finding.rule != Rule::pods_wait && finding.rule != Rule::pods_do_not_fit) continue;
     finding.rule = Rule::hook_does_not_fit;
     finding.severity = Severity::error;
-    for (std::string* text : {&finding.before_raise, &finding.message}) {
-      if (const std::size_t at = text->find(will_wait); at != std::string::npos) text->erase(at, will_wait.size());
-      text->insert(0, "Helm would wait in vain for this " + join(hook.events, ",") + " hook: ");
-    }
+    std::string& text = finding.message;
+    if (const std::size_t at = text.find(will_wait); at != std::string::npos) text.erase(at, will_wait.size());
+    text.insert(0, "Helm would wait in vain for this " + join(hook.events, ",") + " hook: ");
   }
 }
 
@@ -50,7 +49,7 @@ void soften(Outcome& outcome) {
   for (Finding& error : outcome.errors) error.message.insert(0, "`helm test` would fail: ");
   append(outcome.warnings, std::exchange(outcome.errors, {}));
   if (outcome.forecast)
-    for (Forecast::Finding& finding : outcome.forecast->findings) outcome.warnings.push_back(std::move(finding));
+    for (Finding& finding : outcome.forecast->findings) outcome.warnings.push_back(std::move(finding));
   outcome.forecast.reset();
 }
 

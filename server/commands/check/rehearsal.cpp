@@ -45,7 +45,7 @@ class Rehearsal {
       forecaster_.emplace(judge_.facts);
     apply_the_rest();
     for (Outcome& outcome : outcomes_)
-      if (outcome.forecast && !outcome.entry->hook) forecaster_->look_again(*outcome.forecast);
+      if (outcome.forecast && !outcome.entry->hook) forecaster_->reassess(*outcome.forecast);
     release_.remove_leavers(judge_.state);
     run_hooks_of(Hook::Phase::after);
     // They give their room back, so nothing else goes short for them.
@@ -66,7 +66,7 @@ class Rehearsal {
     for (const auto& [resource, ns, name] : own_workloads_)
       if (const auto* stored = as<Workload>(judge_.state.find(resource, ns, name))) {
         if (!before) before.emplace(judge_.facts);
-        if (before->forecast(*stored).has(Rule::next_rollout)) could_not_roll_.insert({resource, ns, name});
+        findings_before_[{resource, ns, name}] = before->forecast(*stored).findings;
       }
   }
 
@@ -76,8 +76,7 @@ class Rehearsal {
       const Finding::Subject own = Finding::Subject::of(*outcome.object);
       std::erase_if(outcome.warnings,
                     [&](const Finding& one) { return one.subject != own && own_workloads_.contains(one.subject); });
-      if (outcome.forecast && could_not_roll_.contains(own))
-        std::erase_if(outcome.forecast->findings, [](const Finding& one) { return one.rule == Rule::next_rollout; });
+      if (outcome.forecast) leave_out_findings(outcome.forecast->findings, Audience::check, findings_before_[own]);
     }
   }
 
@@ -193,7 +192,7 @@ class Rehearsal {
         for (Demand& demand : forecaster_->demands_of(*outcome.object)) demands.push_back(std::move(demand));
       raises.add(demands);
       if (outcome.forecast)
-        for (const Forecast::Finding& finding : outcome.forecast->findings)
+        for (const Finding& finding : outcome.forecast->findings)
           if (finding.severity == Severity::error)
             unmet.insert(unmet.end(), finding.raise.begin(), finding.raise.end());
       if (outcome.has_error()) unmet.insert(unmet.end(), demands.begin(), demands.end());
@@ -213,7 +212,7 @@ class Rehearsal {
   std::vector<Outcome*> short_;
   std::map<const Entry*, Findings> first_errors_;
   std::set<Finding::Subject> own_workloads_;
-  std::set<Finding::Subject> could_not_roll_;
+  std::map<Finding::Subject, Findings> findings_before_;
   std::optional<Forecaster> forecaster_;
   Rehearsed result_;
   std::deque<Outcome>& outcomes_ = result_.outcomes;

@@ -78,7 +78,7 @@ void remove_with_dependents(State& state, const Owners& owners, const Finding::S
     if (!uids.empty())
       for (const ObjectPtr& pod : pods)
         if (uids.contains(pod->owner) && !seen.contains(pod.get())) family.push_back(pod);
-    const std::string prefix = forecasting::stand_in_prefix(*workload);
+    const std::string prefix = forecasting::assumed_name_prefix(*workload);
     for (auto at = pods.lower_bound(prefix); at != pods.end() && (*at)->name.starts_with(prefix); ++at)
       family.push_back(*at);
   }

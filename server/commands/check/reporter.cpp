@@ -62,7 +62,7 @@ void Reporter::add_outcome(const Outcome& outcome) {
   };
   for (const Finding& error : outcome.errors) add_one(Severity::error, error);
   if (const auto& forecast = outcome.forecast) {
-    for (const Forecast::Finding& finding : forecast->findings) {
+    for (const Finding& finding : forecast->findings) {
       if (finding.rule == Rule::assumption && !options_.strict)
         unsized_daemons_.push_back(qualified_name(own.ns, own.name));
       else if (!entry.is_refused())

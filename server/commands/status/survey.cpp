@@ -188,7 +188,7 @@ void add_workloads(const Judge& judge, const LoadedSource& loaded, const std::se
       raises.widen(forecast);
       Overview::Blocked entry{std::string(stored.workload->kind()), ns, stored.workload->name, forecast.replicas,
                               forecast.fit};
-      for (Forecast::Finding& finding : forecast.findings) entry.reasons.push_back(std::move(finding.message));
+      for (Finding& finding : forecast.findings) entry.reasons.push_back(std::move(finding.message));
       (stored.is_blocked() ? overview.blocked : overview.at_risk).push_back(std::move(entry));
     }
   }

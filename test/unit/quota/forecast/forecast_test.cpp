@@ -5,7 +5,7 @@
 #include "admission/kinds/workloads/scale.h"
 #include "quota/forecast/cluster.h"
 #include "quota/forecast/handler.h"
-#include "quota/forecast/rollout/walk.h"
+#include "quota/forecast/rollout/pod_changes.h"
 
 namespace allot::forecast_tests {
 
@@ -178,25 +178,25 @@ TEST_CASE("walking in batches equals walking pod by pod", "[forecast]") {
   Cluster cluster(quota("pods: 30"));
   const Budget budget(cluster.facts, stored_policy(cluster.facts, "web"), "web");
   for (int round = 0; round < 2000; ++round) {
-    Course course{{Quantity(below(10))}, below(3)};
+    PodChanges changes{{Quantity(below(10))}, below(3)};
     std::vector<Quantity> old;
     std::vector<Quantity> fresh;
-    for (auto [batches, pods] : {std::pair(&course.leaving, &old), std::pair(&course.arriving, &fresh)})
+    for (auto [batches, pods] : {std::pair(&changes.leaving, &old), std::pair(&changes.arriving, &fresh)})
       for (int index = 0; index < 3; ++index) {
         batches->push_back({below(4), {Quantity(below(7))}});
         pods->insert(pods->end(), batches->back().count, batches->back().cost[0]);
       }
     const std::int64_t ceiling = below(14);
-    Quantity used = std::accumulate(old.begin(), old.end(), course.staying[0]);
+    Quantity used = std::accumulate(old.begin(), old.end(), changes.staying[0]);
     Quantity need;
     std::int64_t made = std::ssize(fresh);
     for (std::int64_t index = 0; index < std::ssize(fresh); ++index) {
-      for (; !old.empty() && course.kept + index + std::ssize(old) >= ceiling; old.erase(old.begin())) used -= old[0];
+      for (; !old.empty() && changes.kept + index + std::ssize(old) >= ceiling; old.erase(old.begin())) used -= old[0];
       used += fresh[index];
       if (fresh[index].is_positive()) need = std::max(need, used);
       if (need > Quantity(30)) made = std::min(made, index);
     }
-    const Walk outcome = walk(budget, course, ceiling);
+    const PodsMade outcome = make_pods(budget, changes, ceiling);
     REQUIRE(outcome.made == made);
     REQUIRE(outcome.need[0].to_string() == need.to_string());
   }

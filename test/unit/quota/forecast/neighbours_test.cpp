@@ -236,4 +236,13 @@ TEST_CASE("a tenant's largest devices and autoscalers stay within its budget, an
   CHECK(as<Autoscaler>(autoscaler)->target_kind.size() + as<Autoscaler>(autoscaler)->target_name.size() < 512);
 }
 
+TEST_CASE("a review says how many unsettled workloads it left out, and the commands leave out none") {
+  Text state = quota("pods: 300");
+  for (int index = 0; index < 300; ++index) state += workload("Deployment", "", app(), fmt::format("other-{}", index));
+  CHECK(Cluster(state).answer(deployment(1)) ==
+        "web/api: this forecast leaves out the pods still to come of 44 of the namespace's workloads, which are too "
+        "many or too large for one review. `allot status` counts them.");
+  CHECK(Cluster(state).apply(deployment(1)).fit == 0);
+}
+
 }  // namespace allot::forecast_tests::neighbours

@@ -1,14 +1,14 @@
-#include "quota/forecast/rollout/walk.h"
+#include "quota/forecast/rollout/pod_changes.h"
 
 #include <algorithm>
 
 namespace allot::forecasting {
 namespace {
 
-class Walker {
+class PodMaker {
  public:
-  Walker(const Budget& budget, const Course& course, std::int64_t ceiling)
-      : budget_(budget), leaving_(course.leaving), ceiling_(ceiling), used_(course.staying), pods_(course.kept) {
+  PodMaker(const Budget& budget, const PodChanges& changes, std::int64_t ceiling)
+      : budget_(budget), leaving_(changes.leaving), ceiling_(ceiling), used_(changes.staying), pods_(changes.kept) {
     outcome_.need = budget.nothing();
     std::erase_if(leaving_, [](const Batch& batch) { return batch.count == 0; });
     std::reverse(leaving_.begin(), leaving_.end());
@@ -31,7 +31,7 @@ class Walker {
     }
   }
 
-  Walk finish() { return std::move(outcome_); }
+  PodsMade finish() { return std::move(outcome_); }
 
  private:
   void release(std::int64_t count) {
@@ -69,7 +69,7 @@ class Walker {
   std::int64_t ceiling_;
   Amounts used_;
   std::int64_t pods_;
-  Walk outcome_;
+  PodsMade outcome_;
 };
 
 std::int64_t resolve(PodCount count, std::int64_t replicas, bool round_up) {
@@ -97,10 +97,10 @@ Amounts plus_all(Amounts sum, const std::vector<Batch>& batches) {
   return sum;
 }
 
-Walk walk(const Budget& budget, const Course& course, std::int64_t ceiling) {
-  Walker walker(budget, course, ceiling);
-  for (const Batch& batch : course.arriving) walker.arrive(batch);
-  return walker.finish();
+PodsMade make_pods(const Budget& budget, const PodChanges& changes, std::int64_t ceiling) {
+  PodMaker maker(budget, changes, ceiling);
+  for (const Batch& batch : changes.arriving) maker.arrive(batch);
+  return maker.finish();
 }
 
 Leeway leeway_of(const Workload& workload, std::int64_t replicas) {

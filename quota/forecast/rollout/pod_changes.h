@@ -13,6 +13,9 @@ struct Batch {
   std::int64_t count = 0;
   Amounts cost;
   bool admissible = true;  // False if something other than room refuses them.
+  // Only for an operator's kind: the group that the pods belong to, and whether `cost` has their lasting claims.
+  std::size_t group = 0;
+  bool makes_claims = false;
 };
 
 // The first `count` pods of these.
@@ -20,15 +23,16 @@ std::vector<Batch> first_of(std::vector<Batch> batches, std::int64_t count);
 std::int64_t count_of(const std::vector<Batch>& batches);
 Amounts plus_all(Amounts sum, const std::vector<Batch>& batches);
 
-// What a controller sets out to do.
-struct Course {
+// The pods that a controller sets out to remove and to make.
+struct PodChanges {
   Amounts staying;              // All usage but that of `leaving`.
-  std::int64_t kept = 0;        // Its pods in `staying`.
+  std::int64_t kept = 0;        // How many of the workload's pods `staying` counts.
   std::vector<Batch> leaving;   // In the order in which they go.
-  std::vector<Batch> arriving;  // In the order in which they are made. The first refusal ends it.
+  std::vector<Batch> arriving;  // In the order in which they are made. None is made after a refusal.
 };
 
-struct Walk {
+// How far a controller gets with its PodChanges.
+struct PodsMade {
   // The first pod that a quota refuses.
   struct Refusal {
     std::size_t line = 0;
@@ -39,13 +43,13 @@ struct Walk {
   std::int64_t made = 0;
   bool complete = true;
   std::optional<Refusal> refusal;
-  bool at_stage = false;  // Of an Argo Rollout, which no maxUnavailable would help.
+  bool at_stage = false;  // It stops at a stage of an Argo Rollout, where no maxUnavailable would help.
   Amounts need;           // The `hard` with which no pod would be refused.
 };
 
-// Makes the pods one by one. Before each, old pods go until it will be at most the `ceiling`th, or none is left.
+// Makes the pods one by one. Before each, old pods go until fewer than `ceiling` pods exist, or no old pod is left.
 // The work depends on the number of batches, not of pods.
-Walk walk(const Budget& budget, const Course& course, std::int64_t ceiling);
+PodsMade make_pods(const Budget& budget, const PodChanges& changes, std::int64_t ceiling = 0);
 
 // How far a rolling update may stray from `replicas`.
 struct Leeway {
