@@ -8,6 +8,8 @@
 #include <array>
 #include <boost/algorithm/string/case_conv.hpp>
 
+#include "admission/base/invisible.h"
+
 namespace allot {
 namespace {
 
@@ -54,7 +56,16 @@ std::string printable(std::string_view text, std::size_t max_bytes) {
   return out;
 }
 
-std::string in_quotes(std::string_view text) { return fmt::format("\"{}\"", printable(text, 100)); }
+std::string in_quotes(std::string_view text) {
+  const std::string line = printable(text, 100);
+  std::string quoted = "\"";
+  for (std::string_view rest = line; !rest.empty();) {
+    const Character character = take_character(rest);
+    quoted +=
+        invisible_name(character).empty() ? std::string(character.bytes) : fmt::format("\\u{:04x}", character.code);
+  }
+  return quoted + '"';
+}
 
 void append_json_string(std::string& out, std::string_view text) {
   out += '"';

@@ -143,7 +143,9 @@ void Document::drop_overridden() {
 }
 
 std::string_view Document::outer_text(std::string_view key) const {
-  for (std::size_t index = 0; index + 1 < stack_.size(); index += 2)
+  if (open_.empty() || !open_.front().is_object) return {};
+  const std::size_t end = open_.size() > 1 ? open_[1].start : stack_.size();
+  for (std::size_t index = 0; index + 1 < end; index += 2)
     if (view(stack_[index]) == key && stack_[index + 1].IsString()) return view(stack_[index + 1]);
   return {};
 }

@@ -27,11 +27,35 @@ struct Manifest {
   std::string_view group() const;
 };
 
+// A fault in a file. `what()` is "file:line: cause".
+class BadFile : public BadInput {
+ public:
+  enum class Kind {
+    broken_manifest,
+    no_manifest,  // Nothing shows that the text was meant as one.
+    not_text,     // Such as an encrypted file.
+  };
+
+  BadFile(std::string_view file, std::size_t line, std::string cause, Kind kind = Kind::broken_manifest);
+
+  std::size_t line() const { return line_; }
+  const std::string& cause() const { return cause_; }
+  Kind kind() const { return kind_; }
+
+ private:
+  std::size_t line_;
+  std::string cause_;
+  Kind kind_;
+};
+
+using FaultVisitor = std::function<void(const BadFile&)>;
 using ManifestVisitor = std::function<void(const Manifest&)>;
 
 // Visits each object of a stream of YAML or JSON documents, with Lists opened, and holds only one at a time.
-// Any BadInput, the visitor's too, leaves as "file:line: cause".
-void read_manifests(ByteSource bytes, std::string_view file, const ManifestVisitor& visit);
+// Any BadInput, the visitor's too, becomes a BadFile. With `on_fault` each goes there, and reading goes on unless the
+// syntax is broken. Otherwise the first is thrown.
+void read_manifests(ByteSource bytes, std::string_view file, const ManifestVisitor& visit,
+                    const FaultVisitor& on_fault = {});
 
 // The same for a stream of exactly one document, of any shape.
 void read_document(ByteSource bytes, std::string_view file, const std::function<void(const Field&)>& read);

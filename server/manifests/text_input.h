@@ -1,16 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
 #include <functional>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace allot {
-
-inline constexpr std::string_view utf8_byte_order_mark = "\uFEFF";
 
 // Fills the buffer, or as much of it as there is left, and returns how much that is.
 using ByteSource = std::function<std::size_t(std::span<char> buffer)>;
@@ -18,26 +14,18 @@ using ByteSource = std::function<std::size_t(std::span<char> buffer)>;
 // `bytes` must outlive the result.
 ByteSource bytes_of(std::string_view bytes);
 
-// A window on a file as UTF-8 with "\n" for each line end, however it was saved. Throws BadLine.
+// A window on the bytes of a file, which counts the lines that have passed. It is also a RapidJSON stream. Throws
+// BadLine past a limit.
 class TextInput {
  public:
   explicit TextInput(ByteSource source);
-  ~TextInput();
 
   // What comes next: at least `wanted` bytes, unless the text ends first.
-  std::string_view peek(std::size_t wanted = 1) {
-    while (text_.size() - at_ < wanted && !ended_) refill();
-    return std::string_view(text_).substr(at_);
-  }
-  void skip(std::size_t bytes) { at_ += bytes; }
+  std::string_view peek(std::size_t wanted = 1);
+  bool at_end() const { return at_ == window_.size(); }
 
   // The line of the next byte, from 1.
-  std::size_t line();
-
-  // `helm template` names each document's template in a comment. A parser notes each that it passes, and
-  // `take_template` gives the last before a line, once.
-  void note_template(std::string path);
-  std::string take_template(std::size_t before_line);
+  std::size_t line() const { return line_; }
 
   // A parser calls this for each value that it yields, so that an endless one is refused.
   void note_progress(std::size_t line) {
@@ -45,23 +33,31 @@ class TextInput {
     line_at_progress_ = line;
   }
 
+  // NOLINTBEGIN(readability-identifier-naming): RapidJSON names these.
+  using Ch = char;
+  char Peek() const { return window_[at_]; }
+  char Take() {
+    const char taken = Peek();
+    if (!at_end() && ++at_ == window_.size()) refill();
+    if (taken == '\n' || (taken == '\r' && Peek() != '\n')) ++line_;
+    return taken;
+  }
+  static std::size_t Tell() { return 0; }
+  static char* PutBegin() { return nullptr; }
+  static void Put(char /*byte*/) {}
+  static std::size_t PutEnd(char* /*begin*/) { return 0; }
+  // NOLINTEND(readability-identifier-naming)
+
  private:
-  class Decoder;
-
   void refill();
-  void append(std::string_view utf8);
-  [[noreturn]] void fail_at_end(const std::string& cause);
 
-  std::unique_ptr<Decoder> decoder_;
-  std::deque<std::pair<std::size_t, std::string>> templates_;
-  std::string text_;
+  ByteSource source_;
+  std::string window_;
   std::size_t at_ = 0;
-  std::size_t counted_ = 0;  // `line_` is the line of this offset.
   std::size_t line_ = 1;
   std::size_t bytes_ = 0;
   std::size_t bytes_at_progress_ = 0;
   std::size_t line_at_progress_ = 1;
-  bool after_return_ = false;
   bool ended_ = false;
 };
 

@@ -6,10 +6,11 @@
 #include <exception>
 #include <memory>
 #include <new>
+#include <utility>
 
+#include "server/manifests/limits.h"
 #include "server/manifests/scalars.h"
 #include "server/manifests/yaml_nodes.h"
-#include "server/manifests/yaml_text.h"
 
 // kubectl's YAML parser is a translation of libyaml, so the two agree on what a text means.
 namespace allot {
@@ -19,11 +20,10 @@ using Type = Event::Type;
 
 std::string_view view(const void* text) { return text != nullptr ? static_cast<const char*>(text) : ""; }
 
-Event type_scalar(const yaml_event_t& event, std::string& storage) {
+Event type_scalar(const yaml_event_t& event) {
   constexpr std::string_view standard = "tag:yaml.org,2002:";
   const auto& scalar = event.data.scalar;
-  const std::string_view text =
-      YamlText::restore({reinterpret_cast<const char*>(scalar.value), scalar.length}, storage);
+  const std::string_view text(reinterpret_cast<const char*>(scalar.value), scalar.length);
   const std::string_view tag = view(scalar.tag);
   const std::string_view type = tag.starts_with(standard) ? tag.substr(standard.size()) : "";
   const bool plain = tag.empty() && scalar.style == YAML_PLAIN_SCALAR_STYLE;
@@ -34,10 +34,9 @@ Event type_scalar(const yaml_event_t& event, std::string& storage) {
 
 class Reader {
  public:
-  Reader(TextInput& input, const EventSink& sink)
-      : input_(input), text_(input), nodes_(sink), first_line_(input.line()) {
+  Reader(TextInput& input, LineNotes& notes, const EventSink& sink)
+      : input_(input), notes_(notes), nodes_(sink), first_line_(input.line()) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
-    yaml_parser_set_encoding(&parser_, YAML_UTF8_ENCODING);
     yaml_parser_set_input(&parser_, supply, this);
   }
   Reader(const Reader&) = delete;
@@ -62,7 +61,7 @@ class Reader {
     input_.note_progress(line);
     switch (event.type) {
       case YAML_SCALAR_EVENT: {
-        Event scalar = type_scalar(event, restored_);
+        Event scalar = type_scalar(event);
         scalar.line = line;
         return nodes_.take(scalar, view(event.data.scalar.anchor));
       }
@@ -76,18 +75,31 @@ class Reader {
       case YAML_ALIAS_EVENT:
         return nodes_.take_alias(view(event.data.alias.anchor), line);
       case YAML_DOCUMENT_END_EVENT:
-        text_.end_document();
         return nodes_.forget_anchors();
       default:
         return;
     }
   }
 
+  // libyaml gets one line at a time, because it gives no line for bytes that it cannot decode.
+  std::size_t take_line(std::span<char> buffer) {
+    constexpr std::size_t standard_tags = 2;
+    if (static_cast<std::size_t>(parser_.tag_directives.top - parser_.tag_directives.start) >
+        max_yaml_directives + standard_tags)
+      throw BadLine(input_.line(),
+                    fmt::format("a document has more than the limit of {} %TAG lines", max_yaml_directives));
+    const bool starts_line = std::exchange(supplied_line_, input_.line()) != input_.line();
+    std::size_t size = 0;
+    while (size < buffer.size() && input_.line() == supplied_line_ && !input_.at_end()) buffer[size++] = input_.Take();
+    if (starts_line) notes_.read(supplied_line_, {buffer.data(), size});
+    return size;
+  }
+
   // No exception may pass through libyaml.
   static int supply(void* reader, unsigned char* buffer, std::size_t room, std::size_t* size) {
     Reader& self = *static_cast<Reader*>(reader);
     try {
-      *size = self.text_.fill({reinterpret_cast<char*>(buffer), room});
+      *size = self.take_line({reinterpret_cast<char*>(buffer), room});
       return 1;
     } catch (const std::exception&) {
       self.input_failure_ = std::current_exception();
@@ -98,37 +110,25 @@ class Reader {
   [[noreturn]] void fail() const {
     if (input_failure_) std::rethrow_exception(input_failure_);
     if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
-    const auto refuse = [&](const yaml_mark_t& mark, std::string_view cause, std::string_view hint = "") {
-      return BadLine(line_of(mark), fmt::format("invalid YAML: {}{}", cause, hint));
-    };
-    constexpr std::string_view layout_hint =
-        R"( (check the indentation, use no tabs, and quote a value that holds ": "))";
-    const std::string_view problem = view(parser_.problem);
-    const std::string_view context = view(parser_.context);
-    if (context == "while scanning a quoted scalar")
-      throw refuse(parser_.context_mark, "a quote on this line is never closed");
-    if (context.starts_with("while parsing a flow"))
-      throw refuse(parser_.context_mark, "a comma or a closing bracket is missing");
-    if (context == "while scanning for the next token")
-      throw refuse(parser_.problem_mark, "text that starts with a tab, `, @ or the like must be quoted");
-    if (context == "while scanning a simple key") throw refuse(parser_.context_mark, problem, layout_hint);
-    const bool is_layout = context == "while parsing a block mapping" ||
-                           context == "while parsing a block collection" ||
-                           problem.ends_with("not allowed in this context") || problem.starts_with("found a tab");
-    throw refuse(parser_.problem_mark, problem, is_layout ? layout_hint : "");
+    if (parser_.error == YAML_READER_ERROR)
+      throw NotText(supplied_line_, fmt::format("this is not plain text: {} (save it as UTF-8)", parser_.problem));
+    const std::string context = parser_.context != nullptr
+                                    ? fmt::format(" {} from line {}", parser_.context, line_of(parser_.context_mark))
+                                    : "";
+    throw BadLine(line_of(parser_.problem_mark), fmt::format("invalid YAML: {}{}", parser_.problem, context));
   }
 
   TextInput& input_;
-  YamlText text_;
+  LineNotes& notes_;
   YamlNodes nodes_;
   const std::size_t first_line_;
+  std::size_t supplied_line_ = 0;
   yaml_parser_t parser_{};
   std::exception_ptr input_failure_;
-  std::string restored_;
 };
 
 }  // namespace
 
-void read_yaml_events(TextInput& input, const EventSink& sink) { Reader(input, sink).read(); }
+void read_yaml_events(TextInput& input, LineNotes& notes, const EventSink& sink) { Reader(input, notes, sink).read(); }
 
 }  // namespace allot

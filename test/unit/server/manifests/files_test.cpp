@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <array>
 #include <catch2/catch.hpp>
 
 #include "admission/base/text.h"
@@ -83,9 +84,6 @@ TEST_CASE("YAML reads as kubectl reads it") {
           {"the last of equal keys counts", "a: 1\nb: 2\na: 3\n", R"({"b":2,"a":3})"},
           {"aliases", "a: &x {b: &y 1}\nc: &z [*x, *y]\nd: *z\n", R"({"a":{"b":1},"c":[{"b":1},1],"d":[{"b":1},1]})"},
           {"an anchor's last use counts", "[&x 1, *x, &x [&x 2], *x]", "[1,1,[2],2]"},
-          {"a letter of another encoding", "a: caf\xE9 # \x92\n", "{\"a\":\"caf\uFFFD\"}"},
-          {"an escaped apostrophe", R"(["\'", "\\'", '\', a\'b])", R"(["'","\\'","\\","a\\'b"])"},
-          {"a colon before a bracket or a comma", R"([a:, "b:]", {"c":}, d:])", R"(["a:","b:]",{"c":null},"d:"])"},
           {"a key after a merge wins", "- &x {a: 1, b: 2}\n- {<<: *x, a: 3}\n", R"([{"a":1,"b":2},{"b":2,"a":3}])"},
           {"a merge after a key wins", "- &x {a: 1}\n- {a: 3, <<: *x}\n", R"([{"a":1},{"a":1}])"},
           {"of merged maps the first wins", "<<: [{a: 1}, {a: 2}]\n'<<': <<\n", R"({"a":1,"<<":"<<"})"},
@@ -100,6 +98,7 @@ TEST_CASE("a file reads the same however it was saved") {
       {
           {"CRLF", "a: \U0001F600\r\nb: 1\r\n", expected},
           {"CR", "a: \U0001F600\rb: 1\r", expected},
+          {"JSON with a BOM", "\uFEFF{\r\n\t\"a\":\"\U0001F600\",\r\n\t\"b\": 1\r\n}", expected},
           {"a BOM", "\uFEFFa: \U0001F600\nb: 1", expected},
           {"comments and empty documents", "# c\n---\n---\na: \U0001F600 # c\nb: 1\n...\n---\n# c\n", expected},
           {"UTF-16 YAML", as_utf16(u"a: \U0001F600\r\nb: 1\r\n", false), expected},
@@ -120,7 +119,10 @@ TEST_CASE("streams and lists give their objects, each with its line") {
       {
           {"nothing", "", ""},
           {"YAML documents", "# c\n" + yaml_pod + "---\n---\n{}\n---\n" + yaml_pod, "2:v1/Pod/b 9:v1/Pod/b"},
-          {"files joined with their BOMs", yaml_pod + "---\n\uFEFF" + yaml_pod, "1:v1/Pod/b 5:v1/Pod/b"},
+          {"any line ends", "#\r\n#\r#\n" + yaml_pod, "4:v1/Pod/b"},
+          {"any line ends before JSON", "\r\n\r \n" + json_pod, "4:v1/Pod/a"},
+          {"Helm's pull lines", "Pulled: a/b:1\nDigest: sha256:0\n---\n" + yaml_pod + "---\nPulled: a/c:1\n",
+           "4:v1/Pod/b"},
           {"a JSON stream", json_pod + json_pod + "\n" + json_pod, "1:v1/Pod/a 1:v1/Pod/a 2:v1/Pod/a"},
           {"JSON, then YAML", json_pod + "\n---\n" + yaml_pod, "1:v1/Pod/a 3:v1/Pod/b"},
           {"a List", "apiVersion: v1\nitems:\n- " + json_pod + "\n- " + json_pod + "\nkind: List\n",
@@ -150,14 +152,19 @@ TEST_CASE("a broken file is named with its line and cause") {
           {"JSON cut short", "{\"a\": [\n1,\n", "f:3: invalid JSON: The text ends early."},
           {"JSON without a comma", "{\"a\": 1\n\"b\": 2}",
            "f:2: invalid JSON: Missing a comma or '}' after an object member."},
-          {"an open quote", "a: 1\nb: \"x\nc: 2\n", "f:2: invalid YAML: a quote on this line is never closed"},
-          {"an open bracket", "a: 1\nb: [1, 2\n", "f:2: invalid YAML: a comma or a closing bracket is missing"},
-          {"a stray comma", ",", "f:1: invalid YAML: did not find expected node content"},
+          {"NaN", "{\"a\":\nNaN}", "f:2: invalid JSON: JSON has no NaN or Infinity."},
+          {"an open quote", "a: 1\nb: \"x\nc: 2\n",
+           "f:4: invalid YAML: found unexpected end of stream while scanning a quoted scalar from line 2"},
+          {"an open bracket", "a: 1\nb: [1, 2\n",
+           "f:3: invalid YAML: did not find expected ',' or ']' while parsing a flow sequence from line 2"},
           {"a line indented too far", "a: 1\n  b: 2\n",
-           "f:2: invalid YAML: mapping values are not allowed in this context (check the indentation, use no tabs, and "
-           "quote a value that holds \": \")"},
-          {"an error after JSON", "{\"kind\": \"List\",\n\"apiVersion\": \"v1\"}\n---\na: @\n",
-           "f:4: invalid YAML: text that starts with a tab, `, @ or the like must be quoted"},
+           "f:2: invalid YAML: mapping values are not allowed in this context"},
+          {"an escaped apostrophe", R"(a: "\'")",
+           "f:1: invalid YAML: found unknown escape character while parsing a quoted scalar from line 1"},
+          {"a colon before a comma", "{a:, b}",
+           "f:1: invalid YAML: found unexpected ':' while scanning a plain scalar from line 1"},
+          {"an error after JSON", "{\"kind\": \"List\",\n\"apiVersion\": \"v1\"}\n---\na: b: c\n",
+           "f:4: invalid YAML: mapping values are not allowed in this context"},
           {"a template", "a: 1\nb: {{ .Values.b }}\n",
            "f:2: a key must be text. If this is a template with {{ }} in it, render it first"},
           {"an unknown alias", "a: *x\n",
@@ -166,12 +173,58 @@ TEST_CASE("a broken file is named with its line and cause") {
            R"(f:3: invalid YAML: no anchor is named "x" (quote text that starts with *))"},
           {"an alias of itself", "a: &x [*x]\n", "f:1: an alias stands inside its own anchor"},
           {"a merge of a scalar", "<<: 1\n", "f:1: << takes a map, or a list of maps"},
-          {"binary", std::string("a\n\0", 3), "f:2: the file holds the control character 0x00: save it as UTF-8 text"},
-          {"half of a surrogate pair", as_utf16(u"a\n", false) + std::string("\0\xD8", 2),
-           "f:2: the file starts as UTF-16 but does not go on so: save it as UTF-8"},
+          {"binary", std::string("a: 1\nb: \0", 9),
+           "f:2: this is not plain text: control characters are not allowed (save it as UTF-8)"},
+          {"a letter of another encoding", "a: 1\nb: caf\xE9 x\n",
+           "f:2: this is not plain text: invalid trailing UTF-8 octet (save it as UTF-8)"},
       });
   CHECK(as_json("a: 1\n---\nb: 2\n") == "f:3: expected one document, found a second");
   CHECK(as_json("# c\n") == "f:1: the file is empty");
+}
+
+TEST_CASE("an error names what the eye misses") {
+  const auto [text, hint] = GENERATE(table<std::string, std::string>({
+      {"apiVersion:\u00A0v1\nkind: Pod\n", "line 1 has an invisible character, U+00A0, a no-break space"},
+      {"apiVersion: v1\n\u200Bkind: Pod\n", "line 2 has an invisible character, U+200B, a character of zero width"},
+      {"{}\n---\n\uFEFFkind: Pod\n", "line 3 has an invisible character, U+FEFF, a byte order mark"},
+      {"{\"kind\":\n\u00A0\"Pod\"}", "line 2 has an invisible character, U+00A0"},
+      {"metadata:\n\tname: a\n", "line 2 is indented with a tab"},
+      {"metadata:\r\n  name: a\r\n\tnamespace: b\r\n", "line 3 is indented with a tab"},
+      {"```yaml\nkind: Pod\n```\n", "line 1 is a Markdown fence"},
+      {"apiVersion: v1\nkind: Pod\n```\n", "line 3 is a Markdown fence"},
+      {"// exported\n{\"kind\": \"Pod\"}", "line 1 has a // comment"},
+      {"{\n  // why\n\"kind\": \"Pod\"}", "line 2 has a // comment"},
+  }));
+  CHECK_THAT(objects_in(text), Catch::Contains(hint));
+  CHECK(objects_in("\uFEFFapiVersion: v1\n") == "f:1: kind: is required");
+}
+
+TEST_CASE("a fault hides no other object, and tells a broken manifest from another file") {
+  const auto outcomes = [](std::string_view text) {
+    const std::array kinds{"broken", "other", "binary"};
+    std::vector<std::string> found;
+    read_manifests(
+        bytes_of(text), "f", [&](const Manifest& one) { found.push_back(one.object["metadata"]["name"].string()); },
+        [&](const BadFile& fault) {
+          found.push_back(fmt::format("{}@{}", kinds.at(static_cast<std::size_t>(fault.kind())), fault.line()));
+        });
+    return join(found, " ");
+  };
+  const std::string pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\n";
+  check_rows(
+      +outcomes,
+      {
+          {"no kind", "apiVersion: v1\nmetadata: {}\n---\n" + pod, "broken@1 a"},
+          {"the visitor's fault", "apiVersion: v1\nkind: Pod\nmetadata: {name: 1}\n---\n" + pod, "broken@3 a"},
+          {"an item", "apiVersion: v1\nkind: PodList\nitems:\n- metadata: 1\n- metadata: {name: a}\n", "broken@4 a"},
+          {"syntax after an object", pod + "---\na: b: c\n", "a broken@5"},
+          {"a fence", "```\n" + pod, "broken@1"},
+          {"UTF-16", as_utf16(u"apiVersion: v1\nkind: Pod\nspec:\n- [1, 2]\n- a: b: c\n", false), "broken@5"},
+          {"values", "replicas: 2\n", "other@1"},
+          {"a playbook", "- hosts: all\n", "other@1"},
+          {"JSON with comments", "{\n// why\n\"strict\": true}", "other@2"},
+          {"git-crypt", std::string("\0GITCRYPT\0\1", 11), "binary@1"},
+      });
 }
 
 TEST_CASE("input past a limit is refused") {
@@ -196,8 +249,8 @@ TEST_CASE("input past a limit is refused") {
   std::string directives;
   for (std::size_t index = 0; index < max_yaml_directives; ++index) directives += fmt::format("%TAG !t{}! x\n", index);
   CHECK(as_json(directives + "--- 1\n") == "1");
-  CHECK(as_json(directives + "%TAG !u! x\n--- 1\n") ==
-        "f:101: more than the limit of 100 lines of one document start with %");
+  CHECK_THAT(as_json(directives + "%TAG !u! x\n--- 1\n"),
+             Catch::EndsWith("a document has more than the limit of 100 %TAG lines"));
 }
 
 TEST_CASE("state comes from folders, and each kind goes where the API server would put it") {
