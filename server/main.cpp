@@ -42,10 +42,7 @@ int run(std::string_view program, std::vector<std::string> words) {
                                         {"version", print_version}};
   app.add_subcommand("version", "Print the version and the commit");
 
-  std::vector<std::string> commands;
-  commands.reserve(runs.size());
-  for (const auto& [name, command] : runs) commands.push_back(name);
-  words = in_parsing_order(program, std::move(words), commands);
+  words = in_parsing_order(program, std::move(words), app);
   try {
     app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
