@@ -7,6 +7,9 @@
 #include <cstddef>
 #include <cstdint>
 
+// This scanner steps over the parts of a review that no decision reads. It is here for speed alone. By callgrind, a
+// decision on test/benchmark/pod-review.json takes 167,000 instructions, of which parsing takes 61,000. With
+// RapidJSON's SAX reader dropping the same parts, parsing takes 147,000, so a decision would cost half as much again.
 namespace allot {
 
 // How many zero bytes must follow the text, since it is read in blocks.
@@ -44,7 +47,8 @@ const char* scan_json_value(const char* text);
 // brackets are checked. Null if it does not end.
 const char* match_json_brackets(const char* text);
 
-// Rewrites in place what Go reads and RapidJSON refuses. Half of a surrogate pair becomes U+FFFD, as it does in Go.
+// Rewrites in place what an API server passes on and RapidJSON 1.1 refuses under each of its flags. Half of a surrogate
+// pair becomes U+FFFD, as it does in Go.
 // With `huge_numbers`, a number of over 300 digits or with an exponent of three digits becomes 0.
 void mend_json(char* text, bool huge_numbers);
 

@@ -5,7 +5,12 @@
 namespace allot {
 namespace {
 
-void visit(auto& writer, auto use) { writer.index() == 1 ? use(std::get<1>(writer)) : use(std::get<2>(writer)); }
+void visit(auto& writer, auto use) {
+  if (writer.index() == 1)
+    use(std::get<1>(writer));
+  else
+    use(std::get<2>(writer));
+}
 
 }  // namespace
 
@@ -23,7 +28,7 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 }
 
 void JsonWriter::value(std::string_view text) {
-  // RapidJSON writes what goes before a value. It would copy the text a byte at a time.
+  // RapidJSON writes what goes before a value. Its own escaping would pass stray bytes and direction overrides on.
   visit(writer_, [](auto& out) { out.RawValue("", 0, rapidjson::kStringType); });
   append_json_string(stream_.text, text);
 }
@@ -50,11 +55,11 @@ void JsonWriter::integer(std::int64_t number) {
 }
 
 void JsonWriter::open(bool is_object) {
-  visit(writer_, [&](auto& out) { is_object ? out.StartObject() : out.StartArray(); });
+  visit(writer_, [&](auto& out) { return is_object ? out.StartObject() : out.StartArray(); });
 }
 
 void JsonWriter::close(bool is_object) {
-  visit(writer_, [&](auto& out) { is_object ? out.EndObject() : out.EndArray(); });
+  visit(writer_, [&](auto& out) { return is_object ? out.EndObject() : out.EndArray(); });
 }
 
 std::string to_json(const Field& field) {
