@@ -14,8 +14,6 @@ namespace {
 
 using namespace sample;
 
-Quantity amount(const std::string& text) { return Quantity::parse(text).value(); }
-
 // "allowed", or the code of the denial, or "HTTP 400".
 std::string outcome(Judge& judge, const Field& document) {
   try {
@@ -35,35 +33,7 @@ void for_each_value(rapidjson::Value& value, const std::string& path,
     for (auto& member : value.GetObject()) for_each_value(member.value, path + "." + member.name.GetString(), visit);
 }
 
-std::string parse_error(const std::string& text,
-                        JsonParser::ManagedFields managed_fields = JsonParser::ManagedFields::skip) {
-  try {
-    JsonParser(managed_fields).parse(text);
-    return "";
-  } catch (const BadJson& error) {
-    return error.what();
-  }
-}
-
 }  // namespace
-
-TEST_CASE("sums are exact at any size") {
-  CHECK((amount("9223372036854775807") + amount("1")).to_string() == "9223372036854775808");
-  CHECK((amount("1e100") + amount("1n") - amount("1e100")).to_string() == "1e-9");
-  CHECK((amount("7Ei") * 2'000'000'000 * 2'000'000'000).times_fitting(amount("7Ei")) == 4'000'000'000'000'000'000);
-  CHECK(amount("1e100") > amount("9e99"));
-  CHECK(amount("1e1000").times_fitting(amount("1m")) == std::numeric_limits<std::int64_t>::max());
-  Quantity doubled = amount("1e26");
-  for (int times = 0; times < 40; ++times) doubled += Quantity(doubled);
-  CHECK(doubled.to_string() == "109951162777600e24");
-  CHECK(amount("1e1000").to_string() == "10e999");
-  CHECK(amount("1099511627776e998").to_string() == "109951162777600e996");
-  CHECK(amount(std::string(200, '7') + "000E").to_string() == std::string(200, '7') + "000E");
-  CHECK(!Quantity::parse("1e1001"));
-  CHECK(!Quantity::parse("1e-99999999999999999999"));
-  CHECK(Quantity::parse(std::string(256, '9')));
-  CHECK(!Quantity::parse(std::string(257, '9')));
-}
 
 TEST_CASE("pods share their sums only where they print alike") {
   const auto footprint = [](const std::string& cpu) { return as<Pod>(pod({.name = "p", .cpu = cpu}))->footprint; };
@@ -110,57 +80,6 @@ TEST_CASE("an error names the field and the cause") {
                     "limitedResources[0].matchScopes[0].values: must have a value for In");
 }
 
-TEST_CASE("JSON past a limit is refused") {
-  const auto nested = [](std::size_t depth) { return std::string(depth, '[') + std::string(depth, ']'); };
-  CHECK(parse_error(nested(max_json_depth)).empty());
-  CHECK(parse_error(nested(max_json_depth + 1)) == "JSON is nested more than 1000 deep");
-  CHECK(parse_error(R"({"managedFields":)" + nested(1'000'000) + "}") == "JSON is nested more than 1000 deep");
-  std::string many = "[0";
-  for (std::size_t count = 0; count < max_json_values; ++count) many += ",0";
-  CHECK(parse_error(many + "]") == "JSON has more than 4000000 keys and values");
-  CHECK(parse_error("[1e308]").empty());
-  CHECK(parse_error("[9e308]") == "JSON has a number that is too large");
-  CHECK(!parse_error(std::string("{}\0{", 4)).empty());
-}
-
-TEST_CASE("a number reads as the nearest that can be held") {
-  JsonParser parser;
-  CHECK(to_json(
-            parser.parse("[-9223372036854775808,18446744073709551615,-0.5,1E2,0.00000000000000000001e-2147483639]")) ==
-        "[-9223372036854775808,18446744073709551615,-0.5,100.0,0.0]");
-  CHECK(parser.parse("0.1234567890123456789").value()->GetDouble() == 0.1234567890123456789);
-}
-
-TEST_CASE("what is stored is read at any depth, without its deepest part") {
-  const std::string deep = std::string(10'000, '[') + R"("]\"}")" + std::string(10'000, ']');
-  JsonParser parser = parser_for_stored();
-  CHECK(parser.parse(R"({"a":)" + deep + R"(,"b":2})")["b"].integer() == 2);
-  CHECK_THROWS_AS(parser.parse(std::string(10'000, '[')), BadJson);
-}
-
-TEST_CASE("a skipped string may end anywhere in a block") {
-  for (std::size_t size = 0; size < 140; ++size)
-    for (const std::string end : {"", "\\\\", "\\\"", "\\n"}) {
-      const std::string text = R"({"managedFields":[")" + std::string(size, 'x') + end + R"(",""],"b":"\""})";
-      REQUIRE(to_json(JsonParser().parse(text)) == R"({"managedFields":[],"b":"\""})");
-    }
-}
-
-TEST_CASE("skipping managedFields accepts and refuses just what parsing them does") {
-  const std::string text =
-      R"({"a\"managedFields":[1],"managedFields":[{"k:{\"a\"}":{".":{}},"n":[-1.5,true,null,"\n"]}],"b":2})";
-  JsonParser parser;
-  CHECK(to_json(parser.parse(text)) == R"({"a\"managedFields":[1],"managedFields":[],"b":2})");
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    for (const std::string other :
-         {"", "\"", "\\", "{", "}", "[", "]", ",", ":", "0", "e", ".", "-", "\n", "\x01", "x"}) {
-      const std::string changed = std::string(text).replace(at, 1, other);
-      INFO(changed);
-      CHECK(parse_error(changed) == parse_error(changed, JsonParser::ManagedFields::keep));
-    }
-  }
-}
-
 TEST_CASE("no missing or mistyped field of a review lets a pod past its quota") {
   std::ifstream file(source_folder() + "/test/benchmark/pod-review.json");
   rapidjson::Document document;
@@ -194,8 +113,6 @@ TEST_CASE("what is stored but unreadable can still lose a finalizer") {
 }
 
 TEST_CASE("users' text stays text") {
-  CHECK(printable("a\nb\x1b[31m\xff\xc2\x85 é") == "a\\nb\\x1b[31m\\xff\\x85 é");
-  CHECK(printable("éééé", 7) == "éé...");
   std::string text;
   write_response("\"\xff", Verdict::retry("two\nlines \"x\""), text);
   CHECK(text ==

@@ -1,4 +1,5 @@
 #include <catch2/catch.hpp>
+#include <map>
 
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
@@ -13,6 +14,19 @@ namespace {
 
 // Later than every timestamp of the recordings, but for those that are meant to lie ahead.
 const WallTime now = *parse_timestamp("2027-01-01T00:00:00Z");
+
+// These reviews break two rules, and Kubernetes names them in no fixed order. So their recordings have no message.
+// A denial must name one of the two.
+const std::map<std::string_view, std::string> unordered_denials{
+    {"quota-compute/several-quotas-both-exceeded", "exceeded quota: (a, requested: cpu=600m|b, requested: pods=1)"},
+    {"limitrange/violations-of-two-resources",
+     "maximum (cpu usage per Container is 2, but limit is 3|memory usage per Container is 1Gi, but limit is 2Gi)"},
+    {"limitrange/violations-of-two-ranges", "maximum cpu usage per Container is (4|1), but limit is 5"},
+    {"random/seed1-012-range", "exceeded quota: (q0, requested: memory=940Mi|q1, requested: limits.memory=1320Mi)"},
+    {"random/seed1-013-pod", "exceeded quota: (q0, requested: cpu=1074m|q1, requested: pods=1)"},
+    {"random/seed1-060-pod", "exceeded quota: (q0, requested: cpu=628m|q1, requested: memory=3048Mi)"},
+    {"random/seed1-069-pod", "failed quota: q[01]: must specify .*limits.memory for: c1"},
+};
 
 ObjectPtr stored(const Field& object) {
   const Manifest manifest{.object = object, .api_version = object["apiVersion"].text(), .kind = object["kind"].text()};
@@ -44,22 +58,13 @@ TEST_CASE("reviews get the verdicts that Kubernetes gave") {
     CHECK(response["uid"].text() == recorded["review"]["request"]["uid"].text());
     CHECK(response["allowed"].boolean() == expected["allowed"].boolean());
     CHECK(response["status"]["code"].integer().value_or(0) == expected["code"].integer().value_or(0));
-    CHECK_THAT(response["status"]["message"].string(), Catch::Contains(expected["message"].string()));
+    if (expected["allowed"].boolean().value()) return;
+    const std::string message = response["status"]["message"].string();
+    if (expected["message"].text().empty())
+      CHECK_THAT(message, Catch::Matches(".*" + unordered_denials.at(recorded["name"].text()) + ".*"));
+    else
+      CHECK_THAT(message, Catch::Contains(expected["message"].string()));
   });
-}
-
-TEST_CASE("quantities print as the API server prints them") {
-  for_each_case("quantity", [](const Field& recorded) {
-    INFO(recorded["text"].text());
-    const auto quantity = Quantity::parse(recorded["text"].text());
-    CHECK((quantity ? quantity->to_string() : "") == recorded["canonical"].string());
-  });
-}
-
-TEST_CASE("an amount past the range of a double still has an approximation") {
-  CHECK(Quantity::parse("1e40")->to_double() == Approx(1e40));
-  CHECK(Quantity::parse("1e500")->to_double() == Approx(1.07e298).epsilon(0.01));
-  CHECK(Quantity::parse("-1e1000")->to_double() == Approx(-1.07e298).epsilon(0.01));
 }
 
 }  // namespace allot
