@@ -54,7 +54,6 @@ Task<> Election::carry_out(const Leadership::Step& step) {
   }
 }
 
-// A leader of an earlier release has no such path, and so no standby.
 Task<std::optional<Duration>> Election::poll_leader() {
   const auto poll = live_.with([](Replica& replica, Instant now) { return replica.next_poll(now); });
   if (!poll) co_return 100ms;
@@ -62,8 +61,8 @@ Task<std::optional<Duration>> Election::poll_leader() {
   try {
     const std::string body = write_poll(poll->second);
     const Reply reply = co_await peers_.post(poll->first, standby_path, body, StandbyLink::silence);
-    if (reply.status != 200 && reply.status != 404) throw NetworkError(fmt::format("HTTP {}", reply.status));
-    update = reply.status == 200 ? read_update(reply.body, boot_now()) : Update();
+    if (reply.status != 200) throw NetworkError(fmt::format("HTTP {}", reply.status));
+    update = read_update(reply.body, boot_now());
   } catch (const std::runtime_error& error) {
     log_trouble(log::Level::info, "leader " + poll->first,
                 fmt::format("cannot reach the leader at {}: {}", poll->first, error.what()));

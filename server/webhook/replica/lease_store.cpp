@@ -89,7 +89,6 @@ Task<std::optional<Lease>> LeaseStore::put(const Lease& lease) {
   co_return read_lease(response);
 }
 
-// A role that may create Leases but read only `allot` still learns that it exists.
 Task<bool> LeaseStore::mark(const std::string& identity) {
   const Lease marker{.holder = identity, .duration = std::chrono::seconds(1)};
   const ApiRequest create{
@@ -99,7 +98,6 @@ Task<bool> LeaseStore::mark(const std::string& identity) {
   if (created.status != 409) created.require_ok("create allot-history");
   const ApiRequest read{.path = collection_ + "/allot-history", .timeout = timeout_};
   const ApiResponse found = co_await client_.call(read);
-  if (found.status == 403) co_return true;
   found.require_ok("get allot-history");
   co_return read_lease(found).holder != identity;
 }

@@ -88,8 +88,7 @@ std::optional<std::string> Replica::unfit(Instant now) const {
   return synced_ ? std::nullopt : std::optional<std::string>("still reading the cluster");
 }
 
-// A status that an earlier release wrote does not say where from. One from a namespace that was deleted since is no
-// sign.
+// A status names the namespace of the allot that wrote it. If that namespace was deleted since, so was that allot.
 bool Replica::has_run_before() const {
   const Object* home = judge_.state.find(Namespace::resource_name, "", home_);
   JsonParser parser;
@@ -97,10 +96,8 @@ bool Replica::has_run_before() const {
     const auto* quota = as<Quota>(object);
     if (quota == nullptr) continue;
     try {
-      const Field status = parser.parse(quota->status);
-      const Field writer = status["writer"]["namespaceUID"];
-      if (writer ? home != nullptr && Uid::from(writer.text()) == home->uid : static_cast<bool>(status["conditions"]))
-        return true;
+      const Field writer = parser.parse(quota->status)["writer"]["namespaceUID"];
+      if (writer && home != nullptr && Uid::from(writer.text()) == home->uid) return true;
     } catch (const BadInput&) {
       continue;
     }

@@ -13,13 +13,12 @@ namespace {
 
 using Need = WatchHealth::Need;
 
-// A role from before there were shares does not cover them.
 Need need_for(std::string_view resource) {
   for (const std::string_view name :
        {Pod::resource_name, Service::resource_name, Claim::resource_name, Namespace::resource_name,
-        Quota::resource_name, Quota::cluster_resource_name, LimitRange::resource_name})
+        Quota::resource_name, Quota::cluster_resource_name, Quota::share_resource_name, LimitRange::resource_name})
     if (name == resource) return Need::essential;
-  return resource == Quota::share_resource_name ? Need::essential_once_listed : Need::optional;
+  return Need::optional;
 }
 
 }  // namespace

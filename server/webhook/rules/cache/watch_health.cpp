@@ -140,12 +140,6 @@ bool WatchHealth::on_lag(Instant now) {
   return must_list_ = true;
 }
 
-bool WatchHealth::is_tried() const {
-  if (listed_ || (is_absent() && !must_clear_)) return true;
-  return need_ == Need::optional ? is_failing()
-                                 : need_ == Need::essential_once_listed && trouble_ == Trouble::forbidden;
-}
-
 // An open watch is given until it should have ended, but only if the one before it was sound.
 Instant WatchHealth::current_until() const {
   if (!listed_) return Instant::min();

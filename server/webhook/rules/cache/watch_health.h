@@ -15,7 +15,7 @@ inline bool may_be_pruned(std::string_view resource) { return resource.ends_with
 class WatchHealth {
  public:
   // No quota can be judged without an essential kind. Trouble with any other costs only the checks that read it.
-  enum class Need { essential, essential_once_listed, optional };
+  enum class Need { essential, optional };
   enum class Trouble { none, failing, forbidden, not_served, not_countable };
   enum class Found { served, absent, not_countable };
 
@@ -61,12 +61,8 @@ class WatchHealth {
   bool on_lag(Instant now);
 
   const std::string& resource() const { return resource_; }
-  // A rollback takes the right to watch shares from pods that still serve. Those that they know go on binding.
-  bool is_essential() const {
-    return need_ == Need::essential ||
-           (need_ == Need::essential_once_listed && listed_ && trouble_ != Trouble::forbidden);
-  }
-  bool is_tried() const;
+  bool is_essential() const { return need_ == Need::essential; }
+  bool is_tried() const { return listed_ || (is_absent() && !must_clear_) || (!is_essential() && is_failing()); }
   bool is_listed() const { return listed_.has_value(); }
   bool is_behind() const { return needs_list() || reached_ < must_reach_; }
   bool is_failing() const { return trouble_ == Trouble::failing || trouble_ == Trouble::forbidden; }

@@ -72,13 +72,13 @@ TEST_CASE_METHOD(Watches, "trouble with a kind that is not essential costs only 
   CHECK(state.coverage("nodes") == Coverage{Coverage::Level::syncing, "cannot watch nodes"});
 }
 
-TEST_CASE_METHOD(Watches, "shares are essential, but to a role that may not list them") {
+TEST_CASE_METHOD(Watches, "shares are essential, also to a role that may not list them") {
   list("pods");
   list("nodes");
   fail(shares, 500);
   CHECK(trust.currency(now) == Currency::stale);
   fail(shares, 403);
-  CHECK(trust.currency(now) == Currency::current);
+  CHECK(trust.currency(now) == Currency::stale);
   list(shares);
   fail(shares, 500);
   CHECK(trust.currency(now) == Currency::doubtful);

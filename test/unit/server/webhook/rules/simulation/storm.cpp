@@ -114,10 +114,9 @@ class Storm {
     later(length, [&process] { process.watch_trouble = {}; });
   }
   void lag(Process& process) { trouble_watches(process, {.lag = some_time()}, dice_.between(2s, 12s)); }
-  // Shares are not essential to a role that may not list them, so they alone are never forbidden.
   void break_watch(Process& process) {
     WatchTrouble trouble{.resource = dice_.one_of({"", "pods", "clusterquotas.allot.dev"}), .flaps = dice_.percent(30)};
-    if (!trouble.flaps) trouble.status = dice_.one_of({404, 410, 429, 500, trouble.resource.empty() ? 504 : 403});
+    if (!trouble.flaps) trouble.status = dice_.one_of({404, 410, 429, 500, 504, 403});
     trouble.refuses_lists = !trouble.flaps && dice_.percent(50);
     trouble_watches(process, trouble, some_time());
   }
