@@ -68,7 +68,10 @@ Task<std::optional<Duration>> Election::poll_leader() {
                 fmt::format("cannot reach the leader at {}: {}", poll->first, error.what()));
   }
   const bool is_standby = live_.with([&](Replica& replica, Instant now) {
-    update ? replica.leadership().on_update(*update, now) : replica.leadership().on_poll_failed(now);
+    if (update)
+      replica.leadership().on_update(*update, now);
+    else
+      replica.leadership().on_poll_failed(now);
     return replica.leadership().is_standby();
   });
   co_return is_standby ? 0ms : offer_interval;

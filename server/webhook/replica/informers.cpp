@@ -83,11 +83,12 @@ class Informers::Informer {
     const std::string cause = !served        ? "the cluster does not serve " + resource_
                               : is_watchable ? resource_ + " is not namespaced"
                                              : resource_ + " cannot be watched";
-    bool was_absent = false;
+    const Found found = is_usable ? Found::served : served ? Found::not_countable : Found::absent;
+    bool has_just_gone = false;
     report([&](WatchHealth& health, Instant now) {
-      was_absent = health.is_absent();
-      health.on_discovered(is_usable ? Found::served : served ? Found::not_countable : Found::absent, cause, now);
-      was_absent = was_absent || !health.is_absent();
+      const bool was_absent = health.is_absent();
+      health.on_discovered(found, cause, now);
+      has_just_gone = !was_absent && health.is_absent();
     });
     if (is_usable) co_return 0s;
     served.reset();
@@ -95,10 +96,9 @@ class Informers::Informer {
       log::debug("{}", cause);
     else
       trouble_.report(cause, cause);
-    co_return !was_absent                                          ? 0s
-    : is_expected_absent()                                         ? 30s
-    : group_of(resource_) == "allot.dev" || is_built_in(resource_) ? 2s
-                                                                   : 15s;
+    if (has_just_gone) co_return 0s;  // Its objects are cleared at once.
+    if (is_expected_absent()) co_return 30s;
+    co_return group_of(resource_) == "allot.dev" || is_built_in(resource_) ? 2s : 15s;
   }
 
   // Older clusters have no devices, and most have few of the operators whose kinds allot can forecast.
@@ -140,7 +140,10 @@ class Informers::Informer {
         .accept = metadata_only_ ? accept_metadata : "application/json",
         .timeout = watch_head_timeout,
         .body_timeout = step.limit};
-    const Client::OnLine on_line = [&](std::string_view line) { return apply(line), true; };
+    const Client::OnLine on_line = [&](std::string_view line) {
+      apply(line);
+      return true;
+    };
     const std::function<void()> on_open = [&] {
       is_open_ = true;
       report([](WatchHealth& health, Instant now) { health.on_opened(now); });
@@ -187,7 +190,7 @@ class Informers::Informer {
       log_trouble(log::Level::info, root_cause(error),
                   fmt::format("listing {} again, since its history is gone: {}", resource_, error.what()));
     } else if (error.status() != 404 || (is_built_in(resource_) && !is_expected_absent())) {
-      // The right to watch a counted kind is granted on its own, so no other kind speaks for it.
+      // Each counted kind needs a right of its own, so its 403 is logged apart from those of other kinds.
       const bool is_own = error.status() == 403 && !is_always_watched(resource_);
       trouble_.report(is_own ? message : root_cause(error), message);
     }

@@ -8,7 +8,7 @@
 
 namespace allot {
 
-// The one Replica of this process, and the lock that guards it. Nothing else is shared between threads.
+// The one Replica of this process, and the lock that guards it.
 class Live {
  public:
   // Each is notified when there is something new of that kind.
@@ -50,7 +50,7 @@ class Live {
   Signals signals_;
 };
 
-// Between two slices of long work, it lets in those who wait for the lock.
+// Await this between two slices of long work, so that the threads that wait for the lock get it.
 inline Task<> let_others_in() { return sleep_for(std::chrono::microseconds(200)); }
 
 }  // namespace allot

@@ -42,7 +42,7 @@ Task<std::optional<Duration>> Settler::settle_overdue() {
 
 Task<> Settler::look_up(const ServedResource& served, const Cache::Lookup& lookup) {
   const Object& first = *lookup.overdue.front().object;
-  std::map<std::string, ObjectPtr> listed;  // The newest is also under no name.
+  std::map<std::string, ObjectPtr> listed;  // The newest object is also kept under the name "".
   if (lookup.by_list && can_be_name(first.ns)) {
     const std::function<void(const Field&)> on_item = [&](const Field& item) {
       const auto object = std::make_shared<const Object>(read_bare_object(first.resource, item, {}));
@@ -63,7 +63,7 @@ Task<> Settler::look_up(const ServedResource& served, const Cache::Lookup& looku
   }
 }
 
-// Null if there is none. A 404 from anything but the API server names no object.
+// Null if there is no such object. A proxy's 404 has no NotFound status, and proves nothing.
 Task<ObjectPtr> Settler::get(const ServedResource& served, const Object& object) {
   if (!can_be_name(object.ns) || !can_be_name(object.name)) co_return nullptr;
   const ApiRequest request{

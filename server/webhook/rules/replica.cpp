@@ -58,7 +58,7 @@ bool Replica::tick(Instant now, WallTime wall) {
 
   cache_->choose_kinds(now);
   trust_.reassess(now, judge_.state);
-  if (role(now) != Role::paused && silent_leader_.second <= now) led_at_ = now;
+  if (role(now) != Role::paused && silent_leader_.until <= now) led_at_ = now;
   if (role(now) == Role::leader) brief_queues(now);
   if (!counting_began_ && plugin_known_ && trust_.has_tried_all()) {
     counting_began_ = true;
@@ -124,7 +124,7 @@ void Replica::on_poll(Poll poll, Instant now) {
   for (Refusal& refusal : poll.refusals) refusals_.add(std::move(refusal));
 }
 
-// What was proved once stands while the metrics cannot be read.
+// While the API server's metrics cannot be read, the last answer stands.
 void Replica::on_plugin_probed(std::optional<bool> is_on, const std::string& cause) {
   bool& enforces = judge_.settings.quota.enforce_resource_quota;
   const bool is_first = !std::exchange(plugin_known_, true);

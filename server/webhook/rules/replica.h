@@ -92,6 +92,11 @@ class Replica {
   std::vector<Note> take_notes() { return notes_.take(); }
 
  private:
+  // A forward to this leader timed out, so for a while no controller waits for another.
+  struct SilentLeader {
+    std::string address;
+    Instant until;
+  };
   struct Allowed {
     ObjectPtr workload;
     ResourceVersion old_version;
@@ -101,7 +106,7 @@ class Replica {
   void follow(const ObjectPtr& old, const ObjectPtr& now);
   bool has_run_before() const;
   void brief_queues(Instant now);
-  std::optional<Ruling> refer(const Case& open, Instant now);
+  std::optional<Ruling> check_cache(const Case& open, Instant now);
   std::optional<Ruling> pace(const Case& open, Instant now);
   Ruling ask_advisers(const Case& open, std::unique_ptr<Excerpt> excerpt, Instant now);
   Ruling conclude(const Case& open, Verdict verdict, Instant now);
@@ -129,7 +134,7 @@ class Replica {
   std::uint64_t queues_term_ = 0;
   StringMap<Instant> next_turn_;
   StringMap<std::vector<Allowed>> just_allowed_;
-  std::pair<std::string, Instant> silent_leader_;
+  SilentLeader silent_leader_;
   Instant led_at_;  // When a leader was last known.
 };
 

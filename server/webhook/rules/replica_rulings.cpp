@@ -36,7 +36,7 @@ Ruling Replica::rule(Case& open, Instant now, WallTime wall) {
   const Review& review = open.review;
   if (!in_cluster()) {
     judge_.advance_to(wall);
-  } else if (auto ruling = refer(open, now)) {
+  } else if (auto ruling = check_cache(open, now)) {
     return std::move(*ruling);
   }
   if (auto ruling = pace(open, now)) return std::move(*ruling);
@@ -53,14 +53,13 @@ Ruling Replica::rule(Case& open, Instant now, WallTime wall) {
   return conclude(open, std::move(verdict), now);
 }
 
-// A cache that is not known to be current is not judged from. One that is only in doubt is, if the leader is out of
-// reach.
-std::optional<Ruling> Replica::refer(const Case& open, Instant now) {
+// Nothing is judged from a stale cache. A cache that is only in doubt is used if the leader is out of reach.
+std::optional<Ruling> Replica::check_cache(const Case& open, Instant now) {
   const bool is_stale = !synced_ || trust_.currency(now) == Currency::stale;
   const std::string leader =
       is_stale || trust_.currency(now) == Currency::doubtful ? leadership_->leader_address(now) : "";
   if (!leader.empty() && leader != open.unreachable && !open.forwarded && role(now) != Role::leader &&
-      !leadership_->is_parted_from_leader(now))
+      !leadership_->is_partitioned_from_leader(now))
     return forward(open, try_again(open, "allot's cache is not current; try again"), now);
   if (is_stale) return Ruling{Next::elsewhere, try_again(open, *unfit(now))};
 
@@ -107,7 +106,7 @@ Ruling Replica::ask_advisers(const Case& open, std::unique_ptr<Excerpt> excerpt,
       const bool is_shown = cached != nullptr && (old_version == 0 || cached->resource_version != old_version);
       if (!is_shown && now - at < 250ms && workload->name != open.review.name) excerpt->anticipate(workload);
     }
-  // If its turn does not come in time.
+  // The verdict stands if the worker thread has no time for the excerpt.
   const Review& review = open.review;
   const bool must_be_judged = (review.pod_spec || as<Claim>(review.object) != nullptr) &&
                               mode_for(judge_.state, judge_.settings, review) == Mode::enforce;
@@ -155,11 +154,11 @@ Ruling Replica::forward(const Case& open, Verdict otherwise, Instant now) {
     leadership_->doubt_lease(now);
     return {Next::elsewhere, try_again(open, "this replica is not the leader")};
   }
-  if (leadership_->is_parted_from_leader(now))
+  if (leadership_->is_partitioned_from_leader(now))
     return {Next::elsewhere, try_again(open, "this replica cannot reach the leader")};
   const bool is_controller = open.review.is_from_controller();
   const Duration left = open.started + (is_controller ? controller_forward : last_forward_ends) - now;
-  const bool is_silent = silent_leader_.first == leader && now < silent_leader_.second;
+  const bool is_silent = silent_leader_.address == leader && now < silent_leader_.until;
   if (left > 0s && leader != open.unreachable && !(is_controller && is_silent))
     return {.next = Next::forward,
             .verdict = std::move(otherwise),
@@ -185,9 +184,9 @@ Ruling Replica::wait(const Case& open, Verdict otherwise, Instant now) {
   if (in_cluster()) {
     cache_->notice_resource(open.review.resource, now);
     if (!leads) leadership_->doubt_lease(now);
-    // Whoever leads by now, this replica cannot find out, and the API server's connection would stay with it for ever.
+    // This replica cannot learn who leads, and the API server would keep its connection here for ever.
     const bool cannot_forward =
-        role(now) == Role::paused || !open.forward_failure.empty() || now < silent_leader_.second;
+        role(now) == Role::paused || !open.forward_failure.empty() || now < silent_leader_.until;
     if (!leads && leadership_->is_cut_off(now) && cannot_forward)
       return {Next::elsewhere, try_again(open, "this replica cannot reach the Lease")};
   }

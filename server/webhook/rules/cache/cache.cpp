@@ -12,6 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int objects_per_slice = 200;
+constexpr int cost_of_change = 10;  // Changing an object takes as long as looking at this many.
 
 // Of allot's kinds that are watched, only quotas have a status.
 bool is_edit(const State& state, const ObjectPtr& object) {
@@ -25,7 +26,7 @@ bool is_edit(const State& state, const ObjectPtr& object) {
 Cache::Cache(Judge& judge, Trust& trust, Notes& notes, std::uint32_t seed)
     : judge_(judge), trust_(trust), notes_(notes), random_(seed) {
   judge_.state.set_default_coverage({Coverage::Level::syncing});
-  judge_.state.observe([this](const ObjectPtr& old, const ObjectPtr& now) { counted_.follow(old, now); });
+  judge_.state.observe([this](const ObjectPtr& old, const ObjectPtr& updated) { counted_.follow(old, updated); });
 }
 
 void Cache::want_also(const std::set<std::string>& resources) {
@@ -64,7 +65,7 @@ void Cache::choose_kinds(Instant now) {
     trust_.interrupt(resource);
     judge_.state.forget_coverage(resource);
   }
-  // One that is still being swept out is taken up again by `is_done_with`.
+  // A kind whose informer is still removing its objects is started again by `is_done_with`.
   for (const std::string& resource : choice.resources)
     if (running_.insert(resource).second) {
       trust_.add(resource);
@@ -112,7 +113,10 @@ void Cache::on_event(std::string_view resource, const ObjectPtr& object, bool de
   if (watch == nullptr) return;
   if (object) {
     if (!deleted && may_be_pruned(resource) && is_edit(judge_.state, object)) watch->on_doubtful_edit();
-    deleted ? judge_.state.erase(resource, object->ns, object->name) : judge_.state.put(object);
+    if (deleted)
+      judge_.state.erase(resource, object->ns, object->name);
+    else
+      judge_.state.put(object);
     watch->on_object(version);
   }
   const bool was_amiss = watch->is_behind() || watch->is_failing() || now >= watch->current_until();
@@ -128,7 +132,7 @@ bool Cache::sweep(std::string_view resource, Sweep& sweep) {
       sweep.name = (*next)->name;
       if (std::binary_search(sweep.listed.begin(), sweep.listed.end(), (*next)->uid)) continue;
       state.erase(resource, sweep.ns, sweep.name);
-      left -= 10;
+      left -= cost_of_change;
     } else if (auto ns = state.namespace_after(sweep.ns)) {
       sweep.ns = std::move(*ns);
       sweep.name.clear();
@@ -139,7 +143,7 @@ bool Cache::sweep(std::string_view resource, Sweep& sweep) {
   return true;
 }
 
-// Once the watch has come that far, it knows better.
+// Once the watch has passed the Namespace's version, the cache is at least as new as this copy.
 void Cache::store_ahead(const ObjectPtr& ns) {
   if (trust_.find(Namespace::resource_name)->reached() < ns->resource_version &&
       judge_.state.find(ns->resource, "", ns->name) == nullptr)
@@ -167,7 +171,7 @@ bool Cache::scan_overdue(Instant made_before, Instant now, Scan& scan) {
     const Object& subject = *(scan.last = next.front().object);
     if (std::none_of(next.begin(), next.end(), [&](const Reservation& one) { return one.made < made_before; }))
       continue;
-    left -= 10;
+    left -= cost_of_change;
     WatchHealth* watch = trust_.find(subject.resource);
     for (const Reservation& reservation : std::vector(next.begin(), next.end())) {
       if (reservation.made >= made_before) continue;

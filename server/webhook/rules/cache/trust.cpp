@@ -40,9 +40,9 @@ void Trust::reassess(Instant now, State& state) {
       doubtful_ = doubtful_ || watch.is_failing();
       if (watch.current_until() < current_until_) {
         current_until_ = watch.current_until();
-        weakest_ = resource;
+        stalest_ = resource;
       }
-      if (!watch.is_listed() && watch.is_failing()) weakest_ = resource;
+      if (!watch.is_listed() && watch.is_failing()) stalest_ = resource;
     }
     if (Coverage coverage = watch.coverage(now); coverage != state.coverage(resource)) {
       state.set_coverage(resource, std::move(coverage));
@@ -53,7 +53,7 @@ void Trust::reassess(Instant now, State& state) {
   const bool is_stale = now >= current_until_;
   if (tried_all_ && std::exchange(said_stale_, is_stale) != is_stale) {
     if (is_stale)
-      notes_.error("not ready, and not reserving, since the watch of {} stays broken", weakest_);
+      notes_.error("not ready, and not reserving, since the watch of {} stays broken", stalest_);
     else
       notes_.info("ready again: every watch works");
   }
@@ -65,9 +65,9 @@ Trust::Currency Trust::currency(Instant now) const {
 }
 
 std::string Trust::why_stale() const {
-  const WatchHealth* watch = find_in(watches_, weakest_);
+  const WatchHealth* watch = find_in(watches_, stalest_);
   if (watch != nullptr && watch->is_failing()) return watch->cause();
-  return tried_all_ ? "the API server has given no sign that the watch of " + weakest_ + " lives"
+  return tried_all_ ? "the API server has given no sign that the watch of " + stalest_ + " lives"
                     : "still reading the cluster";
 }
 

@@ -57,7 +57,7 @@ class Trust {
   bool doubtful_ = false;
   bool said_stale_ = false;
   Instant current_until_ = Instant::min();
-  std::string weakest_;
+  std::string stalest_;
   std::uint64_t coverage_changes_ = 0;
 };
 

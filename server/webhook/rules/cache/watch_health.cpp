@@ -20,8 +20,8 @@ constexpr std::chrono::seconds shortest_watch = 2s;
 WatchHealth::WatchHealth(std::string resource, Need need, bool has_known_path, Duration patience)
     : resource_(std::move(resource)), need_(need), patience_(patience), must_discover_(!has_known_path) {}
 
-// Bookmarks are no heartbeat, so the only sign that a quiet watch lives is that the server ends it on time. After
-// trouble the next one is short, to give that sign soon.
+// The API server need not send bookmarks, so a quiet watch shows that it lives only by ending on time. After trouble
+// the next watch is short, to give that proof soon.
 WatchHealth::Step WatchHealth::next(Instant now, double jitter) {
   began_ = now;
   opened_.reset();
@@ -44,10 +44,10 @@ void WatchHealth::prove(Instant now) {
   heard_ = opened_ ? std::min(now, *opened_ + watch_.limit) : now;
   trouble_ = Trouble::none;
   cause_.clear();
-  pages_count_ = true;
+  pages_prove_ = true;
 }
 
-// One of Kubernetes' own kinds that was ever there has not gone, whatever discovery says.
+// A built-in kind that was once served cannot go away, whatever discovery says.
 void WatchHealth::on_discovered(Found found, std::string cause, Instant now) {
   must_discover_ = found != Found::served;
   if (found == Found::served) {
@@ -64,7 +64,7 @@ void WatchHealth::on_discovered(Found found, std::string cause, Instant now) {
   if (!must_clear_) on_cleared(now);
 }
 
-// What is not served has no objects, which is as good as a list.
+// A kind that is not served has no objects, so an emptied cache counts as listed.
 void WatchHealth::on_cleared(Instant now) {
   must_clear_ = false;
   must_list_ = true;
@@ -73,9 +73,9 @@ void WatchHealth::on_cleared(Instant now) {
   must_reach_ = newest_ = reached_ = 0;
 }
 
-// A long list keeps a cache that was current from counting as stale. One that has to start again does not.
+// Each page of a long list keeps a current cache current. The pages of a list that had to start again do not.
 void WatchHealth::on_page(Instant now) {
-  if (pages_count_ && listed_ && now < current_until()) heard_ = now;
+  if (pages_prove_ && listed_ && now < current_until()) heard_ = now;
 }
 
 void WatchHealth::on_listed(ResourceVersion version, Instant now) {
@@ -107,12 +107,12 @@ bool WatchHealth::on_ended(Instant now) {
 
 void WatchHealth::on_failure(const Failure& failure) {
   const bool went_silent = failure.timed_out && opened_;
-  if (listing_) pages_count_ = false;
+  if (listing_) pages_prove_ = false;
   opened_.reset();
   listing_ = false;
   // Writes to a forbidden kind come to pass unreserved, so it must not count again while it is still catching up.
   must_list_ = must_list_ || went_silent || failure.status == 410 || failure.status == 403 || failure.status == 504;
-  // Anything between us and the API server can say 404.
+  // A proxy can answer 404 too, so only discovery shows that a kind is gone.
   must_discover_ = must_discover_ || (failure.status == 404 && !(is_built_in(resource_) && need_ == Need::essential));
   if (failure.status == 410) return;
   const Trouble trouble = failure.status == 403 ? Trouble::forbidden : Trouble::failing;
@@ -133,14 +133,14 @@ bool WatchHealth::gives_up_waiting(Instant now) {
   return true;
 }
 
-// One that is failing or listing is doing what it can.
+// A watch that is failing or listing needs no further list.
 bool WatchHealth::on_lag(Instant now) {
-  if (trouble_ != Trouble::none || listing_ || now < lag_excused_until_) return false;
-  lag_excused_until_ = now + patience_;
+  if (trouble_ != Trouble::none || listing_ || now < next_list_for_lag_) return false;
+  next_list_for_lag_ = now + patience_;
   return must_list_ = true;
 }
 
-// An open watch is given until it should have ended, but only if the one before it was sound.
+// An open watch is trusted until it should have ended, provided that the watch before it was sound.
 Instant WatchHealth::current_until() const {
   if (!listed_) return Instant::min();
   return std::max(heard_ + patience_, opened_ && trouble_ == Trouble::none ? *opened_ + watch_.limit : Instant::min());

@@ -93,7 +93,7 @@ class WatchHealth {
   std::optional<Instant> listed_;  // When the last whole list began.
   Instant began_;                  // The step under way.
   bool listing_ = false;
-  bool pages_count_ = false;
+  bool pages_prove_ = false;
   std::optional<Instant> opened_;
   Step watch_{Step::Action::watch};
   bool progressed_ = false;
@@ -105,7 +105,7 @@ class WatchHealth {
   ResourceVersion must_reach_ = 0;
   Instant must_reach_since_;
   Instant must_list_after_ = Instant::min();
-  Instant lag_excused_until_ = Instant::min();
+  Instant next_list_for_lag_ = Instant::min();
 };
 
 }  // namespace allot

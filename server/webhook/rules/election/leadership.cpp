@@ -11,7 +11,10 @@ using namespace std::chrono_literals;
 using LeaseAction = Leadership::Step::Action;
 using Takeover = Leadership::Takeover;
 
+// The times between two reads of the Lease.
+constexpr Duration standby_interval = 1s;
 constexpr Duration follower_interval = 500ms;
+constexpr Duration retry_interval = 100ms;
 constexpr Duration hurried_interval = 25ms;
 // With a standby, a leader that is cut off must find that out soon.
 constexpr Duration longest_renewal_with_standby = 1250ms;
@@ -93,7 +96,7 @@ Leadership::Step Leadership::lead(Instant now, bool fit) {
   return {LeaseAction::pause, std::min({renewal_due, link_ ? link_->overdue_at() : Instant::max(), now + 100ms}) - now};
 }
 
-// The standby has every reservation, however many. Without one they go into the Lease.
+// Passes the reservations on: to the standby if there is one, or else in the Lease.
 Leadership::Step Leadership::leave(Instant now) {
   if (has_standby()) {
     if (!link_->asked()) ++wakeups_.news;
@@ -130,11 +133,11 @@ Leadership::Step Leadership::follow(Instant now, Fitness fitness) {
     if (must_read_) return read(now);
     if (is_named()) return attempt(Takeover::standby, {}, now);
     // The write that names it may still be on its way.
-    if (read_at_ - session_->ended < patience_for_standby) return read_every(4 * hurried_interval, now);
+    if (read_at_ - session_->ended < patience_for_standby) return read_every(retry_interval, now);
     forget_session();
   }
 
-  if (fitness.fit && !stopping_ && (!attempt_ || now - sent_ >= 4 * hurried_interval)) {
+  if (fitness.fit && !stopping_ && (!attempt_ || now - sent_ >= retry_interval)) {
     if (!lease_ && !ever_existed_ && !fitness.has_run_before) return attempt(Takeover::first_start, {}, now);
     if (lease_ && lease_->holder.empty()) {
       try {
@@ -146,15 +149,13 @@ Leadership::Step Leadership::follow(Instant now, Fitness fitness) {
     }
     if (has_lapsed) return attempt(Takeover::slow, {}, now);
   }
-  // One that is stopping must find out what became of its attempt.
+  // A replica that is stopping waits only a moment to learn whether its attempt was stored.
   if (attempt_ && now - attempt_->sent > patience_for_standby && stopping_) attempt_.reset();
-  return read_every(attempt_ || stopping_ ? 4 * hurried_interval
-                    : session_            ? 2 * follower_interval
-                                          : follower_interval,
-                    now);
+  if (attempt_ || stopping_) return read_every(retry_interval, now);
+  return read_every(session_ ? standby_interval : follower_interval, now);
 }
 
-// Of all writes to one version at most one is stored, and ours all mean the same. So the first stands for them all.
+// Attempts on one version of the Lease are alike, and at most one is stored. So only the first one's time is kept.
 Leadership::Step Leadership::attempt(Takeover way, Handover handover, Instant now) {
   const Lease before = lease_.value_or(Lease());
   if (!attempt_ || attempt_->way != way)
@@ -172,12 +173,12 @@ Leadership::Step Leadership::attempt(Takeover way, Handover handover, Instant no
 void Leadership::on_read(std::optional<Lease> lease, Instant now) {
   unanswered_since_.reset();
   must_read_ = false;
-  if (excuse_ == Excuse::running) excuse_ = Excuse::used;
+  if (outage_grace_ == OutageGrace::running) outage_grace_ = OutageGrace::used;
   observe(std::move(lease), now);
-  if (parting_ && parting_->version.empty() && lease_ && read_at_ >= parting_->since)
-    parting_->version = lease_->resource_version;
-  // The leader says that it is cut off. We take its place only if we are not, or a slow API server would swap us for
-  // ever.
+  if (partition_ && partition_->version.empty() && lease_ && read_at_ >= partition_->since)
+    partition_->version = lease_->resource_version;
+  // The leader has said that it is cut off. The standby takes over only if its own read was quick. Otherwise the API
+  // server is slow for both, and they would change places for ever.
   if (session_ && session_->probing_since && read_at_ >= *session_->probing_since) {
     if (now - *std::exchange(session_->probing_since, std::nullopt) <= quick_answer) stop_acknowledging(now);
   }
@@ -222,10 +223,10 @@ void Leadership::on_marked(bool by_another, Instant now) {
 
 void Leadership::on_failure(Instant now) {
   must_read_ = true;
-  // The holder may be just as cut off. Giving it a whole term after an outage spares the cluster a needless pause.
-  // It gets that once, or calls that fail now and then would keep a dead holder in place for ever.
-  if (term_ || attempt_ || !is_cut_off(now) || excuse_ == Excuse::used) return;
-  excuse_ = Excuse::running;
+  // The holder may be cut off too, and a whole term after the outage spares the cluster a needless pause. The grace is
+  // given once, or calls that fail now and then would keep a dead holder in place for ever.
+  if (term_ || attempt_ || !is_cut_off(now) || outage_grace_ == OutageGrace::used) return;
+  outage_grace_ = OutageGrace::running;
   lease_since_ = now;
 }
 
@@ -233,9 +234,9 @@ void Leadership::observe(std::optional<Lease> lease, Instant now) {
   const auto version_of = [](const std::optional<Lease>& one) { return one ? one->resource_version : ""; };
   if (version_of(lease) != version_of(lease_) || lease_since_ == Instant()) {
     lease_since_ = now;
-    excuse_ = Excuse::unused;
+    outage_grace_ = OutageGrace::unused;
   }
-  // An attempt on one Lease explains nothing about another of its name, which a late create of ours may have made.
+  // The Lease was deleted and made anew, perhaps by a late create of ours. The attempt was on the old Lease.
   if (lease && lease_ && lease->uid != lease_->uid) attempt_.reset();
   if ((lease ? lease->holder : "") != (lease_ ? lease_->holder : "")) ++wakeups_.role;
   lease_ = std::move(lease);
@@ -256,7 +257,7 @@ void Leadership::observe(std::optional<Lease> lease, Instant now) {
   if (session_ && (!lease_ || lease_->holder != session_->leader)) forget_session();
 }
 
-// Without an attempt to explain it, nothing is known of what came before.
+// If no attempt explains why the Lease names this replica, the term begins as after a crash.
 void Leadership::begin_term(Instant now) {
   Attempt won = std::exchange(attempt_, std::nullopt).value_or(Attempt{.sent = never_renewed});
   if (won.way == Takeover::standby && !session_) won.way = Takeover::slow;
@@ -265,7 +266,7 @@ void Leadership::begin_term(Instant now) {
   term_ = {.began = now, .renewed = won.sent, .awaits_mark = won.way == Takeover::first_start, .leaving = stopping_};
   ++terms_;
   ++wakeups_.role;
-  // Whoever held a Lease that is gone may go on until its term ends.
+  // The holder of a deleted Lease may go on reserving until its term ends.
   if (won.way == Takeover::slow)
     return wait_after_crash(won.base_version.empty() ? options_.lease_duration : Duration(), now);
   if (won.way == Takeover::first_start) {
@@ -330,17 +331,18 @@ Role Leadership::role(Instant now) const {
   return may_reserve ? Role::leader : leader_address(now).empty() ? Role::paused : Role::follower;
 }
 
-// A holder with our own address is an earlier process. A leader that is cut off has, as a rule, lost to its standby.
+// A holder with this replica's address is an earlier process. A leader that has lost both the API server and its
+// standby forwards to that standby, which has most likely taken over.
 std::string Leadership::leader_address(Instant now) const {
   if (term_) return lost_since(link_, now) && is_cut_off(now) ? address_in(link_->standby()) : "";
   const std::string address = lease_ ? address_in(lease_->holder) : "";
-  return address == address_in(options_.identity) || (session_ && !session_->acknowledging && is_named()) ? ""
-                                                                                                          : address;
+  const bool is_taking_over = is_named() && !session_->acknowledging;
+  return address == address_in(options_.identity) || is_taking_over ? "" : address;
 }
 
-bool Leadership::is_parted_from_leader(Instant now) const {
-  return !term_ && parting_ && lease_ && lease_->holder == parting_->holder && !parting_->version.empty() &&
-         parting_->version != lease_->resource_version && now - lease_since_ < Duration(lease_->duration) / 2;
+bool Leadership::is_partitioned_from_leader(Instant now) const {
+  return !term_ && partition_ && lease_ && lease_->holder == partition_->holder && !partition_->version.empty() &&
+         partition_->version != lease_->resource_version && now - lease_since_ < Duration(lease_->duration) / 2;
 }
 
 bool Leadership::is_cut_off(Instant now) const {

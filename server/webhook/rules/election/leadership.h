@@ -18,13 +18,14 @@ struct LeadershipOptions {
   bool standby = true;
 };
 
-// Decides which replica leads, by the Lease's compare-and-swap, and whether this one may reserve. Events and times go
-// in, and the next call to make comes out; it does no I/O. test/model/standby.pml is a model of it.
+// Decides which replica leads, by the Lease's compare-and-swap, and whether this replica may reserve. Events and times
+// go in, and the next call to make comes out, so the class does no I/O. docs/contributing/standby.md has the protocol.
 class Leadership {
  public:
-  // One at a time, each answered by `on_read`, `on_written`, `on_marked` or `on_failure`.
+  // The next call to the API server. Steps are made one at a time, and each is answered by
+  // `on_read`, `on_written`, `on_marked` or `on_failure`.
   struct Step {
-    // To mark is to create a second Lease, which is never written again. It shows that allot has run here.
+    // `mark` creates the Lease allot-history, which is never written again and shows that allot has run here.
     enum class Action { pause, read, write, mark };
 
     Action action;
@@ -49,12 +50,12 @@ class Leadership {
 
   Step next(Instant now, Fitness fitness);
   void on_read(std::optional<Lease> lease, Instant now);
-  // Nothing if someone else has written or deleted it.
+  // `lease` is empty if the write met a conflict.
   void on_written(std::optional<Lease> lease, Instant now);
   void on_marked(bool by_another, Instant now);
   void on_failure(Instant now);
 
-  // Hands over at once, and takes no Lease afterwards, but one that would otherwise be lost with its reservations.
+  // Hands over at once. Afterwards the replica takes the Lease only as a standby, to pass its reservations on.
   void stand_down();
   bool has_stood_down() const { return stopping_ && !term_ && !attempt_ && !session_; }
   // A review found no leader, or could not reach it.
@@ -66,7 +67,7 @@ class Leadership {
   std::optional<Ticket> take_ticket() { return std::exchange(ticket_, std::nullopt); }
   Confirmation confirmation(const Ticket& ticket) const;
 
-  // As a follower: the leader's address and what to send it, if there is anything. Each is answered by one of the two.
+  // As a follower: the leader's address and the poll to send there. `on_update` or `on_poll_failed` answers it.
   std::optional<std::pair<std::string, Poll>> next_poll(bool fit);
   void on_update(const Update& update, Instant now);
   void on_poll_failed(Instant now);
@@ -76,21 +77,21 @@ class Leadership {
   std::string leader_address(Instant now) const;
   // The Lease goes unanswered, so another replica may know more.
   bool is_cut_off(Instant now) const;
-  // The holder has renewed the Lease since polls stopped reaching it. So it lives, and only the way to it is broken.
-  bool is_parted_from_leader(Instant now) const;
+  // The leader has renewed the Lease since polls stopped reaching it, so only the network between the two is broken.
+  bool is_partitioned_from_leader(Instant now) const;
   // After a crash, with --after-crash admit, while the last leader's writes may still be in flight.
   bool is_guessing(Instant now) const { return term_ && now < term_->guessing_until; }
   bool waits_after_crash() const { return term_ && term_->wait_ends; }
   bool has_standby() const { return link_ && !link_->given_up() && lease_ && lease_->standby == link_->session(); }
   bool is_standby() const { return session_ && session_->acknowledging; }
   std::uint64_t term_number() const { return term_ ? terms_ : 0; }
-  // That of any leader whose writes may still be in flight.
+  // The longest commit window of any leader whose writes may still be in flight.
   Duration commit_window() const {
     return std::max(options_.commit_window, lease_ ? lease_->commit_window : Duration());
   }
   const std::map<Takeover, std::uint64_t>& takeovers() const { return takeovers_; }
 
-  // Each rises when the coroutine that makes those calls, or that waits for that, should look again.
+  // Counters for the coroutines that wait. Each counter rises when its subject has changed.
   struct Wakeups {
     std::uint64_t lease = 0;
     std::uint64_t news = 0;
@@ -115,7 +116,7 @@ class Leadership {
     bool awaits_mark = false;
     bool leaving = false;
   };
-  // The standby's side.
+  // The standby's side of a session. StandbyLink is the leader's side.
   struct Session {
     std::string id;
     std::string leader;
@@ -125,14 +126,14 @@ class Leadership {
     std::optional<Instant> probing_since;
   };
 
-  // Polls do not reach the holder.
-  struct Parting {
+  // Polls do not reach the holder of the Lease.
+  struct Partition {
     std::string holder;
     Instant since;
-    std::string version;  // Of the Lease, as first read after that.
+    std::string version;  // Of the Lease, as first read after `since`.
   };
-  // Whether the holder has had a fresh term for an outage, since its last renewal.
-  enum class Excuse { unused, running, used };
+  // After an outage of the API server, a follower starts the holder's term afresh, but only once for each renewal.
+  enum class OutageGrace { unused, running, used };
 
   Step lead(Instant now, bool fit);
   Step leave(Instant now);
@@ -157,7 +158,7 @@ class Leadership {
 
   std::optional<Lease> lease_;  // As last seen, which is nothing if it was absent.
   Instant lease_since_;
-  Excuse excuse_ = Excuse::unused;
+  OutageGrace outage_grace_ = OutageGrace::unused;
   Instant read_at_;
   bool must_read_ = true;
   bool ever_existed_ = false;
@@ -177,7 +178,7 @@ class Leadership {
   std::uint64_t last_reservation_ = 0;
   std::optional<Ticket> ticket_;
   std::optional<Session> session_;
-  std::optional<Parting> parting_;
+  std::optional<Partition> partition_;
 
   std::map<Takeover, std::uint64_t> takeovers_;
   Wakeups wakeups_;

@@ -47,7 +47,7 @@ std::optional<std::pair<std::string, Poll>> Leadership::next_poll(bool fit) {
 }
 
 void Leadership::on_update(const Update& update, Instant now) {
-  parting_.reset();
+  partition_.reset();
   if (term_ || (session_ && !session_->acknowledging)) return;
   if (session_ && update.session != session_->id) {
     forget_session();
@@ -71,11 +71,12 @@ void Leadership::on_update(const Update& update, Instant now) {
 }
 
 void Leadership::on_poll_failed(Instant now) {
-  if (lease_ && (!parting_ || parting_->holder != lease_->holder)) parting_ = {lease_->holder, now};
-  session_ ? stop_acknowledging(now) : doubt_lease(now);
+  if (lease_ && (!partition_ || partition_->holder != lease_->holder)) partition_ = {lease_->holder, now};
+  if (session_) return stop_acknowledging(now);
+  doubt_lease(now);
 }
 
-// For good: the leader cannot tell that we take over, so it must never again hear that we have a reservation.
+// This is final. The leader cannot see a takeover coming, so from here on it must get no acknowledgement.
 void Leadership::stop_acknowledging(Instant now) {
   if (!std::exchange(session_->acknowledging, false)) return;
   session_->ended = now;

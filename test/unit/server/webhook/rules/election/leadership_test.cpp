@@ -298,12 +298,12 @@ TEST_CASE_METHOD(Election, "a standby that keeps failing is shunned for longer e
 TEST_CASE_METHOD(Election, "a follower tells a leader that it cannot reach from one that is dead") {
   b.leadership.on_poll_failed(now);
   run(b, 3s);
-  CHECK(!b.leadership.is_parted_from_leader(now));
+  CHECK(!b.leadership.is_partitioned_from_leader(now));
   run(a, 10ms);
   run(b, 600ms);
-  CHECK(b.leadership.is_parted_from_leader(now));
+  CHECK(b.leadership.is_partitioned_from_leader(now));
   poll();
-  CHECK(!b.leadership.is_parted_from_leader(now));
+  CHECK(!b.leadership.is_partitioned_from_leader(now));
 }
 
 }  // namespace allot::leadership_test
