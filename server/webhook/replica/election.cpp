@@ -8,21 +8,19 @@ namespace {
 using namespace std::chrono_literals;
 using LeaseAction = Leadership::Step::Action;
 
-constexpr Duration offer_interval = 500ms;
-
 }  // namespace
 
 Election::Election(Live& live, ApiServer& server, const TlsIdentity& identity, const Replica::Options& options)
     : live_(live),
       identity_(options.leadership.identity),
-      store_(server, options.home, std::max<Duration>(Duration(options.leadership.lease_duration) / 4, 1s)),
+      store_(server, options.home, timing::lease_timeout(options.leadership.lease_duration)),
       peers_(identity) {}
 
 void Election::start(const Executor& executor, std::function<bool()> is_trusted) {
   is_trusted_ = std::move(is_trusted);
   start_chore(executor, {.purpose = "keep the Lease",
                          .step = [this] { return keep_lease(); },
-                         .backoff = Backoff(50ms, 500ms),
+                         .backoff = Backoff(timing::lease_retries.first, timing::lease_retries.longest),
                          .wake = &live_.signals().lease});
   start_chore(
       executor,
@@ -56,7 +54,7 @@ Task<> Election::carry_out(const Leadership::Step& step) {
 
 Task<std::optional<Duration>> Election::poll_leader() {
   const auto poll = live_.with([](Replica& replica, Instant now) { return replica.next_poll(now); });
-  if (!poll) co_return 100ms;
+  if (!poll) co_return timing::pause_without_leader;
   std::optional<Update> update;
   try {
     const std::string body = write_poll(poll->second);
@@ -74,7 +72,7 @@ Task<std::optional<Duration>> Election::poll_leader() {
       replica.leadership().on_poll_failed(now);
     return replica.leadership().is_standby();
   });
-  co_return is_standby ? 0ms : offer_interval;
+  co_return is_standby ? 0ms : timing::offer_interval;
 }
 
 Task<> Election::hand_over(Duration patience) {

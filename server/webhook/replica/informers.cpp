@@ -14,9 +14,6 @@ using namespace std::chrono_literals;
 using WatchAction = WatchHealth::Step::Action;
 using Found = WatchHealth::Found;
 
-// Flow control may hold a request in its queue for a quarter of the API server's limit of 60 s.
-constexpr Duration watch_head_timeout = 20s;
-
 }  // namespace
 
 class Informers::Informer {
@@ -138,7 +135,7 @@ class Informers::Informer {
         .path = fmt::format("{}?watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
                             served->path(), step.length.count(), step.from),
         .accept = metadata_only_ ? accept_metadata : "application/json",
-        .timeout = watch_head_timeout,
+        .timeout = timing::watch_head_timeout,
         .body_timeout = step.limit};
     const Client::OnLine on_line = [&](std::string_view line) {
       apply(line);
@@ -224,7 +221,7 @@ Task<std::optional<Duration>> Informers::take_orders() {
     const auto informer = std::make_shared<Informer>(live_, server_, resource);
     informers_[resource] = informer;
     start_chore(executor,
-                {.step = [informer] { return informer->step(); }, .backoff = Backoff(), .wake = &informer->wake});
+                {.step = [informer] { return informer->step(); }, .backoff = Backoff(timing::watch_retries.first, timing::watch_retries.longest), .wake = &informer->wake});
   }
   co_return 1h;
 }

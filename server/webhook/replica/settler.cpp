@@ -37,7 +37,7 @@ Task<std::optional<Duration>> Settler::settle_overdue() {
     }
   }
   if (failure) std::rethrow_exception(failure);
-  co_return 250ms;
+  co_return timing::lookup_interval;
 }
 
 Task<> Settler::look_up(const ServedResource& served, const Cache::Lookup& lookup) {
@@ -67,7 +67,7 @@ Task<> Settler::look_up(const ServedResource& served, const Cache::Lookup& looku
 Task<ObjectPtr> Settler::get(const ServedResource& served, const Object& object) {
   if (!can_be_name(object.ns) || !can_be_name(object.name)) co_return nullptr;
   const ApiRequest request{
-      .path = served.path_in(object.ns) + "/" + url_escape(object.name), .accept = accept_metadata, .timeout = 5s};
+      .path = served.path_in(object.ns) + "/" + url_escape(object.name), .accept = accept_metadata, .timeout = timing::lookup_timeout};
   const ApiResponse response = co_await client_.call(request);
   if (response.status == 400 || (response.status == 404 && response.body.find("\"NotFound\"") != std::string::npos))
     co_return nullptr;

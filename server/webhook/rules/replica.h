@@ -5,6 +5,7 @@
 #include "server/webhook/rules/election/leadership.h"
 #include "server/webhook/rules/reporting/applied_quota_queue.h"
 #include "server/webhook/rules/reporting/status_queue.h"
+#include "server/webhook/rules/timing.h"
 
 namespace allot {
 

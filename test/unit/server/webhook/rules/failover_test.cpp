@@ -33,7 +33,10 @@ struct Busy : simulation::Cluster {
 
   Duration time_until(const std::function<bool()>& is_so) {
     const Instant began = schedule.now();
-    while (!is_so() && schedule.now() - began < 2min) schedule.run_for(10ms);
+    while (!is_so()) {
+      if (schedule.now() - began > 3min) FAIL("with seed " << seed_ << ", what the test waits for never happens");
+      schedule.run_for(10ms);
+    }
     return schedule.now() - began;
   }
   // As a controller that tries again and again.

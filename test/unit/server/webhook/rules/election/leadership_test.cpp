@@ -55,7 +55,10 @@ struct Election {
   // In whole seconds. Reading the Lease adds up to half of one.
   Duration time_until_it_leads(Candidate& one) {
     const Instant began = now;
-    while (!leads(one) && now - began < 2min) carry_out(one, next(one));
+    while (!leads(one)) {
+      if (now - began > 2min) FAIL("the replica never leads");
+      carry_out(one, next(one));
+    }
     return std::chrono::floor<std::chrono::seconds>(now - began + 250ms);
   }
   // Runs it up to its next write, which is not carried out.
@@ -78,7 +81,10 @@ struct Election {
   }
   Poll next_poll() { return b.leadership.next_poll(true).value().second; }
   void poll() { b.leadership.on_update(answer(next_poll()), now); }
-  void open_session() { poll(), poll(); }
+  void open_session() {
+    poll();
+    poll();
+  }
   void name_standby() {
     open_session();
     run(a, 2ms);

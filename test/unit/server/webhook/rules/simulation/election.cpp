@@ -1,4 +1,4 @@
-// The steps of server/replica/election.cpp.
+// The steps of server/webhook/replica/election.cpp.
 
 #include "process.h"
 
@@ -31,7 +31,7 @@ void Process::keep_lease(Duration backoff) {
       leadership.on_written(std::any_cast<std::optional<Lease>>(std::move(outcome.reply)), now());
     end_turn();
     if (outcome.reply.has_value()) return keep_lease(0s);
-    const Duration pause = std::clamp<Duration>(2 * backoff, 50ms, 500ms);
+    const Duration pause = std::clamp<Duration>(2 * backoff, timing::lease_retries.first, timing::lease_retries.longest);
     wait(lease_, seen, world_.schedule.dice.between(pause / 2, pause), [this, pause] { keep_lease(pause); });
   });
 }
@@ -39,7 +39,7 @@ void Process::keep_lease(Duration backoff) {
 void Process::poll_leader() {
   const std::uint64_t seen = role_.count;
   const auto poll = replica_.next_poll(now());
-  if (!poll) return wait(role_, seen, 250ms, [this] { poll_leader(); });
+  if (!poll) return wait(role_, seen, timing::pause_without_leader, [this] { poll_leader(); });
   const auto serve = [text = write_poll(poll->second)](Process& leader, const Network::Respond& respond) {
     const Poll heard = read_poll(text);
     leader.replica_.on_poll(heard, leader.now());
@@ -52,7 +52,8 @@ void Process::poll_leader() {
     else
       leadership.on_poll_failed(now());
     end_turn();
-    leadership.is_standby() ? poll_leader() : wait(role_, seen, 500ms, [this] { poll_leader(); });
+    if (leadership.is_standby()) return poll_leader();
+    wait(role_, seen, timing::offer_interval, [this] { poll_leader(); });
   });
 }
 

@@ -1,4 +1,4 @@
-// The steps of server/replica/informers.cpp, and the API server's side of a list and a watch.
+// The steps of server/webhook/replica/informers.cpp, and the API server's side of a list and a watch.
 
 #include <algorithm>
 
@@ -20,7 +20,9 @@ class Process::Informer {
     ++call_;
     const WatchHealth::Step next = cache_.next_step(resource_, process_.now()).value();
     using Action = WatchHealth::Step::Action;
-    next.action == Action::watch ? watch(next) : next.action == Action::list ? list() : discover();
+    if (next.action == Action::watch) return watch(next);
+    if (next.action == Action::list) return list();
+    discover();
   }
 
  private:
@@ -32,11 +34,15 @@ class Process::Informer {
 
   // Unless the call has ended by then.
   void later(Duration delay, auto callback) {
-    process_.after(delay, [this, call = call_, callback] { call == call_ ? callback() : void(); });
+    process_.after(delay, [this, call = call_, callback] {
+      if (call == call_) callback();
+    });
   }
   void ask(Duration timeout, std::function<std::any()> serve, auto done) {
     process_.ask_api(timeout, false, std::move(serve), [this, call = call_, done](Network::Outcome outcome) {
-      if (call == call_) outcome.reply.has_value() ? done(outcome.reply) : fail(0, outcome.timed_out);
+      if (call != call_) return;
+      if (!outcome.reply.has_value()) return fail(0, outcome.timed_out);
+      done(outcome.reply);
     });
   }
   void report(const std::function<void(WatchHealth&)>& event) {
@@ -51,14 +57,14 @@ class Process::Informer {
   bool is_reachable() const { return process_.to_api == Way::sound || process_.to_api == Way::slow; }
 
   void succeed() {
-    backoff_ = 200ms;
+    backoff_ = timing::watch_retries.first;
     step();
   }
   void fail(int status, bool timed_out) {
     ++call_;
     report([&](WatchHealth& health) { health.on_failure({status, timed_out, "it failed"}); });
     later(world_.schedule.dice.between(backoff_ / 2, backoff_), [this] { step(); });
-    backoff_ = std::min<Duration>(2 * backoff_, 5s);
+    backoff_ = std::min<Duration>(2 * backoff_, timing::watch_retries.longest);
   }
 
   void discover() {
@@ -101,7 +107,7 @@ class Process::Informer {
 
   void watch(const WatchHealth::Step& step) {
     ask(
-        5s, [] { return true; },
+        timing::watch_head_timeout, [] { return true; },
         [this, step](const std::any&) {
           if (trouble().status != 0) return fail(trouble().status, false);
           report([&](WatchHealth& health) { health.on_opened(process_.now()); });
@@ -122,7 +128,8 @@ class Process::Informer {
   void end_watch() {
     bool is_sound = false;
     report([&](WatchHealth& health) { is_sound = health.on_ended(process_.now()); });
-    is_sound ? succeed() : fail(0, false);
+    if (!is_sound) return fail(0, false);
+    succeed();
   }
 
   void take_events() {
@@ -138,7 +145,8 @@ class Process::Informer {
     ++next_event_;
     cache_.on_event(resource_, event.object, event.deleted, event.version, process_.now());
     process_.end_turn();
-    next_event_ == stored_.history.size() ? take_events() : later(100us, [this] { take_events(); });
+    if (next_event_ == stored_.history.size()) return take_events();
+    later(100us, [this] { take_events(); });
   }
 
   Process& process_;
@@ -148,7 +156,7 @@ class Process::Informer {
   Store::Collection& stored_;
   std::uint64_t call_ = 0;
   std::size_t next_event_ = 0;
-  Duration backoff_ = 200ms;
+  Duration backoff_ = timing::watch_retries.first;
 };
 
 void Process::take_orders() {

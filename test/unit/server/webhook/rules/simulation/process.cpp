@@ -1,4 +1,4 @@
-// The life of a process, and the steps of server/replica/{live,chores,settler}.cpp.
+// The life of a process, and the steps of server/webhook/replica/{live,chores,settler}.cpp.
 
 #include "process.h"
 
@@ -7,7 +7,7 @@ namespace allot::simulation {
 Process::Process(World& world, LeadershipOptions options)
     : world_(world),
       identity_(options.identity),
-      lease_timeout_(std::max<Duration>(Duration(options.lease_duration) / 4, 1s)),
+      lease_timeout_(timing::lease_timeout(options.lease_duration)),
       clock_offset_(world.schedule.dice.between(1s, 1000h)),
       replica_({}, Replica::Options{
                        .leadership = std::move(options),
@@ -89,14 +89,14 @@ void Process::settle() {
 }
 
 void Process::look_up(const std::shared_ptr<Cache::Scan>& scan) {
-  if (scan->lookups.empty()) return after(400ms, [this] { settle(); });
+  if (scan->lookups.empty()) return after(timing::lookup_interval, [this] { settle(); });
   using Found = std::vector<ObjectPtr>;
   const auto find = [this, overdue = scan->lookups.back().overdue] {
     Found found;
     for (const Reservation& one : overdue) found.push_back(world_.store.find(*one.object));
     return found;
   };
-  ask_api(5s, false, find, [this, scan](Network::Outcome outcome) {
+  ask_api(timing::lookup_timeout, false, find, [this, scan](Network::Outcome outcome) {
     const std::vector<Reservation>& overdue = scan->lookups.back().overdue;
     if (const auto* found = std::any_cast<Found>(&outcome.reply))
       for (std::size_t index = 0; index < overdue.size(); ++index)

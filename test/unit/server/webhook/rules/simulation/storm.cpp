@@ -63,7 +63,9 @@ class Storm {
   using Fault = void (Storm::*)(Process&);
 
   void later(Duration delay, Callback callback) {
-    cluster_.schedule.after(delay, nullptr, [this, callback = std::move(callback)] { is_over_ ? void() : callback(); });
+    cluster_.schedule.after(delay, nullptr, [this, callback = std::move(callback)] {
+      if (!is_over_) callback();
+    });
   }
   Duration some_time() { return dice_.between(0s, dice_.one_of<Duration>({500ms, 2s, 12s})); }
 

@@ -1,4 +1,4 @@
-// The steps of server/serve/webhook.cpp.
+// The steps of server/webhook/serve/webhook.cpp.
 
 #include <stdexcept>
 
@@ -9,7 +9,7 @@ namespace allot::simulation {
 struct Process::Visit {
   Case open;
   Answer answer;
-  Duration pause = 5ms;
+  Duration pause{};
 };
 
 void Process::serve_review(const Review& review, bool forwarded, Answer answer) {
@@ -31,7 +31,7 @@ void Process::rule(const std::shared_ptr<Visit>& visit) {
     case Next::forward:
       return forward(visit, ruling);
     case Next::wait:
-      visit->pause = std::min<Duration>(4 * visit->pause, 250ms);
+      visit->pause = timing::longer_wait(visit->pause);
       return wait(role_, seen, std::min(visit->pause, ruling.limit), [this, visit] { rule(visit); });
     default:
       throw std::logic_error("a small pod in a known namespace needs no advice, namespace or authorizer");
@@ -42,8 +42,8 @@ void Process::confirm(const std::shared_ptr<Visit>& visit, Leadership::Ticket ti
   const Leadership::Confirmation confirmation = replica_.leadership().confirmation(ticket);
   if (confirmation == Leadership::Confirmation::confirmed) return visit->answer(200);
   if (confirmation == Leadership::Confirmation::lapsed || role() != Role::leader) return rule(visit);
-  if (now() >= visit->open.started + 2700ms) return visit->answer(elsewhere);
-  wait(confirmations_, confirmations_.count, 100ms, [=, this] { confirm(visit, ticket); });
+  if (now() >= visit->open.started + timing::last_confirmation) return visit->answer(elsewhere);
+  wait(confirmations_, confirmations_.count, timing::confirmation_interval, [=, this] { confirm(visit, ticket); });
 }
 
 void Process::forward(const std::shared_ptr<Visit>& visit, const Ruling& ruling) {
