@@ -114,9 +114,10 @@ Task<> ClientConnection::start_tls(const TlsPlan& plan) {
 Task<> ClientConnection::connect() {
   const std::optional<Url>& proxy = route_.proxy;
   const HostPort& first_hop = proxy ? proxy->address : route_.address;
-  const auto endpoints = co_await resolve(first_hop);
+  const std::function<bool()> gives_up = [this] { return deadline_.passed() || cancelled_; };
+  const Endpoints endpoints = co_await resolve(first_hop, &gives_up);
   error_code error = asio::error::timed_out;
-  for (std::size_t index = 0; error && index < endpoints.size() && !deadline_.passed() && !cancelled_; ++index) {
+  for (std::size_t index = 0; error && index < endpoints.size() && !gives_up(); ++index) {
     Deadline attempt(socket_.get_executor(), [this] {
       error_code ignored;
       socket_.close(ignored);
@@ -125,8 +126,7 @@ Task<> ClientConnection::connect() {
     socket_.close(error);
     co_await socket_.async_connect(endpoints[index], asio::redirect_error(use_task, error));
   }
-  if (error && proxy && !deadline_.passed())
-    throw NetworkError(fmt::format("proxy {}: {}", first_hop.text(), error.message()));
+  if (error && proxy && !gives_up()) throw NetworkError(fmt::format("proxy {}: {}", first_hop.text(), error.message()));
   if (error) throw boost::system::system_error(error);
   tune(socket_);
 

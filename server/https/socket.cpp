@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl/error.hpp>
 #include <boost/beast/http/error.hpp>
+#include <future>
+#include <thread>
 
 #include "server/https/network_error.h"
+#include "server/system/timer.h"
 
 namespace allot {
 namespace {
@@ -27,8 +29,17 @@ struct TcpOption {
 
 }  // namespace
 
-Task<std::vector<tcp::endpoint>> resolve(const HostPort& server) {
-  std::vector<tcp::endpoint> found;
+Endpoints look_up_name(const HostPort& server) {
+  asio::io_context context;
+  error_code error;
+  const auto results =
+      tcp::resolver(context).resolve(server.host, std::to_string(server.port), tcp::resolver::numeric_service, error);
+  if (error) throw NetworkError(fmt::format("cannot resolve {}: {}", server.host, error.message()));
+  return {results.begin(), results.end()};
+}
+
+Task<Endpoints> resolve(const HostPort& server, const std::function<bool()>* gives_up, LookUp look_up) {
+  Endpoints found;
   error_code error;
   if (server.host.empty()) {
     found.emplace_back(tcp::v6(), server.port);
@@ -36,12 +47,16 @@ Task<std::vector<tcp::endpoint>> resolve(const HostPort& server) {
   } else if (const auto address = asio::ip::make_address(server.host, error); !error) {
     found.emplace_back(address, server.port);
   } else {
-    asio::ip::basic_resolver<tcp, Executor> resolver(co_await asio::this_coro::executor);
-    const std::string port = std::to_string(server.port);
-    const auto results = co_await resolver.async_resolve(server.host, port, tcp::resolver::numeric_service,
-                                                         asio::redirect_error(use_task, error));
-    if (error) throw NetworkError(fmt::format("cannot resolve {}: {}", server.host, error.message()));
-    for (const auto& result : results) found.push_back(result.endpoint());
+    // The thread may outlive the event loop, so it cannot wake this coroutine.
+    constexpr std::chrono::milliseconds poll_interval{2};
+    std::packaged_task<Endpoints(const HostPort&)> lookup(look_up);
+    std::future<Endpoints> answer = lookup.get_future();
+    std::thread(std::move(lookup), server).detach();
+    while (answer.wait_for(Duration()) != std::future_status::ready) {
+      if (gives_up != nullptr && (*gives_up)()) co_return found;
+      co_await sleep_for(poll_interval);
+    }
+    found = answer.get();
   }
   co_return found;
 }
