@@ -30,6 +30,22 @@ Verdict try_again(const Case& open, std::string message) {
   return verdict;
 }
 
+// The verdict on a paced review whose turn does not come in time. Only enforce mode refuses, and advice never does.
+Verdict without_a_turn(const Judge& judge, const Case& open) {
+  const Mode mode = mode_for(judge.state, judge.settings, open.review);
+  if (mode == Mode::enforce && judge.is_metered(open.review))
+    return try_again(open, "this namespace's quotas have so many keys that allot limits its rate of writes; try again");
+  const Finding unjudged{.rule = Rule::not_judged,
+                         .message = mode == Mode::enforce
+                                        ? "this is not forecast, since its namespace's quotas have too many keys"
+                                        : "this is not judged, since its namespace's quotas have too many keys",
+                         .mode = mode};
+  Verdict verdict;
+  verdict.handler = "quota";
+  (mode == Mode::enforce ? verdict.warnings : verdict.let_pass).push_back(unjudged);
+  return verdict;
+}
+
 }  // namespace
 
 Ruling Replica::rule(Case& open, Instant now, WallTime wall) {
@@ -80,18 +96,10 @@ std::optional<Ruling> Replica::pace(const Case& open, Instant now) {
   if (work <= unpaced_steps || !in_cluster() || review.is_policy()) return std::nullopt;
   Instant& turn = next_turn_[review.ns];
   if (now < turn) {
-    Ruling ruling{
-        Next::wait,
-        try_again(open, "this namespace's quotas have so many keys that allot limits its rate of writes; try again")};
-    ruling.limit = std::min(turn, open.started + 2 * longest_wait) - now;
-    if (ruling.limit <= 0s || (review.is_from_controller() && turn > open.started + controller_wait_for_leader))
-      ruling.next = Next::answer;
-    if (mode_for(judge_.state, judge_.settings, review) != Mode::enforce) ruling = {};
-    // Advice never denies.
-    if (ruling.next == Next::answer && !ruling.verdict.allowed() && !judge_.is_metered(review))
-      ruling.verdict =
-          Verdict::warn({{Rule::not_judged, "this is not forecast, since its namespace's quotas have too many keys"}});
-    return ruling;
+    const Duration left = std::min(turn, open.started + 2 * longest_wait) - now;
+    if (left > 0s && !(review.is_from_controller() && turn > open.started + controller_wait_for_leader))
+      return Ruling{.next = Next::wait, .limit = left};
+    return Ruling{Next::answer, without_a_turn(judge_, open)};
   }
   if (open.advice || !judge_.needs_excerpt(review, open.weight))
     turn = now + pause_per_step * static_cast<std::int64_t>(work);

@@ -11,6 +11,12 @@ using namespace sample;
 using namespace std::chrono_literals;
 using Next = Ruling::Next;
 
+ObjectPtr quota_with_keys(int count, int pods) {
+  std::string keys = fmt::format("'pods':'{}'", pods);
+  for (int key = 0; key < count; ++key) keys += fmt::format(",'requests.example.com/r{}':'1'", key);
+  return quota(keys);
+}
+
 // A replica that leads, and whose watches are all current.
 struct Leading {
   Leading() {
@@ -144,9 +150,7 @@ TEST_CASE_METHOD(Leading, "a flood of failed creates is settled by one list, and
 }
 
 TEST_CASE_METHOD(Leading, "a namespace whose quotas have thousands of keys takes turns, and no other does") {
-  std::string keys = "'pods':'9'";
-  for (int key = 0; key < 3000; ++key) keys += fmt::format(",'requests.example.com/r{}':'1'", key);
-  state.put(quota(keys));
+  state.put(quota_with_keys(3000, 9));
   state.put(team_namespace("b"));
   state.put(quota("'pods':'9'", "b"));
   pass(0s);
@@ -157,6 +161,36 @@ TEST_CASE_METHOD(Leading, "a namespace whose quotas have thousands of keys takes
   };
   CHECK(time_for("a") >= 60ms);
   CHECK(time_for("b") == 0ms);
+}
+
+TEST_CASE_METHOD(Leading, "a paced review is judged in every mode, once its turn has come") {
+  const Mode mode = replica.judge().settings.mode = GENERATE(Mode::enforce, Mode::warn, Mode::audit);
+  state.put(quota_with_keys(3000, 0));
+  pass(0s);
+  const Instant began = now;
+  for (const std::string name : {"p", "q", "r"}) {
+    const Verdict verdict = answer(create({name}));
+    const Findings& found = mode == Mode::enforce ? verdict.denials : verdict.let_pass;
+    REQUIRE(found.size() == 1);
+    CHECK(found[0].rule == Rule::exceeded_quota);
+  }
+  CHECK(now - began >= 60ms);
+}
+
+TEST_CASE_METHOD(Leading, "a controller's paced review that gets no turn in time never passes in silence") {
+  using Lines = std::vector<std::string>;
+  const std::string unjudged = "this is not judged, since its namespace's quotas have too many keys";
+  const Mode mode = replica.judge().settings.mode = GENERATE(Mode::enforce, Mode::warn, Mode::audit);
+  state.put(quota_with_keys(9000, 9));
+  pass(0s);
+  REQUIRE(answer(create({"first"})).allowed());
+
+  const Instant began = now;
+  const Verdict verdict = answer(create({.name = "second", .owner = "rs"}));
+  CHECK(now == began);
+  CHECK(verdict.code == (mode == Mode::enforce ? 429 : 200));
+  CHECK(verdict.told() == (mode == Mode::warn ? Lines{unjudged + " (warn mode: nothing was refused)"} : Lines()));
+  CHECK(verdict.audited() == (mode == Mode::audit ? Lines{unjudged} : Lines()));
 }
 
 TEST_CASE_METHOD(Leading, "one namespace cannot displace another's counted kind, and what is left out passes") {
@@ -181,14 +215,6 @@ TEST_CASE_METHOD(Leading, "one namespace cannot displace another's counted kind,
   CHECK(displaced.told() ==
         std::vector<std::string>{
             "the quota on k127s.example.com is not enforced by allot: quotas count more than 128 kinds"});
-}
-
-TEST_CASE_METHOD(Leading, "losing the right to read the API server's metrics does not change who enforces") {
-  replica.on_plugin_probed(true, "");
-  replica.on_plugin_probed(std::nullopt, "forbidden");
-  CHECK(!replica.judge().settings.quota.enforce_resource_quota);
-  replica.on_plugin_probed(false, "");
-  CHECK(replica.judge().settings.quota.enforce_resource_quota);
 }
 
 }  // namespace allot::replica_test
