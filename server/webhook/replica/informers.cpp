@@ -220,8 +220,9 @@ Task<std::optional<Duration>> Informers::take_orders() {
   for (const std::string& resource : orders.start) {
     const auto informer = std::make_shared<Informer>(live_, server_, resource);
     informers_[resource] = informer;
-    start_chore(executor,
-                {.step = [informer] { return informer->step(); }, .backoff = Backoff(timing::watch_retries.first, timing::watch_retries.longest), .wake = &informer->wake});
+    start_chore(executor, {.step = [informer] { return informer->step(); },
+                           .backoff = Backoff(timing::watch_retries.first, timing::watch_retries.longest),
+                           .wake = &informer->wake});
   }
   co_return 1h;
 }

@@ -18,15 +18,16 @@ Lease read_lease(const ApiResponse& response) {
   const Field object = parser.parse(response.body);
   const Field spec = object["spec"];
   const Field annotations = object["metadata"]["annotations"];
-  return {.resource_version = object["metadata"]["resourceVersion"].string(),
-          .uid = object["metadata"]["uid"].string(),
-          .holder = spec["holderIdentity"].string(),
-          .duration = std::chrono::seconds(spec["leaseDurationSeconds"].integer32().value_or(15)),
-          .acquire_time = spec["acquireTime"].string(),
-          .transitions = spec["leaseTransitions"].integer32().value_or(0),
-          .commit_window = parse_duration(annotations[window_annotation].text()).value_or(Duration()),
-          .handover = annotations[handover_annotation].string(),
-          .standby = annotations[standby_annotation].string()};
+  Lease lease{.resource_version = object["metadata"]["resourceVersion"].string(),
+              .uid = object["metadata"]["uid"].string(),
+              .holder = spec["holderIdentity"].string(),
+              .duration = std::chrono::seconds(spec["leaseDurationSeconds"].integer32().value_or(15)),
+              .acquire_time = spec["acquireTime"].string(),
+              .transitions = spec["leaseTransitions"].integer32().value_or(0),
+              .commit_window = parse_duration(annotations[window_annotation].text()).value_or(Duration()),
+              .standby = annotations[standby_annotation].string(),
+              .handover_text = annotations[handover_annotation].string()};
+  return with_handover_read(std::move(lease), boot_now());
 }
 
 // Microseconds make each renewal differ from the last. An equal one would not be stored, and so not be seen.
@@ -48,7 +49,7 @@ std::string write_lease(std::string_view name, const Lease& lease) {
       out.member_unless_empty("uid", lease.uid);
       out.object("annotations", [&] {
         out.member(window_annotation, fmt::format("{:.3f}s", in_seconds(lease.commit_window)));
-        out.member_unless_empty(handover_annotation, lease.handover);
+        out.member_unless_empty(handover_annotation, lease.handover_text);
         out.member_unless_empty(standby_annotation, lease.standby);
       });
     });
@@ -81,7 +82,7 @@ Task<std::optional<Lease>> LeaseStore::put(const Lease& lease) {
   const bool creates = lease.resource_version.empty();
   const ApiRequest request{.method = creates ? "POST" : "PUT",
                            .path = collection_ + (creates ? "" : "/allot"),
-                           .body = write_lease("allot", lease),
+                           .body = write_lease("allot", with_handover_written(lease, boot_now())),
                            .timeout = timeout_};
   const ApiResponse response = co_await client_.call(request);
   if (response.status == 409 || (response.status == 404 && !creates)) co_return std::nullopt;

@@ -66,8 +66,9 @@ Task<> Settler::look_up(const ServedResource& served, const Cache::Lookup& looku
 // Null if there is no such object. A proxy's 404 has no NotFound status, and proves nothing.
 Task<ObjectPtr> Settler::get(const ServedResource& served, const Object& object) {
   if (!can_be_name(object.ns) || !can_be_name(object.name)) co_return nullptr;
-  const ApiRequest request{
-      .path = served.path_in(object.ns) + "/" + url_escape(object.name), .accept = accept_metadata, .timeout = timing::lookup_timeout};
+  const ApiRequest request{.path = served.path_in(object.ns) + "/" + url_escape(object.name),
+                           .accept = accept_metadata,
+                           .timeout = timing::lookup_timeout};
   const ApiResponse response = co_await client_.call(request);
   if (response.status == 400 || (response.status == 404 && response.body.find("\"NotFound\"") != std::string::npos))
     co_return nullptr;

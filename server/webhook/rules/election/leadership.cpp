@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "admission/base/bad_input.h"
-
 namespace allot {
 namespace {
 
@@ -116,9 +114,7 @@ Leadership::Step Leadership::leave(Instant now) {
   else if (term_->awaits_mark)
     lease.commit_window += options_.lease_duration;
   else
-    lease.handover =
-        write_handover_within({ledger_.all(), trust_.versions_to_hand_over()}, now, Lease::max_handover_bytes)
-            .value_or("");
+    lease.handover = std::make_shared<Handover>(Handover{ledger_.all(), trust_.versions_to_hand_over()});
   return write(std::move(lease), now);
 }
 
@@ -138,13 +134,11 @@ Leadership::Step Leadership::follow(Instant now, Fitness fitness) {
   }
 
   if (fitness.fit && !stopping_ && (!attempt_ || now - sent_ >= retry_interval)) {
-    if (!lease_ && !ever_existed_ && !fitness.has_run_before) return attempt(Takeover::first_start, {}, now);
+    if (may_be_first_start() && !fitness.has_run_before) return attempt(Takeover::first_start, {}, now);
     if (lease_ && lease_->holder.empty()) {
-      try {
-        if (!lease_->handover.empty()) return attempt(Takeover::handover, read_handover(lease_->handover, now), now);
-      } catch (const BadInput& error) {
-        notes_.warn("the handover in the Lease cannot be read: {}", error.what());
-      }
+      if (lease_->handover) return attempt(Takeover::handover, *lease_->handover, now);
+      if (!lease_->handover_fault.empty())
+        notes_.warn("the handover in the Lease cannot be read: {}", lease_->handover_fault);
       return attempt(Takeover::slow, {}, now);
     }
     if (has_lapsed) return attempt(Takeover::slow, {}, now);
@@ -191,7 +185,7 @@ void Leadership::on_written(std::optional<Lease> lease, Instant now) {
     return;
   }
   if (term_ && lease->holder.empty()) {
-    if (lease->handover.empty())
+    if (lease->handover_text.empty())
       notes_.warn("released the Lease without a handover, so the next leader waits out the commit window");
     else
       notes_.info("handed over the Lease, and {} open reservations", ledger_.reservations().size());

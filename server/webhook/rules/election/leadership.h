@@ -81,6 +81,7 @@ class Leadership {
   bool is_partitioned_from_leader(Instant now) const;
   // After a crash, with --after-crash admit, while the last leader's writes may still be in flight.
   bool is_guessing(Instant now) const { return term_ && now < term_->guessing_until; }
+  bool may_be_first_start() const { return !must_read_ && !ever_existed_; }
   bool waits_after_crash() const { return term_ && term_->wait_ends; }
   bool has_standby() const { return link_ && !link_->given_up() && lease_ && lease_->standby == link_->session(); }
   bool is_standby() const { return session_ && session_->acknowledging; }

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <string>
 
-#include "admission/base/time.h"
+#include "quota/ledger/handover.h"
 
 namespace allot {
 
@@ -19,9 +20,18 @@ struct Lease {
   std::string acquire_time;
   std::int64_t transitions = 0;
   Duration commit_window{};  // The holder's, which its successor must wait out.
-  std::string handover;      // Left by a clean release.
   std::string standby;       // The session whose standby may take over at once.
+
+  // A clean release leaves a handover. Leadership uses the value and the API server stores the text. The functions
+  // below turn one into the other, which takes too long to be done under the lock.
+  std::shared_ptr<const Handover> handover;
+  std::string handover_text;
+  std::string handover_fault;  // Why the text cannot be read.
 };
+
+// The text stays empty if the handover cannot be made to fit.
+Lease with_handover_written(Lease lease, Instant now);
+Lease with_handover_read(Lease lease, Instant now);
 
 inline std::string address_in(const std::string& identity) { return identity.substr(0, identity.rfind('_')); }
 

@@ -44,8 +44,10 @@ struct Election {
     return one.leadership.next(now, one.fitness);
   }
   void carry_out(Candidate& one, const Leadership::Step& step) {
-    if (step.action == Action::read) one.leadership.on_read(store.lease, now);
-    if (step.action == Action::write) one.leadership.on_written(store.write_lease(step.lease), now);
+    if (step.action == Action::read)
+      one.leadership.on_read(store.lease ? with_handover_read(*store.lease, now) : store.lease, now);
+    if (step.action == Action::write)
+      one.leadership.on_written(store.write_lease(with_handover_written(step.lease, now)), now);
     if (step.action == Action::mark) one.leadership.on_marked(store.mark(store.lease->holder), now);
     now += step.action == Action::pause ? std::min<Duration>(step.pause, 100ms) : 1ms;
   }
@@ -178,7 +180,7 @@ TEST_CASE_METHOD(Election, "a release that may yet be stored ends the right to r
 
 TEST_CASE_METHOD(Election, "a handover that cannot be read is no handover") {
   store.lease->holder.clear();
-  store.lease->handover = R"({"version":3})";
+  store.lease->handover_text = R"({"version":3})";
   CHECK(time_until_it_leads(b) == 40s);
 }
 

@@ -15,23 +15,28 @@ void Process::keep_lease(Duration backoff) {
   const Action action = step.action;
   const bool is_renewal =
       store.lease && store.lease->holder == step.lease.holder && store.lease->standby == step.lease.standby;
+  step.lease = with_handover_written(std::move(step.lease), now());
   const auto serve = [this, &store, step = std::move(step)]() -> std::any {
     if (step.action == Action::mark) return store.mark(identity_);
     return step.action == Action::read ? store.lease : store.write_lease(step.lease);
   };
   ask_api(lease_timeout_, action != Action::read && !is_renewal, serve, [=, this](Network::Outcome outcome) {
     Leadership& leadership = replica_.leadership();
+    std::optional<Lease> lease;
+    if (const auto* stored = std::any_cast<std::optional<Lease>>(&outcome.reply); stored != nullptr && *stored)
+      lease = with_handover_read(**stored, now());
     if (!outcome.reply.has_value())
       leadership.on_failure(now());
     else if (action == Action::mark)
       leadership.on_marked(std::any_cast<bool>(outcome.reply), now());
     else if (action == Action::read)
-      leadership.on_read(std::any_cast<std::optional<Lease>>(std::move(outcome.reply)), now());
+      leadership.on_read(std::move(lease), now());
     else
-      leadership.on_written(std::any_cast<std::optional<Lease>>(std::move(outcome.reply)), now());
+      leadership.on_written(std::move(lease), now());
     end_turn();
     if (outcome.reply.has_value()) return keep_lease(0s);
-    const Duration pause = std::clamp<Duration>(2 * backoff, timing::lease_retries.first, timing::lease_retries.longest);
+    const Duration pause =
+        std::clamp<Duration>(2 * backoff, timing::lease_retries.first, timing::lease_retries.longest);
     wait(lease_, seen, world_.schedule.dice.between(pause / 2, pause), [this, pause] { keep_lease(pause); });
   });
 }

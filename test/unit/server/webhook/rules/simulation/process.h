@@ -27,7 +27,8 @@ struct WatchTrouble {
   bool refuses_lists = false;
 };
 
-// One `allot serve`: a real Replica, and in place of server/webhook/replica/ and the webhook, the same steps in simulated time.
+// One `allot serve`: a real Replica, and in place of server/webhook/replica/ and the webhook, the same steps in
+// simulated time.
 class Process : public Host {
  public:
   // An HTTP answer to a review: the verdict's code, or `elsewhere`.
