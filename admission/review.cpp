@@ -107,6 +107,7 @@ void read_objects(const Field& request, const ReadOptions& options, Review& revi
   if (old_spec && (review.subresource.empty() || review.subresource == "resize")) {
     const auto sizes = [](const PodSpec& one) { return std::tie(one.containers, one.init_containers, one.pod_level); };
     review.resizes = sizes(*spec) != sizes(*old_spec) || !review.subresource.empty();
+    if (review.resizes) review.old_pod_spec = std::move(old_spec);
   }
   review.set_pod_spec(std::move(*spec));
 }

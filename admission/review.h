@@ -24,9 +24,10 @@ struct Review {
   std::string user_info;  // As JSON, and only for a Namespace: the one write for which allot asks the authorizer.
   bool dry_run = false;
 
-  ObjectPtr object;                 // Set for a create or an update.
-  ObjectPtr old_object;             // Set for an update, and for a delete that carries it.
-  std::optional<PodSpec> pod_spec;  // Set if `object` is a Pod.
+  ObjectPtr object;                     // Set for a create or an update.
+  ObjectPtr old_object;                 // Set for an update, and for a delete that carries it.
+  std::optional<PodSpec> pod_spec;      // Set if `object` is a Pod.
+  std::optional<PodSpec> old_pod_spec;  // Set if `resizes`.
 
   // For requests and limits of cpu and memory, the containers that state none. See `unstated_index`.
   std::array<std::string, 4> unstated;

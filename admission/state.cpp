@@ -27,6 +27,7 @@ const Pod* pod_in_grace(const ObjectPtr& object) {
 void State::begin_excerpt(const State& whole) {
   is_excerpt_ = true;
   coverage_ = whole.coverage_;
+  kube_version_ = whole.kube_version_;
   add_excerpt(whole, "");
 }
 

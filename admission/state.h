@@ -12,6 +12,7 @@
 #include "admission/base/string_map.h"
 #include "admission/kinds/object.h"
 #include "admission/shelf.h"
+#include "admission/values/kube_version.h"
 #include "admission/values/labels.h"
 
 namespace allot {
@@ -51,6 +52,10 @@ class State {
 
   // Leaves a cluster-scoped resource out of an excerpt.
   void drop_from_excerpt(std::string_view resource) { namespaces_[""].erase(std::string(resource)); }
+
+  // The Kubernetes that these objects are in. Ledger::set_minor_version sets it, since quotas must then be recounted.
+  KubeVersion kube_version() const { return kube_version_; }
+  void set_kube_version(KubeVersion version) { kube_version_ = version; }
 
   void observe(Observer observer) { observers_.push_back(std::move(observer)); }
 
@@ -112,6 +117,7 @@ class State {
   StringMap<Shelves> namespaces_;
   std::set<std::string, std::less<>> ordered_;
   Allowance allowance_;
+  KubeVersion kube_version_;
   bool limited_ = false;
   bool is_excerpt_ = false;
   std::set<std::pair<WallTime, const Object*>> in_grace_;

@@ -37,7 +37,10 @@ class Ledger {
   void count_in_slices(std::size_t slice) { totals_.count_in_slices(slice); }
   void count_on() { totals_.count_on(); }
   void advance_to(WallTime now) { totals_.advance_to(now); }
-  void set_minor_version(int minor) { totals_.set_minor_version(minor); }
+  void set_minor_version(int minor) {
+    state_.set_kube_version({minor, true});
+    totals_.set_minor_version(minor);
+  }
 
  private:
   void follow(const ObjectPtr& old, const ObjectPtr& now);
@@ -46,7 +49,7 @@ class Ledger {
   template <class Edit>
   void edit_reservations(const Object& subject, const Object* stored, Edit edit);
 
-  const State& state_;
+  State& state_;
   Reservations reservations_;
   Totals totals_{state_, reservations_};
   std::function<void(const Reservation&)> observer_;
