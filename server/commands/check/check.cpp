@@ -59,9 +59,7 @@ std::string in_format(const Report& report, CheckOptions::Format format, std::st
 }  // namespace
 
 Report check_manifests(const CheckOptions& options, WallTime now) {
-  const auto reads_stdin = [](const std::vector<std::string>& paths) {
-    return std::find(paths.begin(), paths.end(), "-") != paths.end();
-  };
+  const auto reads_stdin = [](const auto& paths) { return std::find(paths.begin(), paths.end(), "-") != paths.end(); };
   if (reads_stdin(options.paths) && reads_stdin(options.source.state))
     throw BadInput("standard input can hold the manifests or --state, but not both");
 

@@ -31,7 +31,7 @@ void store_finished(State& state, const Outcome& outcome) {
   if (!outcome.has_error()) put_pod(std::move(pods));
 }
 
-// Helm waits for it, so it may wait only for what ends.
+// Helm waits for a hook, so a hook may wait only for other Jobs.
 void judge_waits(Forecast& forecast, const Hook& hook) {
   std::erase_if(forecast.findings,
                 [&](const Finding& one) { return one.rule == Rule::pods_wait && forecast.gets_a_turn; });

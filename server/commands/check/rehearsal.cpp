@@ -19,16 +19,12 @@ class Rehearsal {
       if (entry.replaced_by != nullptr || entry.made_by_workload) continue;
       const auto* workload = as<Workload>(entry.object.get());
       if (workload != nullptr) own_workloads_.insert(Finding::Subject::of(*workload));
-      (entry.hook                                    ? hooks_
-       : is_policy(*entry.object)                    ? policy_
-       : workload != nullptr && workload->is_batch() ? jobs_
-                                                     : rest_)
-          .push_back(&entry);
+      list_for(entry).push_back(&entry);
     }
   }
 
   Rehearsed run() && {
-    note_old_news();
+    find_stuck_before();
     // Helm makes its Secret and runs the first hooks before it applies the chart's own quotas and LimitRanges.
     const auto of_chart = std::stable_partition(policy_.begin(), policy_.end(), [&](const Entry* one) {
       return !release_ || one->helm_template.empty() || one->object->ns.empty();
@@ -48,20 +44,25 @@ class Rehearsal {
       if (outcome.forecast && !outcome.entry->hook) forecaster_->reassess(*outcome.forecast);
     release_.remove_leavers(judge_.state);
     run_hooks_of(Hook::Phase::after);
-    // They give their room back, so nothing else goes short for them.
+    // Jobs give their room back, so nothing else goes short for them.
     for (const Entry* job : jobs_) apply(*job);
     run_hooks_of(Hook::Phase::test);
-    drop_old_news();
+    drop_stale_warnings();
     add_up_needs();
     return std::move(result_);
   }
 
  private:
-  bool is_stored(const Entry* entry) const {
-    return judge_.state.find(entry->object->resource, entry->object->ns, entry->object->name) != nullptr;
+  Entries& list_for(const Entry& entry) {
+    if (entry.hook) return hooks_;
+    if (is_policy(*entry.object)) return policy_;
+    const auto* workload = as<Workload>(entry.object.get());
+    if (workload != nullptr && workload->is_batch()) return jobs_;
+    if (workload != nullptr && !workload->template_from.empty()) return borrowing_templates_;
+    return as<Claim>(entry.object.get()) != nullptr ? claims_ : rest_;
   }
 
-  void note_old_news() {
+  void find_stuck_before() {
     std::optional<Forecaster> before;
     for (const auto& [resource, ns, name] : own_workloads_)
       if (const auto* stored = as<Workload>(judge_.state.find(resource, ns, name))) {
@@ -71,7 +72,7 @@ class Rehearsal {
   }
 
   // Tighter policy warns of stored workloads, and one that the bundle replaces is judged as it will be instead.
-  void drop_old_news() {
+  void drop_stale_warnings() {
     for (Outcome& outcome : outcomes_) {
       const Finding::Subject own = Finding::Subject::of(*outcome.object);
       std::erase_if(outcome.warnings,
@@ -119,14 +120,15 @@ class Rehearsal {
     Entries refused;
     for (const Entry* entry : entries) {
       auto [review, outcome] = attempt(*entry);
-      if (!outcome.admitted) first_errors_.emplace(entry, outcome.errors);
-      if (!outcome.admitted)
+      if (!outcome.admitted) {
+        first_errors_.emplace(entry, outcome.errors);
         refused.push_back(entry);
-      else if (outcome.forecast && outcome.forecast->plan && outcome.forecast->plan->rolls)
+      } else if (outcome.forecast && outcome.forecast->plan && outcome.forecast->plan->rolls) {
         rollouts_.push_back(entry);
-      else if (Outcome& kept = commit(review, std::move(outcome));
-               kept.has_error() && as<Workload>(kept.object) != nullptr)
-        short_.push_back(&kept);
+      } else {
+        Outcome& kept = commit(review, std::move(outcome));
+        if (kept.has_error() && as<Workload>(kept.object) != nullptr) short_.push_back(&kept);
+      }
     }
     return refused;
   }
@@ -135,7 +137,9 @@ class Rehearsal {
     for (int round = 0; round < max_rounds; ++round) {
       const auto done = std::erase_if(rollouts_, [&](const Entry* entry) {
         auto [review, outcome] = attempt(*entry);
-        return !outcome.has_error() && (commit(review, std::move(outcome)), true);
+        if (outcome.has_error()) return false;
+        commit(review, std::move(outcome));
+        return true;
       });
       if (done == 0) break;
     }
@@ -155,23 +159,19 @@ class Rehearsal {
 
   // Controllers make new pods at once, and rollouts take a while: so a rollout has only the room that the former leave.
   void apply_the_rest() {
-    const auto rank = [&](const Entry* entry) {
-      const auto* workload = as<Workload>(entry->object.get());
-      return as<Claim>(entry->object.get()) != nullptr                 ? (is_stored(entry) ? 0 : 1)
-             : workload != nullptr && !workload->template_from.empty() ? 4
-             : is_stored(entry)                                        ? 2
-                                                                       : 3;
-    };
-    std::map<int, Entries> ranked;
-    for (const Entry* entry : rest_) ranked[rank(entry)].push_back(entry);
     Entries refused;
-    for (const int changes : {0, 2}) {
+    for (const Entries* step : {&claims_, &rest_}) {
       // Changes to stored objects go first, since they may free room.
-      for (const Entries& entries : {first_pass(ranked[changes]), ranked[changes + 1]})
+      Entries changes, additions;
+      for (const Entry* entry : *step) {
+        Entries& list = entry->stored_in(judge_.state) != nullptr ? changes : additions;
+        list.push_back(entry);
+      }
+      for (const Entries& entries : {first_pass(changes), additions})
         for (const Entry* entry : first_pass(entries)) refused.push_back(entry);
     }
     finish_rollouts();
-    for (const Entry* entry : ranked[4]) apply(*entry);
+    for (const Entry* entry : borrowing_templates_) apply(*entry);
     apply_dependents();
     for (Outcome* outcome : short_) forecast_again(*outcome);
     for (const Entry* entry : refused) {
@@ -208,7 +208,7 @@ class Rehearsal {
 
   const Release& release_;
   Judge& judge_;
-  Entries policy_, hooks_, jobs_, rest_, rollouts_;
+  Entries policy_, hooks_, jobs_, claims_, rest_, borrowing_templates_, rollouts_;
   std::vector<Outcome*> short_;
   std::map<const Entry*, Findings> first_errors_;
   std::set<Finding::Subject> own_workloads_;

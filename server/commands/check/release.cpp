@@ -30,8 +30,7 @@ void Release::resolve(const std::string& ns, const State& state, const Bundle& b
   for (const Entry& entry : bundle.entries()) {
     const Object& object = *entry.object;
     leavers_.erase(Finding::Subject::of(object));
-    if (!*this && !entry.hook && as<Workload>(&object) != nullptr &&
-        state.find(object.resource, object.ns, object.name) != nullptr)
+    if (!*this && !entry.hook && as<Workload>(&object) != nullptr && entry.stored_in(state) != nullptr)
       is_upgrade_ = true;
   }
 }

@@ -21,8 +21,8 @@ class Release {
 
   // The Secret in which Helm keeps the new revision. First it removes the oldest, if it has ten.
   Entry next_secret(State& state) const;
-  // An upgrade deletes what the new manifests lack, but only once it has applied them. Pods that wait for room get it
-  // all the same, so the first takes the pods away, and the second the rest.
+  // An upgrade ends by deleting what the manifests lack. New pods can wait for that room, so `stop_leavers` takes the
+  // old pods away early, and `remove_leavers` the objects.
   bool stop_leavers(State& state, const Owners& owners) const;
   void remove_leavers(State& state) const;
 

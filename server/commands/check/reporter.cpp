@@ -8,7 +8,6 @@
 #include "admission/base/text.h"
 #include "admission/kinds/cluster/limit_range.h"
 #include "admission/kinds/cluster/namespace.h"
-#include "admission/known_kinds.h"
 #include "limits/limit_range.h"
 #include "quota/handlers/loopholes.h"
 
@@ -31,15 +30,15 @@ Reporter::Reporter(const CheckOptions& options, const Bundle& bundle, const Judg
         before_[{tier->quota->ref(), std::string(line.key)}] = line.used.stored;
 }
 
-void Reporter::add(const Entry& entry, const Report::Subject& subject, Severity severity, Rule rule,
-                   std::string message, std::size_t line) {
-  if (options_.ignored.contains(rule) || entry.ignored.contains(rule)) {
+void Reporter::add(const Entry& entry, const Report::Subject& subject, Remark remark) {
+  if (options_.ignored.contains(remark.rule) || entry.ignored.contains(remark.rule)) {
     ++report_.ignored;
     return;
   }
-  if (entry.hook.is_optional() && rule != Rule::no_quota) severity = Severity::warning;
-  Report::Finding& finding = report_.findings.emplace_back(
-      Report::Finding{severity, entry.file, line != 0 ? line : entry.line, subject, std::move(message), rule});
+  if (entry.hook.is_optional() && remark.rule != Rule::no_quota) remark.severity = Severity::warning;
+  if (remark.line == 0) remark.line = entry.line;
+  remark.subject = {.ns = subject.ns, .name = subject.name};
+  Report::Finding& finding = report_.findings.emplace_back(Report::Finding{remark, subject.kind, entry.file});
   if (entry.helm_template.empty()) return;
   finding.rendered_at = fmt::format("{}:{}", finding.file, std::exchange(finding.line, 1));
   const std::string& path = entry.helm_template;
@@ -58,7 +57,7 @@ void Reporter::add_outcome(const Outcome& outcome) {
                                       : Report::Subject{std::string(workload->kind()), own.ns, own.name};
   // A finding names its own object already.
   const auto add_one = [&](Severity severity, const Finding& one) {
-    add(entry, subject, severity, one.rule, one.subject == own ? one.message : one.text());
+    add(entry, subject, as_remark(severity, {one.rule, one.subject == own ? one.message : one.text()}));
   };
   for (const Finding& error : outcome.errors) add_one(Severity::error, error);
   if (const auto& forecast = outcome.forecast) {
@@ -74,9 +73,11 @@ void Reporter::add_outcome(const Outcome& outcome) {
                                    rollout_name(stuck ? Forecast::Rollout::stuck : forecast->rollout), forecast->steady,
                                    forecast->peak});
     if (workload != nullptr && !forecast->plan && !entry.may_make_pods)
-      add(entry, subject, options_.strict ? Severity::error : Severity::warning, Rule::not_judged,
-          workload->pod_template ? "it is not forecast, since the stored objects that bear on it cannot be read"
-                                 : "it is not forecast, since Deployment " + workload->template_from + " is not known");
+      add_one(options_.strict ? Severity::error : Severity::warning,
+              {Rule::not_judged,
+               workload->pod_template
+                   ? "it is not forecast, since the stored objects that bear on it cannot be read"
+                   : "it is not forecast, since Deployment " + workload->template_from + " is not known"});
   }
   for (const Finding& warning : outcome.warnings) add_one(Severity::warning, warning);
   if (outcome.remark && outcome.admitted)
@@ -86,24 +87,22 @@ void Reporter::add_outcome(const Outcome& outcome) {
 void Reporter::add_entry(const Entry& entry) {
   const Report::Subject subject = subject_of(entry);
   if (const Entry* later = entry.replaced_by)
-    add(entry, subject, Severity::warning, Rule::repeated,
-        fmt::format("is replaced by the same object at {}:{}", later->file, later->line));
-  for (const Entry::Remark& remark : entry.remarks)
-    add(entry, subject, remark.is_error ? Severity::error : Severity::warning, remark.rule, remark.message,
-        remark.line);
+    add(entry, subject,
+        as_remark(Severity::warning,
+                  {Rule::repeated, fmt::format("is replaced by the same object at {}:{}", later->file, later->line)}));
+  for (const Remark& remark : entry.remarks) add(entry, subject, remark);
   if (!entry.may_make_pods) return;
   unforecast_kinds_.insert(qualified_resource(entry.kind, entry.group));
   if (options_.strict)
-    add(entry, subject, Severity::error, Rule::not_judged,
-        "it may make pods, and is not forecast. Describe its kind with a WorkloadKind.");
+    add(entry, subject,
+        {{Rule::not_judged, "it may make pods, and is not forecast. Describe its kind with a WorkloadKind."}});
 }
 
 // A LimitRange of the bundle has its own warning. Stored ones matter to the first manifest that gets a default.
 void Reporter::add_stored_conflicts() {
-  std::set<std::string_view> told;
+  std::set<std::string> told;
   for (const Report::Finding& finding : report_.findings)
     if (finding.rule == Rule::limit_ranges_conflict) told.insert(finding.subject.ns);
-  std::vector<std::pair<const Entry*, Finding>> found;
   for (const Entry& entry : bundle_.entries()) {
     const std::string& ns = entry.object->ns;
     const auto* workload = as<Workload>(entry.object.get());
@@ -117,12 +116,10 @@ void Reporter::add_stored_conflicts() {
     told.insert(ns);
     for (const ObjectPtr& range : judge_.state.in(LimitRange::resource_name, ns)) {
       const Findings conflicts = find_loopholes(judge_.facts, {.object = range});
-      for (const Finding& conflict : conflicts) found.emplace_back(&entry, conflict);
+      for (const Finding& conflict : conflicts) add(entry, subject_of(entry), as_remark(Severity::warning, conflict));
       if (!conflicts.empty()) break;
     }
   }
-  for (const auto& [entry, conflict] : found)
-    add(*entry, subject_of(*entry), Severity::warning, conflict.rule, conflict.message);
 }
 
 void Reporter::add_quotas(const std::map<std::uint64_t, Demand>& needs) {
@@ -185,8 +182,7 @@ void Reporter::add_unchecked_namespaces() {
     if (!is_left_out)
       report_.notes.push_back(
           fmt::format("No quota {}is known for namespace {}.", has_ranges ? "" : "or LimitRange ", ns));
-    if (options_.strict)
-      add(*entry, subject_of(*entry), Severity::error, Rule::no_quota, "no quota is known for namespace " + ns);
+    if (options_.strict) add(*entry, subject_of(*entry), {{Rule::no_quota, "no quota is known for namespace " + ns}});
   }
   if (!options_.source.is_given() && report_.quotas.empty() && !first.empty())
     report_.notes.emplace_back(

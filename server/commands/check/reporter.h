@@ -15,8 +15,7 @@ class Reporter {
   Report report(Rehearsed rehearsed, std::vector<std::string> gaps) &&;
 
  private:
-  void add(const Entry& entry, const Report::Subject& subject, Severity severity, Rule rule, std::string message,
-           std::size_t line = 0);
+  void add(const Entry& entry, const Report::Subject& subject, Remark remark);
   void add_outcome(const Outcome& outcome);
   void add_entry(const Entry& entry);
   void add_stored_conflicts();

@@ -143,11 +143,11 @@ Lines rolling_update_faults(const Field& rolling_update) {
   return {"maxSurge and maxUnavailable cannot both be 0"};
 }
 
-Lines claim_change_faults(const Claim& now, const Claim& old, const Field& stored, bool class_can_expand) {
-  const Quantity& wanted = *now.requests.find("storage");
+Lines claim_change_faults(const Claim& claim, const Claim& old, const Field& stored, bool class_can_expand) {
+  const Quantity& wanted = *claim.requests.find("storage");
   const Quantity& was = *old.requests.find("storage");
   const Field capacity = stored["status"]["capacity"]["storage"];
-  if (old.storage_class && now.storage_class != old.storage_class)
+  if (old.storage_class && claim.storage_class != old.storage_class)
     return {"the storageClassName of a claim cannot be changed"};
   if (wanted != was && stored["status"]["phase"].text() == "Pending")
     return {"a claim cannot be resized until it is bound"};
@@ -160,7 +160,7 @@ Lines claim_change_faults(const Claim& now, const Claim& old, const Field& store
   return {};
 }
 
-Lines stateful_set_change_faults(const Field& now, const Field& stored) {
+Lines stateful_set_change_faults(const Field& applied, const Field& stored) {
   // A revision leaves out what the API server fills in, and is the same in a snapshot.
   const auto templates_of = [](const Field& set) {
     std::vector<std::tuple<Revision, Revision, bool>> templates;
@@ -169,18 +169,18 @@ Lines stateful_set_change_faults(const Field& now, const Field& stored) {
                              one["spec"]["storageClassName"]);
     return templates;
   };
-  if (templates_of(now) == templates_of(stored)) return {};
+  if (templates_of(applied) == templates_of(stored)) return {};
   return {
       "the volumeClaimTemplates of a StatefulSet cannot be changed. Resize its claims, or delete it with "
       "--cascade=orphan first."};
 }
 
-Lines resource_quota_change_faults(const Field& now, const Field& stored) {
+Lines resource_quota_change_faults(const Field& applied, const Field& stored) {
   const auto scopes_of = [](const Field& quota) {
     const Lines scopes = quota["spec"]["scopes"].strings();
     return std::set(scopes.begin(), scopes.end());
   };
-  if (scopes_of(now) == scopes_of(stored)) return {};
+  if (scopes_of(applied) == scopes_of(stored)) return {};
   return {"the scopes of a ResourceQuota cannot be changed. Delete it first, or use a scopeSelector."};
 }
 

@@ -11,6 +11,7 @@
 #include "admission/known_kinds.h"
 #include "limits/pod_rules.h"
 #include "server/commands/check/input/api_rules.h"
+#include "server/commands/check/input/field_names.h"
 #include "server/commands/check/input/pod_makers.h"
 #include "server/manifests/apply_merge.h"
 #include "server/manifests/objects.h"
@@ -29,16 +30,17 @@ Field as_accepted(const Field& object, rapidjson::Document& copy) {
 }
 
 void refuse(Entry& entry, Rule rule, std::vector<std::string> faults) {
-  for (std::string& fault : faults) entry.remarks.push_back({true, rule, std::move(fault), entry.line});
+  for (std::string& fault : faults) entry.remarks.push_back({{rule, std::move(fault)}});
 }
 
 void add_remarks(const Manifest& manifest, Entry& entry) {
   if (auto fault = unknown_kind_fault(entry.group, entry.kind)) refuse(entry, Rule::unknown_kind, {std::move(*fault)});
   for (FieldFinding& found : find_unknown_fields(manifest))
-    entry.remarks.push_back({found.is_error, found.rule, std::move(found.message), found.line});
+    entry.remarks.push_back(
+        as_remark(found.is_error ? Severity::error : Severity::warning, {found.rule, found.message}, found.line));
 
   for (const RepeatedKey& repeated : manifest.repeated_keys)
-    entry.remarks.push_back({false, Rule::repeated, describe(repeated), repeated.line});
+    entry.warn(Rule::repeated, describe(repeated), repeated.line);
 
   const Field ignore = manifest.object["metadata"]["annotations"]["allot.dev/ignore"];
   std::string text = ignore.string();
@@ -48,13 +50,13 @@ void add_remarks(const Manifest& manifest, Entry& entry) {
     if (const auto rule = find_rule(id))
       entry.ignored.insert(*rule);
     else
-      entry.remarks.push_back(
-          {false, Rule::no_effect, "allot.dev/ignore names " + in_quotes(id) + ", which is no rule", entry.line});
+      entry.warn(Rule::no_effect, "allot.dev/ignore names " + in_quotes(id) + ", which is no rule");
   // Whoever ignores these says that the cluster knows the field or the kind. So the object takes room.
-  for (Entry::Remark& remark : entry.remarks) remark.is_error = remark.is_error && !entry.ignored.contains(remark.rule);
+  for (Remark& remark : entry.remarks)
+    if (entry.ignored.contains(remark.rule)) remark.severity = Severity::warning;
 }
 
-// A misspelt field may be why it cannot be read, and is then the thing to tell.
+// If a manifest with a misspelt field cannot be read, the misspelling is reported instead.
 std::shared_ptr<Object> read_entry(const Manifest& manifest, const Entry& entry, const std::string& ns, WallTime now) {
   try {
     return read_manifest_object(manifest, ns, now);
@@ -118,7 +120,11 @@ void check_validity(Entry& entry, const Field& manifest) {
 }  // namespace
 
 bool Entry::is_refused() const {
-  return std::any_of(remarks.begin(), remarks.end(), [](const Remark& one) { return one.is_error; });
+  return std::any_of(remarks.begin(), remarks.end(), [](const Remark& one) { return one.severity == Severity::error; });
+}
+
+void Entry::warn(Rule rule, std::string message, std::size_t at_line) {
+  remarks.push_back(as_remark(Severity::warning, {rule, std::move(message)}, at_line));
 }
 
 Bundle::Bundle(const BundleOptions& options, WallTime now) : now_(now) {
@@ -185,16 +191,14 @@ void Bundle::resolve(const SourceScope& scope, const Judge& judge, LoadedSource&
                                 ? !workload->pod_template
                                 : !entry.object->ns.empty() && may_make_pods(entry.group, entry.kind, manifest["spec"]);
     }
-    const Object* old = judge.state.find(entry.object->resource, entry.object->ns, entry.object->name);
+    const Object* old = entry.stored_in(judge.state);
     try {
       if (const std::string* json = find_in(stored, Finding::Subject::of(*entry.object));
           json != nullptr && old != nullptr && !entry.hook)
         apply_over(entry, manifest, *old, stored_parser.parse(*json), options, by_helm, fixed_classes);
     } catch (const BadInput& fault) {
-      entry.remarks.push_back(
-          {false, Rule::not_judged,
-           std::string("it is taken to replace the stored object, since they cannot be merged: ") + fault.what(),
-           entry.line});
+      entry.warn(Rule::not_judged,
+                 std::string("it is taken to replace the stored object, since they cannot be merged: ") + fault.what());
     }
     check_validity(entry, manifest);
   }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "server/commands/check/input/field_names.h"
 #include "server/commands/check/input/hooks.h"
+#include "server/commands/check/input/remark.h"
 #include "server/manifests/paths.h"
 #include "server/state_source/source.h"
 
@@ -17,12 +17,6 @@ struct Entry {
   struct Controller {
     std::string kind;
     std::string name;
-  };
-  struct Remark {
-    bool is_error = false;
-    Rule rule = Rule::invalid;
-    std::string message;
-    std::size_t line = 0;
   };
 
   std::string file;
@@ -45,6 +39,8 @@ struct Entry {
   bool made_by_workload = false;       // A workload of the bundle controls it, and is forecast in its place.
 
   bool is_refused() const;
+  const Object* stored_in(const State& state) const { return state.find(object->resource, object->ns, object->name); }
+  void warn(Rule rule, std::string message, std::size_t at_line = 0);
 };
 
 struct BundleOptions {

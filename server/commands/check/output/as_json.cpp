@@ -53,7 +53,7 @@ void write_result(JsonWriter& out, const Report::Finding& finding) {
   out.member("ruleId", text_of(finding.rule).id);
   out.member("ruleIndex", static_cast<int>(finding.rule));
   out.member("level", severity_name(finding.severity));
-  write_message(out, fmt::format("{}/{}: {}", finding.subject.kind, finding.subject.name, finding.message));
+  write_message(out, fmt::format("{}/{}: {}", finding.kind, finding.subject.name, finding.message));
   out.objects("locations", std::array{finding.line}, [&](std::size_t line) {
     out.object("physicalLocation", [&] {
       out.object("artifactLocation", [&] { out.member("uri", as_uri(finding.file)); });
@@ -94,7 +94,7 @@ std::string report_as_json(const Report& report) {
                  out.member("file", finding.file);
                  out.member("line", finding.line);
                  out.member_unless_empty("renderedAt", finding.rendered_at);
-                 write_subject(out, finding.subject);
+                 write_subject(out, {finding.kind, finding.subject.ns, finding.subject.name});
                  out.member("message", finding.message);
                });
                out.objects("workloads", report.workloads, [&](const Report::WorkloadUsage& workload) {

@@ -11,7 +11,7 @@ namespace allot {
 namespace {
 
 std::string with_subject(const Report::Finding& finding) {
-  return fmt::format("{}/{}: {}", finding.subject.kind, finding.subject.name, finding.message);
+  return fmt::format("{}/{}: {}", finding.kind, finding.subject.name, finding.message);
 }
 
 // Each of `special` is replaced as `pattern` says, which gets its code.
@@ -70,7 +70,7 @@ std::string report_as_junit(const Report& report) {
                                                   in_xml(one.message), in_xml(place(one.file, one.line)))
                                     : fmt::format(R"(<skipped message="{}"/>)", in_xml(one.message));
     out += fmt::format("    <testcase classname=\"{}\" name=\"{} {}: {}\" time=\"0\">{}</testcase>\n", in_xml(one.file),
-                       in_xml(one.subject.kind), in_xml(qualified_name(one.subject.ns, one.subject.name)), id, verdict);
+                       in_xml(one.kind), in_xml(qualified_name(one.subject.ns, one.subject.name)), id, verdict);
   }
   out += "    <testcase classname=\"allot\" name=\"summary\" time=\"0\"><system-out>";
   for (const std::string& note : closing_notes(report)) out += in_xml(note) + "\n";

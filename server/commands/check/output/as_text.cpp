@@ -15,7 +15,7 @@ std::string finding_lines(const Report& report, bool colour) {
     out += fmt::format(
         "{}: {}: {}/{}: {} [{}]\n", place(one.file, one.line),
         styled(severity_name(one.severity), one.severity == Severity::error ? Style::red : Style::yellow, colour),
-        printable(one.subject.kind), printable(one.subject.name), printable(one.message), text_of(one.rule).id);
+        printable(one.kind), printable(one.subject.name), printable(one.message), text_of(one.rule).id);
   return out;
 }
 

@@ -7,26 +7,21 @@
 #include <vector>
 
 #include "admission/values/resource_list.h"
-#include "quota/forecast/model/forecast.h"
+#include "server/commands/check/input/remark.h"
 
 namespace allot {
 
 // All that a check has to say. Its text is as the user wrote it: the printers escape it.
 struct Report {
-  using Severity = allot::Severity;
-
   struct Subject {
     std::string kind;
     std::string ns;
     std::string name;
   };
-  struct Finding {
-    Severity severity = Severity::error;
+  // The subject has the manifest's namespace and shown name.
+  struct Finding : Remark {
+    std::string kind;
     std::string file;
-    std::size_t line = 0;
-    Subject subject;
-    std::string message;
-    Rule rule = Rule::invalid;
     std::string rendered_at;  // file:line of the manifest, if `file` is the Helm template that made it.
   };
   struct WorkloadUsage {

@@ -1,68 +1,10 @@
-#include "server/commands/check/check.h"
-
-#include <fmt/core.h>
-
-#include <catch2/catch.hpp>
-
-#include "admission/base/text.h"
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
+#include "checking.h"
 #include "recordings.h"
-#include "scratch_folder.h"
 
-namespace allot {
+namespace allot::checking {
 namespace {
-
-using Lines = std::vector<std::string>;
-
-Report check(const std::string& stored, const std::string& manifests, const std::string& ns = "") {
-  const ScratchFolder folder;
-  Report report = check_manifests(
-      {.source = {.state = {folder.write("state", stored)}}, .paths = {folder.write("app", manifests)}, .ns = ns},
-      *parse_timestamp("2030-01-01T00:00:00Z"));
-  for (Report::Finding& finding : report.findings) finding.file = "app";
-  return report;
-}
-
-Lines findings(const Report& report, Report::Severity severity = Report::Severity::error) {
-  Lines lines;
-  for (const Report::Finding& finding : report.findings)
-    if (finding.severity == severity) lines.push_back(finding.subject.name + ": " + finding.message);
-  return lines;
-}
-
-std::string used(const Report& report) {
-  Lines amounts;
-  for (const auto& quota : report.quotas)
-    for (const auto& line : quota.resources) amounts.push_back(line.name + "=" + line.used.value().to_string());
-  return join(amounts, ",");
-}
-
-std::string object(std::string_view api_version, std::string_view kind, std::string_view name, std::string_view rest) {
-  return fmt::format("---\n{{apiVersion: {}, kind: {}, metadata: {{name: {}}}, {}}}\n", api_version, kind, name, rest);
-}
-
-std::string quota(const std::string& hard, const std::string& more = "") {
-  return object("v1", "ResourceQuota", "q", "spec: {hard: {" + hard + "}, " + more + "}");
-}
-
-std::string containers(const std::string& cpu) {
-  return "containers: [{name: c, image: i, resources: {requests: {cpu: " + cpu + "}}}]";
-}
-
-std::string pod(const std::string& name, const std::string& cpu, const std::string& more = "") {
-  return object("v1", "Pod", name, "spec: {" + containers(cpu) + "}, " + more);
-}
-
-std::string deployment(const std::string& name, int replicas, const std::string& spec = containers("1")) {
-  return object("apps/v1", "Deployment", name,
-                fmt::format("spec: {{replicas: {}, template: {{spec: {{{}}}}}}}", replicas, spec));
-}
-
-std::string claim(const std::string& name, const std::string& size, const std::string& more = "") {
-  return object("v1", "PersistentVolumeClaim", name,
-                "spec: {resources: {requests: {storage: " + size + "}}, " + more + "}");
-}
 
 template <class Compare>
 void replay(const std::string& name, Compare compare) {
@@ -184,11 +126,12 @@ TEST_CASE("a next rollout has only the room that the whole bundle leaves") {
   CHECK(check(quota("cpu: 3"), deployment("d", 2)).findings.empty());
   const Report report = check(quota("cpu: 3"), deployment("d", 2) + pod("p", "1"));
   REQUIRE(report.findings.size() == 1);
-  CHECK_THAT(findings(report, Report::Severity::warning).at(0), Catch::StartsWith("d: ") && Catch::Contains("rollout"));
+  CHECK_THAT(findings(report, Severity::warning).at(0), Catch::StartsWith("d: ") && Catch::Contains("rollout"));
 }
 
 TEST_CASE("the report is one line for each finding, then the tables") {
-  const Report report = check("", quota("cpu: 3") + deployment("d", 2) + pod("\"b\\e\"", "2", "x: 1, x: 2"), "team");
+  const Report report =
+      check("", quota("cpu: 3") + deployment("d", 2) + pod("\"b\\e\"", "2", "x: 1, x: 2"), {.ns = "team"});
   CHECK(report_as_text(report, false) ==
         "app:6: error: Pod/b\\x1b: exceeded quota: q, requested: cpu=2, used: cpu=2, limited: cpu=3 [exceeded-quota]\n"
         "app:6: warning: Pod/b\\x1b: \"x\" is set again further down, so this one is ignored [repeated]\n"
@@ -212,14 +155,14 @@ TEST_CASE("the report is one line for each finding, then the tables") {
 
 TEST_CASE("a lowered quota warns only of the workloads that the bundle leaves as they are") {
   const std::string stored = quota("cpu: 9") + deployment("d", 5);
-  CHECK_THAT(findings(check(stored, quota("cpu: 3")), Report::Severity::warning).at(0), Catch::Contains("default/d"));
+  CHECK_THAT(findings(check(stored, quota("cpu: 3")), Severity::warning).at(0), Catch::Contains("default/d"));
   CHECK(check(stored, quota("cpu: 3") + deployment("d", 2)).findings.empty());
 }
 
 TEST_CASE("a slip in the namespace does not pass in silence") {
-  CHECK(findings(check(quota("cpu: 1"), pod("p", "2"), "Web")) ==
+  CHECK(findings(check(quota("cpu: 1"), pod("p", "2"), {.ns = "Web"})) ==
         Lines{"p: no namespace can be called \"Web\": use up to 63 of a-z and 0-9, with - inside"});
-  CHECK(check(quota("cpu: 1"), pod("p", "2"), "web").notes ==
+  CHECK(check(quota("cpu: 1"), pod("p", "2"), {.ns = "web"}).notes ==
         Lines{"No quota or LimitRange is known for namespace web."});
 }
 
@@ -231,7 +174,7 @@ TEST_CASE("a priority level is judged with its defaults, and compared with the s
   const std::string stored = level("v1", "nominalConcurrencyShares: 30");
   const Report same = check(stored, level("v1beta2", "assuredConcurrencyShares: 0"));
   CHECK(findings(same).empty());
-  CHECK_THAT(findings(same, Report::Severity::warning).at(0), Catch::Contains("no longer served"));
+  CHECK_THAT(findings(same, Severity::warning).at(0), Catch::Contains("no longer served"));
   CHECK(same.notes.at(0) != check(stored, level("v1", "nominalConcurrencyShares: 0")).notes.at(0));
   CHECK_THAT(findings(check("", level("v1", "lendablePercent: 101"))).at(0),
              Catch::Contains("spec.limited.lendablePercent"));
@@ -241,4 +184,4 @@ TEST_CASE("a check of nothing does not pass") {
   CHECK_THROWS_WITH(check("", "# empty\n"), Catch::StartsWith("no objects to check in "));
 }
 
-}  // namespace allot
+}  // namespace allot::checking
