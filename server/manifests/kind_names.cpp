@@ -41,10 +41,12 @@ constexpr auto built_in_groups = std::to_array<BuiltInGroup>({
     {"rbac.authorization.k8s.io", " ClusterRole ClusterRoleBinding ", " Role RoleBinding "},
     {"resource.k8s.io", " DeviceClass DeviceTaintRule ResourcePoolStatusRequest ResourceSlice ",
      " ResourceClaim ResourceClaimTemplate "},
-    {"scheduling.k8s.io", " PriorityClass ", " PodGroup Workload "},
+    {"scheduling.k8s.io", " PriorityClass ", " CompositePodGroup PodGroup Workload "},
     {"storage.k8s.io", " CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass ",
      " CSIStorageCapacity "},
 });
+
+constexpr std::string_view unless_newer = ", unless it is newer than allot";
 
 std::vector<std::string> kinds_of(const BuiltInGroup& group) {
   return split(std::string(group.cluster_scoped).append(group.namespaced), ' ');
@@ -93,8 +95,12 @@ std::optional<std::string> unknown_kind_fault(std::string_view group, std::strin
   const std::vector<std::string_view> views(kinds.begin(), kinds.end());
   if (other != built_in_groups.end()) return fault + ". It is in " + say(other->name) + ".";
   if (const std::string_view likely = likely_spelling(kind, views); !likely.empty())
-    fault.append(". Did you mean ").append(likely).append("?");
-  return fault;
+    return fault.append(". Did you mean ").append(likely).append("?");
+  return group == "allot.dev" ? fault : fault.append(unless_newer);
+}
+
+bool may_be_newer_kind(std::string_view group, std::string_view kind) {
+  return unknown_kind_fault(group, kind).value_or("").ends_with(unless_newer);
 }
 
 void CustomKinds::learn(const Field& definition) {

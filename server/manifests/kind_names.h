@@ -21,6 +21,9 @@ std::optional<KindName> built_in_kind(std::string_view group, std::string_view k
 // Why a built-in group cannot have this kind. Nothing if it has it, or is not built in.
 std::optional<std::string> unknown_kind_fault(std::string_view group, std::string_view kind);
 
+// Whether a kind that `unknown_kind_fault` objects to is no slip, and so may be one of a newer Kubernetes.
+bool may_be_newer_kind(std::string_view group, std::string_view kind);
+
 // The custom kinds whose definitions have been seen.
 class CustomKinds {
  public:

@@ -253,6 +253,14 @@ TEST_CASE("input past a limit is refused") {
              Catch::EndsWith("a document has more than the limit of 100 %TAG lines"));
 }
 
+TEST_CASE("an unknown kind may be a newer one, unless it looks like a slip") {
+  CHECK(may_be_newer_kind("apps", "Constellation"));
+  CHECK_FALSE(may_be_newer_kind("apps", "Deployment"));
+  CHECK_FALSE(may_be_newer_kind("apps", "Deploymnet"));
+  CHECK_FALSE(may_be_newer_kind("apps", "CronJob"));
+  CHECK_FALSE(may_be_newer_kind("allot.dev", "Constellation"));
+}
+
 TEST_CASE("state comes from folders, and each kind goes where the API server would put it") {
   const ScratchFolder folder;
   const auto object = [](std::string_view api_version, std::string_view kind, std::string_view name) {
