@@ -14,7 +14,9 @@
 #include "admission/kinds/pods/device_class.h"
 #include "admission/kinds/pods/pod.h"
 #include "admission/kinds/pods/pod_classes.h"
+#include "admission/kinds/pods/scheduling_group.h"
 #include "admission/kinds/storage/claim.h"
+#include "admission/kinds/storage/csi_driver.h"
 #include "admission/kinds/storage/csi_node.h"
 #include "admission/kinds/storage/persistent_volume.h"
 #include "admission/kinds/storage/storage_class.h"
@@ -73,6 +75,7 @@ constexpr auto kinds = std::to_array<Kind>({
 
     {"Node", Node::resource_name, "v1", cluster_scoped, read_as<Node>},
     {"CSINode", CsiNode::resource_name, "v1", cluster_scoped, read_as<CsiNode>},
+    {"CSIDriver", CsiDriver::resource_name, "v1", cluster_scoped, read_as<CsiDriver>},
     {"PersistentVolume", PersistentVolume::resource_name, "v1", cluster_scoped, read_as<PersistentVolume>},
     {"StorageClass", StorageClass::resource_name, "v1", cluster_scoped, read_as<StorageClass>},
     {"VolumeAttachment", VolumeAttachment::resource_name, "v1", cluster_scoped, read_as<VolumeAttachment>},
@@ -82,6 +85,8 @@ constexpr auto kinds = std::to_array<Kind>({
     {"DeviceClass", DeviceClass::resource_name, "v1", cluster_scoped, read_as<DeviceClass>},
     // Those without a version come last.
     {"ResourceClaim", DeviceClaim::resource_name, "", namespaced, read_as<DeviceClaim>},
+    {"PodGroup", SchedulingGroup::resource_name, "", namespaced, read_as<SchedulingGroup>},
+    {"PodTemplate", StoredTemplate::resource_name, "", namespaced, read_as<StoredTemplate>},
 });
 
 }  // namespace

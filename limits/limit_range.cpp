@@ -15,6 +15,20 @@ namespace {
 // Past this many, the verdict is sure and the message is too long to be read.
 constexpr std::size_t max_violations = 1000;
 
+// The rules of `item` for the resources whose request or limit differs between `resources` and `old`.
+LimitRange::Item only_changes(LimitRange::Item item, const Resources& resources, const Resources& old) {
+  const auto changes = [&](std::string_view name) {
+    const auto differ = [&](const ResourceList& left, const ResourceList& right) {
+      const Quantity* one = left.find(name);
+      const Quantity* other = right.find(name);
+      return one != nullptr && other != nullptr ? *one != *other : one != other;
+    };
+    return differ(resources.requests, old.requests) || differ(resources.limits, old.limits);
+  };
+  for (ResourceList* rules : {&item.min, &item.max, &item.max_ratio}) *rules = rules->only(changes);
+  return item;
+}
+
 // Checks one container, pod or claim against one item of a LimitRange.
 class ItemCheck {
  public:
@@ -23,8 +37,18 @@ class ItemCheck {
 
   bool is_done() const { return violations_.size() >= max_violations; }
 
-  void compute(const Resources& resources) {
+  // With `old`, a resource whose request and limit are as they were passes.
+  void compute(const Resources& resources, const Resources* old) {
     if (is_done()) return;
+    if (old != nullptr) {
+      const LimitRange::Item changed = only_changes(item_, resources, *old);
+      ItemCheck(changed, violations_).compute_all(resources);
+    } else {
+      compute_all(resources);
+    }
+  }
+
+  void compute_all(const Resources& resources) {
     minimum(resources);
     for (const auto& max : item_.max)
       if (holds(Bound::maximum, max, "limit", resources.limits.find(max.name), true))
@@ -108,22 +132,31 @@ std::size_t limit_comparisons(const State& state, std::string_view ns, const Pod
   return entries * (spec.containers.size() + spec.init_containers.size());
 }
 
-std::vector<std::string> limit_violations(const LimitRange& range, const PodSpec& spec) {
+std::vector<std::string> limit_violations(const LimitRange& range, const PodSpec& spec, const PodSpec* old) {
   std::vector<std::string> violations;
   for (const LimitRange::Item& item : range.items) {
     ItemCheck check(item, violations);
-    if (item.type == std::string_view("Pod")) check.compute(pod_totals(spec));
+    if (item.type == std::string_view("Pod")) {
+      const Resources old_totals = old != nullptr ? pod_totals(*old) : Resources();
+      check.compute(pod_totals(spec), old != nullptr ? &old_totals : nullptr);
+    }
     if (item.type != std::string_view("Container")) continue;
-    for (const Container& container : spec.containers) check.compute(container.resources);
-    for (const Container& container : spec.init_containers) check.compute(container.resources);
+    // A resize neither adds nor moves a container.
+    for (const auto list : {&PodSpec::containers, &PodSpec::init_containers})
+      for (std::size_t index = 0; index < (spec.*list).size(); ++index)
+        check.compute((spec.*list)[index].resources,
+                      old != nullptr && index < (old->*list).size() ? &(old->*list)[index].resources : nullptr);
   }
   return without_repeats(std::move(violations));
 }
 
-std::vector<std::string> limit_violations(const LimitRange& range, const Claim& claim) {
+std::vector<std::string> limit_violations(const LimitRange& range, const Claim& claim, const Claim* old) {
   std::vector<std::string> violations;
-  for (const LimitRange::Item& item : range.items)
-    if (item.type == "PersistentVolumeClaim") ItemCheck(item, violations).claim(claim.requests);
+  for (const LimitRange::Item& item : range.items) {
+    if (item.type != "PersistentVolumeClaim") continue;
+    const LimitRange::Item rules = old != nullptr ? only_changes(item, {claim.requests}, {old->requests}) : item;
+    ItemCheck(rules, violations).claim(claim.requests);
+  }
   return without_repeats(std::move(violations));
 }
 
@@ -177,6 +210,9 @@ Verdict judge_limit_ranges(const State& state, const Review& review) {
   constexpr std::size_t max_passes = 2'000'000;
   const std::size_t containers =
       sizes_pod ? review.pod_spec->containers.size() + review.pod_spec->init_containers.size() : 1;
+  const bool checks_only_changes = state.kube_version().has(Behaviour::limit_ranger_checks_only_changes);
+  const PodSpec* old_spec = checks_only_changes && review.old_pod_spec ? &*review.old_pod_spec : nullptr;
+  const Claim* old_claim = checks_only_changes ? as<Claim>(review.old_object) : nullptr;
   std::vector<std::string> denials;
   std::vector<std::string> skipped;
   std::size_t passes = 0;
@@ -184,7 +220,8 @@ Verdict judge_limit_ranges(const State& state, const Review& review) {
     if (range.shed_kib != 0) skipped.push_back(range.name);
     passes += containers * range.items.size();
     if (denials.size() == max_denials || passes > max_passes) return;
-    auto violations = sizes_pod ? limit_violations(range, *review.pod_spec) : limit_violations(range, *claim);
+    auto violations =
+        sizes_pod ? limit_violations(range, *review.pod_spec, old_spec) : limit_violations(range, *claim, old_claim);
     if (violations.empty()) return;
     denials.push_back(violations.size() == 1 ? violations[0] : fmt::format("[{}]", join(violations, ", ")));
   });

@@ -11,9 +11,10 @@
 
 namespace allot {
 
-// Each way in which the object breaks `range`, once, in LimitRanger's order and words.
-std::vector<std::string> limit_violations(const LimitRange& range, const PodSpec& spec);
-std::vector<std::string> limit_violations(const LimitRange& range, const Claim& claim);
+// Each way in which the object breaks `range`, once, in LimitRanger's order and words. With `old`, only the resources
+// that the update changes are checked.
+std::vector<std::string> limit_violations(const LimitRange& range, const PodSpec& spec, const PodSpec* old = nullptr);
+std::vector<std::string> limit_violations(const LimitRange& range, const Claim& claim, const Claim* old = nullptr);
 
 // About how much work it is to check `spec` against the LimitRanges of `ns`, or to give it their defaults.
 std::size_t limit_comparisons(const State& state, std::string_view ns, const PodSpec& spec);

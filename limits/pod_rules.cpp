@@ -79,18 +79,13 @@ void check_pod_level(const PodSpec& spec, Lines& faults) {
   }
 }
 
-bool is_native(std::string_view name) {
-  return name.find('/') == name.npos || name.find("kubernetes.io/") != name.npos;
-}
-
 }  // namespace
 
-bool is_extended_resource(std::string_view name) { return !is_native(name) && !name.starts_with("requests."); }
-
-bool can_be_overcommitted(std::string_view name) { return is_native(name) && !is_huge_pages(name); }
+bool can_be_overcommitted(std::string_view name) { return is_native_resource(name) && !is_huge_pages(name); }
 
 bool is_container_resource(std::string_view name) {
-  if (name.find('/') != name.npos) return is_qualified_name(name) && (is_native(name) || is_extended_resource(name));
+  if (name.find('/') != name.npos)
+    return is_qualified_name(name) && (is_native_resource(name) || is_extended_resource(name));
   return is_pod_level_resource(name) || name == "ephemeral-storage";
 }
 

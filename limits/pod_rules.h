@@ -7,8 +7,6 @@
 
 namespace allot {
 
-// Whether Kubernetes takes it as the name of an extended resource, such as example.com/gpu.
-bool is_extended_resource(std::string_view name);
 // Whether a request may be below its limit.
 bool can_be_overcommitted(std::string_view name);
 // Whether a container may ask for it.

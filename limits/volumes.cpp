@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/uuid/detail/sha1.hpp>
 
 #include "admission/kinds/cluster/node.h"
+#include "admission/kinds/storage/csi_driver.h"
 #include "admission/kinds/storage/csi_node.h"
 #include "admission/kinds/storage/persistent_volume.h"
 #include "admission/kinds/storage/storage_class.h"
@@ -28,7 +30,10 @@ std::string allocatable_key(std::string_view driver) {
 bool counts_in_tree(const State& state, std::string_view driver, std::string_view node) {
   if (driver != portworx_driver) return true;
   const auto* csi_node = state.get<CsiNode>("", node);
-  return csi_node != nullptr && csi_node->portworx_migrated;
+  // A kubelet that has migrated the plugin says so, which tells more than an assumed version does.
+  const KubeVersion version = state.kube_version();
+  return csi_node != nullptr &&
+         (csi_node->portworx_migrated || (version.is_known && version.has(Behaviour::portworx_always_migrated)));
 }
 
 // The driver under which a claim counts before it has a volume. Empty if it does not count.
@@ -73,6 +78,17 @@ std::optional<std::int64_t> usable_slots(std::optional<std::int64_t> advertised,
                                          std::string_view driver) {
   const std::int64_t* spare = find_in(held_back, driver);
   return advertised && spare != nullptr ? std::max<std::int64_t>(*advertised - *spare, 0) : advertised;
+}
+
+bool lacks_required_driver(const State& state, std::string_view node, std::string_view driver) {
+  const auto* found = state.get<CsiDriver>("", driver);
+  if (found == nullptr || !found->is_required) return false;
+  // An object that a server has stored with the field shows that the gate is on.
+  if (!found->uid && !state.kube_version().has(Behaviour::drivers_may_require_themselves)) return false;
+  const auto* csi_node = state.get<CsiNode>("", node);
+  return csi_node == nullptr || (std::count(csi_node->unlimited.begin(), csi_node->unlimited.end(), driver) == 0 &&
+                                 std::none_of(csi_node->limits.begin(), csi_node->limits.end(),
+                                              [&](auto& one) { return one.first == driver; }));
 }
 
 void add_volumes(const State& state, const Pod& pod, std::string_view node, Volumes& volumes) {

@@ -21,6 +21,9 @@ std::optional<std::int64_t> advertised_slots(const State& state, std::string_vie
 std::optional<std::int64_t> usable_slots(std::optional<std::int64_t> advertised, const HeldBackSlots& held_back,
                                          std::string_view driver);
 
+// Whether the scheduler keeps pods with volumes of `driver` off `node`, since the driver is not installed there.
+bool lacks_required_driver(const State& state, std::string_view node, std::string_view driver);
+
 // Adds what `pod` would use on `node`.
 void add_volumes(const State& state, const Pod& pod, std::string_view node, Volumes& volumes);
 

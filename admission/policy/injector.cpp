@@ -1,5 +1,6 @@
 #include "admission/policy/injector.h"
 
+#include "admission/values/kube_version.h"
 #include "admission/values/strict_fields.h"
 
 namespace allot {
@@ -16,18 +17,24 @@ LabelSelector read_bounded_selector(const Field& field) {
 std::vector<Injector::Condition> read_conditions(const Field& list) {
   std::vector<Injector::Condition> conditions;
   for (const Field entry : at_most(Injector::max_entries, list)) {
-    require_only(entry, {"namespaceLabels", "namespaceAnnotations", "podLabels", "podAnnotations", "hostNetwork"});
+    require_only(entry, {"namespaceLabels", "namespaceAnnotations", "podLabels", "podAnnotations", "hostNetwork",
+                         "nodesBefore"});
+    const Field version = entry["nodesBefore"];
+    if (version && !parse_minor_version(version.text())) version.fail("is not a version (write it like \"1.33\")");
     conditions.push_back({read_bounded_selector(entry["namespaceLabels"]),
                           read_bounded_selector(entry["namespaceAnnotations"]),
                           read_bounded_selector(entry["podLabels"]), read_bounded_selector(entry["podAnnotations"]),
-                          entry["hostNetwork"].boolean()});
+                          entry["hostNetwork"].boolean(), parse_minor_version(version.text())});
   }
   return conditions;
 }
 
 void read_additions(const Field& list, bool is_init, Injector& injector) {
   for (const Field entry : at_most(Injector::max_entries, list)) {
-    require_only(entry, {"name", "resources", "restartPolicy", "unless"});
+    require_only(entry, {"name", "resources", "restartPolicy", "unless", "position", "merge"});
+    const Field position = entry["position"];
+    if (position && (!is_init || (position.text() != "First" && position.text() != "Last")))
+      position.fail("can only be First or Last, on an init container");
     require_only(entry["resources"], {"requests", "limits"});
     const Field policy = entry["restartPolicy"];
     if (policy && (!is_init || policy.text() != "Always")) policy.fail("can only be Always, on an init container");
@@ -39,8 +46,10 @@ void read_additions(const Field& list, bool is_init, Injector& injector) {
     if (container.resources.requests.size() + container.resources.limits.size() > 2 * Injector::max_entries)
       entry["resources"].fail("has too many entries");
     for (const Injector::Addition& earlier : injector.additions)
-      if (earlier.container.name == container.name) entry["name"].fail("is that of an earlier container");
-    injector.additions.push_back({container, is_init, read_conditions(entry["unless"])});
+      if (earlier.container.name == container.name && earlier.unless.empty())
+        entry["name"].fail("is that of an earlier container, which has no `unless`");
+    injector.additions.push_back({container, is_init, read_conditions(entry["unless"]), position.text() == "Last",
+                                  entry["merge"].boolean().value_or(false)});
   }
 }
 

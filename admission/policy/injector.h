@@ -18,11 +18,14 @@ struct Injector final : Object {
     LabelSelector pod_labels;
     LabelSelector pod_annotations;
     std::optional<bool> host_network;
+    std::optional<int> nodes_before;  // The API server or some kubelet has a lower minor version.
   };
   struct Addition {
     Container container;
     bool is_init = false;
     std::vector<Condition> unless;
+    bool goes_last = false;  // An init container that follows the pod's own.
+    bool merges = false;     // A container of that name in the template is laid over this one, and does not replace it.
   };
   // An annotation that sets one amount of every added container.
   struct Sizing {

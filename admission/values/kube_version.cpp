@@ -23,6 +23,9 @@ bool KubeVersion::has(Behaviour behaviour) const {
     case Behaviour::quota_counts_claims_as_requests:
     // In-tree Portworx volumes take slots on every node that has a CSINode.
     case Behaviour::portworx_always_migrated:
+    // A suspended Job's resources can be changed, and its placement also after it has run.
+    case Behaviour::suspended_job_is_mutable:
+    case Behaviour::service_name_may_start_with_digit:
     // A gate, which is off by default, adds the kind PodGroup.
     case Behaviour::offers_pod_groups:
       return minor >= 36;

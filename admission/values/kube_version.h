@@ -15,6 +15,8 @@ enum class Behaviour : std::uint8_t {
   quota_counts_implicit_device_names,
   quota_counts_claims_as_requests,
   portworx_always_migrated,
+  suspended_job_is_mutable,
+  service_name_may_start_with_digit,
   offers_pod_groups,
   offers_stateful_set_recreate,
   quota_charges_largest_sum,

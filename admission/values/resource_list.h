@@ -72,6 +72,13 @@ void write_json(JsonWriter& out, const ResourceList& list);
 // About how many bytes it holds. See Object::weight.
 std::size_t weight_of(const ResourceList& list);
 
+inline bool is_native_resource(std::string_view name) {
+  return name.find('/') == name.npos || name.find("kubernetes.io/") != name.npos;
+}
+// Such as example.com/gpu.
+inline bool is_extended_resource(std::string_view name) {
+  return !is_native_resource(name) && !name.starts_with("requests.");
+}
 inline bool is_huge_pages(std::string_view resource) { return resource.starts_with("hugepages-"); }
 inline bool is_cpu_or_memory(std::string_view resource) { return resource == "cpu" || resource == "memory"; }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "quota/forecast/messages/assessment.h"
+#include "quota/forecast/model/companions.h"
+#include "quota/forecast/model/gated_fields.h"
 #include "quota/forecast/rollout/assumed_objects.h"
 
 namespace allot {
@@ -70,10 +72,12 @@ Forecaster::Forecaster(const ClusterFacts& facts) : facts_(facts), others_(facts
 
 Forecast Forecaster::forecast(const Workload& workload) const {
   const Workload* stored = stored_version(facts_.state, workload);
-  const Workload applied = with_template(facts_.state, as_applied(workload, stored));
+  const Workload applied =
+      with_template(facts_.state, without_gated_fields(facts_.state, as_applied(workload, stored)));
   if (!can_forecast(facts_.state, applied)) return {};
   auto plan =
       std::make_shared<Plan>(facts_, stored_policy(facts_, applied.ns), Write::of(applied, stored), Measure::all_usage);
+  plan->notices = find_gated_values(facts_.state, applied);
   others_.allow_for_others(*plan);
   Forecast forecast = assess(std::move(plan));
   keep_new_rollout(forecast);
@@ -82,13 +86,21 @@ Forecast Forecaster::forecast(const Workload& workload) const {
 
 void Forecaster::assume(State& state, const Workload& workload, Forecast& forecast) {
   if (workload.type != Workload::Type::lone_pod)
-    state.put(std::make_shared<Workload>(as_applied(workload, stored_version(state, workload))));
+    state.put(
+        std::make_shared<Workload>(without_gated_fields(state, as_applied(workload, stored_version(state, workload)))));
   if (!forecast.plan) return;
   Plan& plan = *forecast.plan;
   const Progress progress(plan);
   store_assumed_objects(state, plan, progress);
   plan.assumed_usage = progress.leaves_pods_alone() ? plan.stored.usage : progress.achieved();
   others_.note_assumed(plan, progress);
+}
+
+std::optional<Forecast> Forecaster::assume_companions(State& state, const Review& review) const {
+  if (!may_have_companions(review)) return std::nullopt;
+  CompanionForecast companions = forecast_companions(facts_, stored_policy(facts_, review.ns), review);
+  for (ObjectPtr& object : companions.fitting) state.put(std::move(object));
+  return std::move(companions.forecast);
 }
 
 void Forecaster::reassess(Forecast& forecast) const {

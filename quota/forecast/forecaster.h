@@ -32,6 +32,10 @@ class Forecaster {
   // later objects.
   void assume(State& state, const Workload& workload, Forecast& forecast);
 
+  // Stores what controllers make for an admitted Service or PodGroup, as far as it fits, and says what does not.
+  // Nothing for any other write.
+  std::optional<Forecast> assume_companions(State& state, const Review& review) const;
+
   // Works out an assumed forecast again, against the room that later workloads have left.
   void reassess(Forecast& forecast) const;
 

@@ -11,6 +11,7 @@
 #include "quota/forecast/forecaster.h"
 #include "quota/forecast/messages/assessment.h"
 #include "quota/forecast/messages/raises.h"
+#include "quota/forecast/model/companions.h"
 #include "quota/forecast/model/injection.h"
 #include "quota/forecast/tightening.h"
 #include "quota/handlers/label_guard.h"
@@ -76,8 +77,13 @@ Verdict judge_workload(const ClusterFacts& facts, const Workload& written, const
   if (written.shed_kib != 0)
     return not_forecast(written, "the objects of its namespace are too large for allot to keep");
   const Workload after = with_template(facts.state, written);
-  if (!can_forecast(facts.state, after)) return Verdict::allow();
   const Policy policy = told_policy(facts, after.ns, autoscaler);
+  if (const std::optional<std::string> why = why_not_forecast(facts.state, after)) {
+    const bool has_policy = !policy.standings->empty() || !facts.state.in(LimitRange::resource_name, after.ns).empty();
+    // A controlled workload is forecast as its controller, and an operator's kind says itself why it has no template.
+    const bool is_told_elsewhere = after.controlled || (after.custom && !after.pod_template);
+    return has_policy && !is_told_elsewhere ? not_forecast(after, *why) : Verdict::allow();
+  }
   for (const Workload* version : {&after, old})
     if (version != nullptr && version->pod_template && !is_affordable(facts, policy, *version))
       return not_forecast(after, "its template and its namespace's policy are too large");
@@ -160,13 +166,14 @@ Findings judge_number(const State& state, const Object& written) {
 
 bool needs_forecast(const Review& review) {
   if (!review.object || review.object->deleting) return false;
+  if (may_have_companions(review)) return true;
   if (review.pod_spec) return review.subresource.empty() && as_workload(review).has_value();
   if (const auto* scale = as<Scale>(review.object))
     return as<Scale>(review.old_object) == nullptr || scale->replicas > as<Scale>(review.old_object)->replicas;
   if (!review.subresource.empty()) return false;
   if (const auto* autoscaler = as<Autoscaler>(review.object)) {
     const auto terms = [](const Autoscaler& one) {
-      return std::tie(one.target_kind, one.target_name, one.least, one.most);
+      return std::tie(one.target_kind, one.target_name, one.least, one.most, one.is_paused);
     };
     return as<Autoscaler>(review.old_object) == nullptr ||
            terms(*as<Autoscaler>(review.old_object)) != terms(*autoscaler);
@@ -175,13 +182,16 @@ bool needs_forecast(const Review& review) {
   if (workload == nullptr) return as<Quota>(review.object) != nullptr || as<LimitRange>(review.object) != nullptr;
   const auto* old = as<Workload>(review.old_object);
   return !workload->controlled &&
-         (old == nullptr || asks_for_pods(*workload, *old) || old->template_from != workload->template_from);
+         (old == nullptr || asks_for_pods(*workload, *old) || old->template_from != workload->template_from ||
+          old->template_kind != workload->template_kind || old->scale_down != workload->scale_down);
 }
 
 Verdict judge_forecast(const ClusterFacts& facts, const Review& review) {
   if (review.ns.empty() && review.object && review.is_write() && !needs_forecast(review))
     return Verdict::warn(judge_number(facts.state, *review.object));
   if (!needs_forecast(review)) return Verdict::allow();
+  if (may_have_companions(review))
+    return Verdict::warn(forecast_companions(facts, told_policy(facts, review.ns, nullptr), review).forecast.findings);
   if (const auto pod = as_workload(review)) return judge_workload(facts, *pod, nullptr, nullptr, false);
   if (const auto* scale = as<Scale>(review.object)) return judge_scale(facts, *scale, as<Scale>(review.old_object));
   if (as<Autoscaler>(review.object) != nullptr) return Verdict::warn(judge_dependents(facts, *review.object));

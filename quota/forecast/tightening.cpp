@@ -129,9 +129,9 @@ class Survey {
   void compare(const Workload& workload, const Policy& before, const Policy& after) {
     const Plan plan(facts_, after, Write::none(workload));
     const PodsMade outcome = make_pods(plan.budget, plan.recreating());
-    if (outcome.complete || only_waits(plan)) return;
+    if (outcome.complete || could_run_alone(plan)) return;
     const Plan was(facts_, before, Write::none(workload));
-    if (make_pods(was.budget, was.recreating()).made <= outcome.made && !only_waits(was)) return;
+    if (make_pods(was.budget, was.recreating()).made <= outcome.made && !could_run_alone(was)) return;
     std::vector<std::string> reasons;
     for (Finding& reason : say_why_short(plan, outcome, std::nullopt, demands_for(plan, outcome.need)))
       reasons.push_back(finding_of(plan, Severity::warning, Rule::assumption, "", std::move(reason)).message);

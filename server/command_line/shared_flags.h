@@ -4,7 +4,7 @@
 
 namespace allot {
 
-// The flags that say how to reach a cluster, and as whom.
+// The flags that say how to reach a cluster, and as whom. A command that reads files also gets --kube-version.
 void add_access(CLI::App& command, Source& source);
 
 void add_injectors(CLI::App& command, Source& source);

@@ -100,8 +100,10 @@ Task<std::optional<int>> find_minor_version(Client& client) {
   if (response.status == 429 || response.status >= 500) response.require_ok("cannot get /version");
   try {
     JsonParser parser;
-    // Some add a plus.
-    const std::string_view minor = parser.parse(response.body)["minor"].text();
+    const Field version = parser.parse(response.body);
+    // A server behaves as the version that it emulates. Some servers add a plus to the number.
+    const std::string_view emulated = version["emulationMinor"].text();
+    const std::string_view minor = emulated.empty() ? version["minor"].text() : emulated;
     co_return parse_whole<int>(minor.substr(0, minor.find('+')));
   } catch (const BadInput&) {
     co_return std::nullopt;

@@ -6,6 +6,8 @@
 
 #include "admission/json/parser.h"
 #include "admission/kinds/cluster/namespace.h"
+#include "admission/kinds/pods/device_claim.h"
+#include "admission/kinds/pods/scheduling_group.h"
 #include "quota/keys/counted_keys.h"
 #include "server/state_source/cluster_session.h"
 #include "server/state_source/load.h"
@@ -38,7 +40,14 @@ class ClusterReader {
     load_shares();
     for (const Kind& kind : always_watched_kinds())
       if (kind.namespaced && kind.resource != Quota::share_resource_name) load_namespaced(served(kind));
-    for (const std::string& resource : further_resources()) load_further(resource);
+    std::set<std::string> further = further_resources();
+    if (further.contains(std::string(DeviceClaim::resource_name)) &&
+        state_.kube_version().has(Behaviour::offers_pod_groups))
+      further.emplace(SchedulingGroup::resource_name);
+    // Only an Argo Rollout refers to a PodTemplate.
+    if (session_.serves_group(group_of(Workload::resource_of(Workload::Type::rollout))))
+      further.emplace(StoredTemplate::resource_name);
+    for (const std::string& resource : further) load_further(resource);
     if (std::any_of(closed_.begin(), closed_.end(), [&](const std::string& ns) { return sharing_.contains(ns); }))
       loaded_.shared_usage_partial = true;
     load_applied_quotas();

@@ -32,7 +32,8 @@ std::string write_snapshot_header(const Judge& judge, const LoadedSource& loaded
     out.object("metadata", [&] { out.member("name", "snapshot"); });
     out.member("version", 1);
     out.member("takenAt", format_timestamp(now));
-    out.member("minorVersion", judge.ledger.totals().minor_version());
+    if (const KubeVersion version = judge.state.kube_version(); version.is_known)
+      out.member("minorVersion", version.minor);
     out.member("currentNamespace", loaded.current_namespace);
     out.values("namespaces", loaded.wanted);
     out.values("resources", loaded.asked_for);
@@ -55,7 +56,7 @@ void read_snapshot_header(const Field& header, Judge& judge, LoadedSource& loade
   if (loaded.from == LoadedSource::From::snapshot) header["kind"].fail("is a second snapshot, and --state takes one");
   loaded.from = LoadedSource::From::snapshot;
   loaded.taken = read_timestamp(header["takenAt"]).value_or(WallTime());
-  judge.ledger.set_minor_version(header["minorVersion"].integer32().value_or(assumed_minor_version));
+  if (const auto minor = header["minorVersion"].integer32()) judge.ledger.set_minor_version(*minor);
   loaded.current_namespace = header["currentNamespace"].required_text();
   for (std::string& ns : header["namespaces"].strings()) loaded.wanted.insert(std::move(ns));
   for (std::string& resource : header["resources"].strings()) loaded.asked_for.insert(std::move(resource));

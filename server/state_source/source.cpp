@@ -7,6 +7,7 @@
 #include "admission/base/text.h"
 #include "admission/kinds/pods/device_claim.h"
 #include "admission/kinds/pods/pod_classes.h"
+#include "admission/kinds/pods/scheduling_group.h"
 #include "admission/kinds/workloads/autoscaler.h"
 #include "admission/known_kinds.h"
 #include "admission/policy/injector.h"
@@ -41,6 +42,7 @@ bool is_only_for_forecasts(std::string_view resource) {
   const std::string_view group = group_of(resource);
   return resource == Workload::resource_of(Workload::Type::replication_controller) ||
          resource == Autoscaler::resource_name || resource == DeviceTemplate::resource_name ||
+         resource == StoredTemplate::resource_name || resource == SchedulingGroup::resource_name ||
          (is_always_watched(resource) && !is_built_in(resource) && group != "allot.dev");
 }
 
@@ -54,6 +56,7 @@ LoadedSource load_source(const Source& source, const SourceScope& scope, Judge& 
   judge.load(now, [&] {
     for (const ObjectPtr& injector : shipped_injectors())
       if (std::count(source.injectors.begin(), source.injectors.end(), injector->name) != 0) judge.state.put(injector);
+    if (source.minor_version) judge.ledger.set_minor_version(*source.minor_version);
     if (!source.state.empty())
       loaded = load_files(source.state, scope, judge, now);
     else if (source.is_given())
@@ -61,6 +64,11 @@ LoadedSource load_source(const Source& source, const SourceScope& scope, Judge& 
     if (loaded.from == From::nothing || loaded.from == From::files) doubt_classes(judge.state);
     stand_in_for_hidden_quotas(judge.state, loaded);
   });
+  if (const KubeVersion version = judge.state.kube_version();
+      source.minor_version.value_or(version.minor) != version.minor)
+    loaded.gaps.push_back(fmt::format("--kube-version is not used, since the {} Kubernetes {}.",
+                                      loaded.from == From::snapshot ? "snapshot is of" : "cluster runs",
+                                      version.text()));
   return loaded;
 }
 
@@ -69,6 +77,11 @@ std::vector<std::string> say_gaps(const State& state, const LoadedSource& loaded
   if (loaded.from == From::snapshot)
     gaps.push_back(fmt::format("The snapshot is {} old: it was taken at {}.", say_age(now - loaded.taken),
                                format_timestamp(loaded.taken)));
+  const KubeVersion version = state.kube_version();
+  if (const int nearest = std::clamp(version.minor, oldest_minor_version, newest_minor_version);
+      nearest != version.minor)
+    gaps.push_back(fmt::format("Kubernetes {} is {} than allot knows, so the rules of 1.{} are used.", version.text(),
+                               version.minor > nearest ? "newer" : "older", nearest));
   gaps.insert(gaps.end(), loaded.gaps.begin(), loaded.gaps.end());
 
   // Quotas count these, and forecasts only read those.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -20,6 +21,7 @@ struct Source {
   std::vector<std::string> as_groups;
   Duration request_timeout = std::chrono::seconds(30);  // Zero for none.
   std::vector<std::string> injectors;                   // Shipped ones, which count as stored.
+  std::optional<int> minor_version;                     // From --kube-version. A cluster or a snapshot overrules it.
 
   bool is_given() const { return live || !state.empty() || !kubeconfig.empty() || !context.empty(); }
 };

@@ -1,6 +1,7 @@
 #include "admission/kinds/cluster/node.h"
 
 #include "admission/json/writer.h"
+#include "admission/values/kube_version.h"
 
 namespace allot {
 
@@ -18,6 +19,7 @@ void read_body(const Field& object, const ReadOptions& /*options*/, Node& node) 
   node.labels = read_labels(object["metadata"]["labels"]);
   for (const Field taint : object["spec"]["taints"].items()) node.taints.push_back(read_taint(taint));
   const Field status = object["status"];
+  node.kubelet_minor_version = parse_minor_version(status["nodeInfo"]["kubeletVersion"].text());
   node.volume_limits = read_resource_list(status["allocatable"] ? status["allocatable"] : status["capacity"])
                            .only([](std::string_view name) { return name.starts_with(Node::volume_limit_prefix); });
 }

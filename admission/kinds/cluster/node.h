@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "admission/kinds/object.h"
@@ -22,6 +23,7 @@ struct Node final : Object {
   Labels labels;
   std::vector<Taint> taints;
   ResourceList volume_limits;  // The allocatable entries that have the prefix.
+  std::optional<int> kubelet_minor_version;
 };
 
 Node::Taint read_taint(const Field& field);

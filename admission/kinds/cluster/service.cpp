@@ -6,6 +6,9 @@ void read_body(const Field& object, const ReadOptions& /*options*/, Service& ser
   const Field spec = object["spec"];
   if (!spec) spec.fail("is required");
   const std::string_view type = spec["type"].text();
+  if (type != "ExternalName" && spec["selector"].members().size() > 0)
+    service.endpoint_slices =
+        spec["ipFamilies"].items().size() > 1 || spec["ipFamilyPolicy"].text() == "RequireDualStack" ? 2 : 1;
   service.load_balancer = type == "LoadBalancer";
   if (!service.load_balancer && type != "NodePort") return;
   // A load balancer that allocates no node ports still takes those that it names.

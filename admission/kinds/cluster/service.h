@@ -9,6 +9,8 @@ struct Service final : Object {
 
   bool load_balancer = false;
   std::int64_t node_ports = 0;
+  // For a Service that selects pods, controllers make an Endpoints, and an EndpointSlice for each IP family.
+  int endpoint_slices = 0;
 };
 
 void read_body(const Field& object, const ReadOptions& options, Service& service);

@@ -57,6 +57,8 @@ bool daemons_tolerate(const Node::Taint& taint, bool host_network) {
          (host_network && condition == "network-unavailable");
 }
 
+Placement::Toleration device_toleration(const std::string& resource) { return {{resource, "", "NoSchedule"}, true}; }
+
 std::size_t count_clauses(const Field& selector, const Field& terms, const Field& tolerations) {
   std::size_t count = selector.members().size() + terms.items().size() + tolerations.items().size();
   for (const Field term : terms.items())
@@ -91,6 +93,21 @@ bool Placement::allows(const Node& node, bool daemon) const {
          (terms.empty() || std::any_of(terms.begin(), terms.end(), [&](auto& term) { return matches(term, node); })) &&
          std::none_of(node.taints.begin(), node.taints.end(),
                       [&](auto& taint) { return is_kept_off_by(taint, daemon); });
+}
+
+bool Placement::tolerates_devices(const ResourceList& requests) const {
+  bool has_devices = false;
+  for (const auto& [name, amount] : requests) {
+    if (!is_extended_resource(name)) continue;
+    has_devices = true;
+    if (std::find(tolerations.begin(), tolerations.end(), device_toleration(name)) == tolerations.end()) return false;
+  }
+  return has_devices;
+}
+
+void Placement::add_device_tolerations(const ResourceList& requests) {
+  for (const auto& [name, amount] : requests)
+    if (!unknown && is_extended_resource(name)) tolerations.push_back(device_toleration(name));
 }
 
 std::size_t Placement::clauses() const {

@@ -45,6 +45,11 @@ struct Placement {
   bool allows(const Node& node, bool daemon) const;
   bool is_kept_off_by(const Node::Taint& taint, bool daemon) const;
 
+  // The admission plugin ExtendedResourceToleration lets a pod tolerate the taint of each extended resource that it
+  // requests. This says whether a pod with `requests` has such resources and all of those tolerations.
+  bool tolerates_devices(const ResourceList& requests) const;
+  void add_device_tolerations(const ResourceList& requests);
+
   // The comparisons that `allows` may make for one node.
   std::size_t clauses() const;
 

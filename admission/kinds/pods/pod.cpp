@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
+#include "admission/kinds/pods/resize.h"
 
 namespace allot {
 namespace {
@@ -24,50 +24,6 @@ bool is_best_effort(const PodSpec& spec) {
          std::none_of(spec.init_containers.begin(), spec.init_containers.end(), asks);
 }
 
-Resources sums_of(const PodSpec& spec) {
-  Resources total = sum_containers(spec);
-  total.requests.replace_with(spec.pod_level.requests.only(is_pod_level_resource));
-  total.limits.replace_with(spec.pod_level.limits.only(is_pod_level_resource));
-  if (spec.overhead.empty()) return total;
-  total.requests.add(spec.overhead);
-  // No limit means unlimited, and overhead does not change that.
-  total.limits.add(spec.overhead.only([&](std::string_view name) {
-    const Quantity* limit = total.limits.find(name);
-    return limit != nullptr && !limit->is_zero();
-  }));
-  return total;
-}
-
-bool is_infeasible(const Field& status) {
-  for (const Field condition : status["conditions"].items())
-    if (condition["type"].text() == "PodResizePending") return condition["reason"].text() == "Infeasible";
-  return false;
-}
-
-// During a resize a container holds the larger of what it has and what it wants, unless it can never get the latter.
-std::optional<PodSpec> as_held_by_node(const PodSpec& spec, const Field& status, bool infeasible) {
-  std::map<std::string_view, Field> reports;
-  for (const std::string_view list : {"containerStatuses", "initContainerStatuses"})
-    for (const Field report : status[list].items())
-      if (report["resources"]) reports.insert_or_assign(report["name"].text(), report);
-  if (reports.empty()) return std::nullopt;
-
-  const auto hold = [&](Container& container) {
-    const auto report = reports.find(container.name);
-    if (report == reports.end()) return;
-    const Resources actual = read_resources(report->second["resources"]);
-    if (infeasible) container.resources = {};
-    container.resources.requests.raise_to(actual.requests);
-    container.resources.requests.raise_to(read_resource_list(report->second["allocatedResources"]));
-    container.resources.limits.raise_to(actual.limits);
-  };
-  PodSpec held = spec;
-  for (Container& container : held.containers) hold(container);
-  for (Container& container : held.init_containers)
-    if (container.sidecar) hold(container);
-  return held;
-}
-
 // From the pod's own JSON, so that it is sure to be read again.
 std::string write_makeup(const Field& spec, const std::string& runtime_class) {
   std::string text = json_object([&](JsonWriter& out) {
@@ -77,8 +33,10 @@ std::string write_makeup(const Field& spec, const std::string& runtime_class) {
     const auto write_container = [&](const Field& container) {
       copy(container, "name");
       copy(container, "restartPolicy");
-      out.object("resources",
-                 [&] { copy(container["resources"], "requests"), copy(container["resources"], "limits"); });
+      out.object("resources", [&] {
+        copy(container["resources"], "requests");
+        copy(container["resources"], "limits");
+      });
     };
     for (const std::string_view list : {"containers", "initContainers"})
       if (spec[list]) out.objects(list, spec[list].items(), write_container);
@@ -115,8 +73,12 @@ std::uint64_t hash_of(const PodDetails& details) {
 }
 
 std::size_t weight_of(const PodDetails& details) {
-  return weight_of(*details.placement) + weight_of(*details.resized) + weight_of(details.labels) +
-         details.makeup.size();
+  return weight_of(*details.placement) + weight_of(*details.resized) + weight_of(*details.largest_sum) +
+         weight_of(details.labels) + details.makeup.size();
+}
+
+const Resources& Pod::quota_sums(KubeVersion version) const {
+  return details->largest_sum && version.has(Behaviour::quota_charges_largest_sum) ? *details->largest_sum : *footprint;
 }
 
 std::optional<PodSpec> Pod::makeup() const {
@@ -139,6 +101,7 @@ std::shared_ptr<Object> Pod::shed() const {
   kept->footprint = Footprint(with_hashed_names(*footprint));
   PodDetails rest{.placement = Shared(Placement{.unknown = true})};
   if (details->resized) rest.resized = Footprint(with_hashed_names(*details->resized));
+  if (details->largest_sum) rest.largest_sum = Footprint(with_hashed_names(*details->largest_sum));
   kept->details = Shared(std::move(rest));
   return kept;
 }
@@ -147,7 +110,9 @@ void describe_pod(const PodSpec& spec, Pod& pod) {
   pod.best_effort = is_best_effort(spec);
   pod.has_deadline = spec.has_deadline;
   pod.cross_namespace_affinity = spec.cross_namespace_affinity;
-  pod.footprint = Footprint(sums_of(spec));
+  pod.footprint = Footprint(pod_sums(spec, sum_containers(spec)));
+  pod.ends = spec.ends;
+  pod.tolerates_its_devices = spec.placement->tolerates_devices(pod.footprint->requests);
   pod.details = spec.node_name.empty() ? Shared(PodDetails{.placement = spec.placement}) : Shared<PodDetails>();
   pod.node_name = shared_name(spec.node_name);
   pod.priority_class = shared_name(spec.priority_class);
@@ -162,15 +127,12 @@ PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod) {
   if (!options.in_review) keep_for_forecasts(object, spec, pod);
 
   const Field status = object["status"];
-  const bool infeasible = is_infeasible(status);
-  if (const auto held = as_held_by_node(spec, status, infeasible)) {
-    pod.footprint = Footprint(sums_of(*held));
-    // The kubelet may yet grant it, or the one after it, by a status write that no one can refuse.
-    if (infeasible) {
-      PodDetails details = *pod.details;
-      details.resized = Footprint(sums_of(*as_held_by_node(spec, status, false)));
-      pod.details = Shared(std::move(details));
-    }
+  if (auto sums = read_resize(spec, status)) {
+    PodDetails details = *pod.details;
+    if (sums->most != sums->sum_of_largest) details.resized = Footprint(std::move(sums->most));
+    if (sums->largest_sum != sums->sum_of_largest) details.largest_sum = Footprint(std::move(sums->largest_sum));
+    if (details.resized || details.largest_sum) pod.details = Shared(std::move(details));
+    pod.footprint = Footprint(std::move(sums->sum_of_largest));
   }
   if (const std::string_view qos = status["qosClass"].text(); !qos.empty()) pod.best_effort = qos == "BestEffort";
   const std::string_view phase = status["phase"].text();

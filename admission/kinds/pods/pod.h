@@ -5,6 +5,7 @@
 
 #include "admission/kinds/object.h"
 #include "admission/kinds/pods/pod_spec.h"
+#include "admission/values/kube_version.h"
 #include "admission/values/labels.h"
 
 namespace allot {
@@ -12,8 +13,9 @@ namespace allot {
 // What only some pods need kept.
 struct PodDetails {
   Shared<Placement> placement;  // While it has no node.
-  // Its sums with all that its spec asks for, while a resize is marked Infeasible.
+  // During a resize, ResizeSums::most and ResizeSums::largest_sum. Each is set only if it differs from the footprint.
   Footprint resized;
+  Footprint largest_sum;
   std::string makeup;  // See Pod::makeup. As JSON, which takes a third of the memory.
   Labels labels;       // While it has no controller, and so may be adopted.
 
@@ -32,9 +34,11 @@ struct Pod final : Object {
   bool best_effort = false;
   bool has_deadline = false;
   bool cross_namespace_affinity = false;
-  bool hashed_names = false;  // See `with_hashed_names`.
+  bool hashed_names = false;           // See `with_hashed_names`.
+  bool ends = false;                   // See PodSpec.
+  bool tolerates_its_devices = false;  // See Placement::tolerates_devices.
   WallTime grace_ends = WallTime::max();
-  Footprint footprint;  // What Kubernetes charges: with overhead, and with what an unfinished resize still holds.
+  Footprint footprint;  // Its sums with overhead. During a resize, ResizeSums::sum_of_largest.
   Shared<PodDetails> details;
   SharedName node_name;
   SharedName priority_class;
@@ -42,7 +46,9 @@ struct Pod final : Object {
 
   // Any other pod counts only as an object.
   bool uses_quota() const { return !finished && !past_grace; }
-  // What a ClusterQuota charges. For Kubernetes, a resize that follows an Infeasible one is free.
+  // What a ResourceQuota charges.
+  const Resources& quota_sums(KubeVersion version) const;
+  // What a ClusterQuota charges: the most that the pod can hold.
   const Resources& strict_sums() const { return details->resized ? *details->resized : *footprint; }
 
   // Its containers, overhead and runtime class, from which forecasts learn. Kept only of a controller's pod that may

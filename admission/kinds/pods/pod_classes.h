@@ -1,6 +1,7 @@
 #pragma once
 
 #include "admission/kinds/object.h"
+#include "admission/kinds/pods/placement.h"
 #include "admission/values/resource_list.h"
 
 namespace allot {
@@ -16,6 +17,7 @@ struct RuntimeClass final : Object {
   static constexpr std::string_view resource_name = "runtimeclasses.node.k8s.io";
 
   ResourceList overhead;
+  Placement scheduling;  // The nodeSelector and tolerations that each of its pods gets.
 };
 
 inline void read_body(const Field& object, const ReadOptions& /*options*/, PriorityClass& read) {
@@ -25,6 +27,7 @@ inline void read_body(const Field& object, const ReadOptions& /*options*/, Prior
 
 inline void read_body(const Field& object, const ReadOptions& /*options*/, RuntimeClass& read) {
   read.overhead = read_resource_list(object["overhead"]["podFixed"]);
+  read.scheduling = read_placement(object["scheduling"]);
 }
 
 }  // namespace allot

@@ -89,7 +89,31 @@ ResourceList sum(const PodSpec& spec, ResourceList Resources::*side) {
   return running;
 }
 
+void default_huge_page_limits(const Resources& containers, Resources& pod_level) {
+  pod_level.limits.fill_from(containers.limits.only(
+      [&](std::string_view name) { return is_huge_pages(name) && pod_level.requests.find(name) == nullptr; }));
+}
+
+void default_pod_level_requests(const Resources& containers, Resources& pod_level) {
+  pod_level.requests.fill_from(containers.requests.only(is_cpu_or_memory));
+  pod_level.requests.fill_from(pod_level.limits.only(is_pod_level_resource));
+}
+
 }  // namespace
+
+std::vector<TemplatedClaim> read_templated_claims(const Field& resource_claims) {
+  std::vector<TemplatedClaim> claims;
+  for (const Field claim : resource_claims.items())
+    if (const Field name = claim["resourceClaimTemplateName"])
+      claims.push_back({claim["name"].string(), name.string()});
+  return claims;
+}
+
+std::size_t weight_of(const std::vector<TemplatedClaim>& claims) {
+  std::size_t bytes = 0;
+  for (const TemplatedClaim& claim : claims) bytes += sizeof claim + claim.name.size() + claim.template_name.size();
+  return bytes;
+}
 
 std::size_t weight_of(const PodVolume& volume) {
   return sizeof volume + volume.name.size() + (volume.disk ? sizeof(Disk) + volume.disk->handle.size() : 0) +
@@ -107,8 +131,7 @@ std::size_t weight_of(const PodSpec& spec) {
   std::size_t bytes = weight_of(spec.containers) + weight_of(spec.init_containers) + weight_of(spec.pod_level) +
                       weight_of(spec.overhead) + weight_of(*spec.placement);
   for (const PodVolume& volume : spec.volumes) bytes += weight_of(volume);
-  for (const std::string& name : spec.device_templates) bytes += sizeof name + name.size();
-  return bytes;
+  return bytes + weight_of(spec.device_templates);
 }
 
 const Container* PodSpec::find(std::string_view name) const {
@@ -133,26 +156,57 @@ PodSpec read_pod_spec(const Field& spec) {
                .has_deadline = spec["activeDeadlineSeconds"].integer().value_or(-1) >= 0,
                .cross_namespace_affinity =
                    crosses_namespaces(affinity["podAffinity"]) || crosses_namespaces(affinity["podAntiAffinity"])};
-  for (const Field claim : spec["resourceClaims"].items())
-    if (const Field name = claim["resourceClaimTemplateName"]) read.device_templates.push_back(name.string());
+  read.device_templates = read_templated_claims(spec["resourceClaims"]);
+  if (!read.device_templates.empty())
+    read.scheduling_group = spec["schedulingGroup"]["podGroupName"].text().substr(0, max_name_bytes + 1);
+  const std::string_view restart_policy = spec["restartPolicy"].text();
+  read.ends = restart_policy == "Never" || restart_policy == "OnFailure";
   if (read.containers.empty()) spec["containers"].fail("is required");
   if (has_too_many_names(read))
     spec["containers"].fail(fmt::format("name more than {} different resources", max_resource_names));
   return read;
 }
 
-void apply_api_defaults(PodSpec& spec) {
+void apply_container_defaults(PodSpec& spec) {
   for (auto* containers : {&spec.containers, &spec.init_containers})
     for (Container& container : *containers) container.resources.requests.fill_from(container.resources.limits);
+}
 
-  auto& [requests, limits] = spec.pod_level;
-  if (requests.empty() && limits.empty()) return;
+void apply_api_defaults(PodSpec& spec) {
+  apply_container_defaults(spec);
+  if (spec.pod_level == Resources()) return;
   const Resources containers = sum_containers(spec);
-  limits.fill_from(containers.limits.only(
-      [&](std::string_view name) { return is_huge_pages(name) && spec.pod_level.requests.find(name) == nullptr; }));
-  if (limits.empty()) return;
-  requests.fill_from(containers.requests.only(is_cpu_or_memory));
-  requests.fill_from(limits.only(is_pod_level_resource));
+  default_huge_page_limits(containers, spec.pod_level);
+  if (!spec.pod_level.limits.empty()) default_pod_level_requests(containers, spec.pod_level);
+}
+
+void apply_late_pod_level_defaults(PodSpec& spec) {
+  if (spec.pod_level == Resources()) return;
+  const Resources containers = sum_containers(spec);
+  default_huge_page_limits(containers, spec.pod_level);
+  default_pod_level_requests(containers, spec.pod_level);
+  const auto all_have_a_limit = [&](std::string_view name) {
+    const auto has_one = [&](const Container& one) { return one.resources.limits.find(name) != nullptr; };
+    return is_pod_level_resource(name) && std::all_of(spec.containers.begin(), spec.containers.end(), has_one) &&
+           std::all_of(spec.init_containers.begin(), spec.init_containers.end(), has_one);
+  };
+  ResourceList limits = spec.pod_level.requests.only(all_have_a_limit);
+  limits.raise_to(containers.limits.only([&](std::string_view name) { return limits.find(name) != nullptr; }));
+  spec.pod_level.limits.fill_from(limits);
+}
+
+Resources pod_sums(const PodSpec& spec, Resources containers) {
+  Resources total = std::move(containers);
+  total.requests.replace_with(spec.pod_level.requests.only(is_pod_level_resource));
+  total.limits.replace_with(spec.pod_level.limits.only(is_pod_level_resource));
+  if (spec.overhead.empty()) return total;
+  total.requests.add(spec.overhead);
+  // No limit means unlimited, and overhead does not change that.
+  total.limits.add(spec.overhead.only([&](std::string_view name) {
+    const Quantity* limit = total.limits.find(name);
+    return limit != nullptr && !limit->is_zero();
+  }));
+  return total;
 }
 
 Resources sum_containers(const PodSpec& spec) {

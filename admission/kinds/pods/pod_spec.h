@@ -32,6 +32,17 @@ struct PodVolume {
 std::size_t weight_of(const PodVolume& volume);
 std::size_t weight_of(const std::vector<Container>& containers);
 
+// A ResourceClaim that is made from a ResourceClaimTemplate, for a pod or for its PodGroup.
+struct TemplatedClaim {
+  std::string name;
+  std::string template_name;
+
+  bool operator==(const TemplatedClaim&) const = default;
+};
+
+std::vector<TemplatedClaim> read_templated_claims(const Field& resource_claims);
+std::size_t weight_of(const std::vector<TemplatedClaim>& claims);
+
 // What a pod asks for, container by container. Reviews and templates have one; a cached pod keeps only the sums.
 struct PodSpec {
   std::vector<Container> containers;
@@ -43,7 +54,9 @@ struct PodSpec {
   std::string node_name;
   std::string priority_class;
   std::string runtime_class;
-  std::vector<std::string> device_templates;  // The ResourceClaimTemplate of each claim that the pod is to get.
+  std::vector<TemplatedClaim> device_templates;
+  std::string scheduling_group;  // The name of its PodGroup, if it has `device_templates`.
+  bool ends = false;             // Its restartPolicy lets it finish.
   bool host_network = false;
   bool has_deadline = false;
   bool cross_namespace_affinity = false;
@@ -60,11 +73,17 @@ std::size_t weight_of(const PodSpec& spec);
 // As written, like a template: see apply_api_defaults.
 PodSpec read_pod_spec(const Field& spec);
 
-// What the API server adds to a pod but not to a template: requests from limits, for containers and for the pod.
+// What the API server adds to a pod but not to a template, before admission: requests from limits, for containers
+// and, up to Kubernetes 1.36, for the pod itself.
 void apply_api_defaults(PodSpec& spec);
+void apply_container_defaults(PodSpec& spec);
+// What Kubernetes 1.37 and later add after admission instead: the pod's own requests and limits.
+void apply_late_pod_level_defaults(PodSpec& spec);
 
 // The most that the containers need at once: all that run together, or an init container and the sidecars before it.
 Resources sum_containers(const PodSpec& spec);
+// What the whole pod takes if its containers take `containers`: its own resources replace those, and overhead is added.
+Resources pod_sums(const PodSpec& spec, Resources containers);
 
 bool is_pod_level_resource(std::string_view name);
 bool has_pod_level_resources(const PodSpec& spec);

@@ -163,6 +163,11 @@ bool may_be_secret(std::string_view key) {
          key == "options";
 }
 
+std::uint64_t pod_level_part_of_revision(const Field& pod_template) {
+  const Field spec = pod_template["spec"];
+  return hash_member(spec, "spec", "resources", spec["resources"], mix(0, "spec"));
+}
+
 Revision read_revision(const Field& pod_template) {
   const std::string restarted = scalar_text(pod_template["metadata"]["annotations"][restart_annotation]);
   return {hash_value(pod_template, "template", 0), restarted.empty() ? 0 : mix(0, restarted)};

@@ -21,6 +21,9 @@ std::string disguise(std::string_view text);
 // Whether the text under this key, or in a map or list under it, is disguised.
 bool may_be_secret(std::string_view key);
 
+// What the pod's own `resources` add to the `content` of a template's revision.
+std::uint64_t pod_level_part_of_revision(const Field& pod_template);
+
 // All zero if `pod_template` is absent.
 Revision read_revision(const Field& pod_template);
 

@@ -50,11 +50,13 @@ std::optional<std::int32_t> read_count(const Field& field) {
   return count;
 }
 
-Strategy read_strategy(const Field& spec, bool is_deployment, std::vector<std::string>& unknown) {
+Strategy read_strategy(const Field& spec, StrategyOf kind, std::vector<std::string>& unknown) {
+  const bool is_deployment = kind == StrategyOf::deployment;
   const Field strategy = spec[is_deployment ? "strategy" : "updateStrategy"];
   const std::string_view name = strategy["type"].text();
   const std::string_view other = is_deployment ? "Recreate" : "OnDelete";
   if (name == other) return {.type = is_deployment ? Strategy::Type::recreate : Strategy::Type::keep};
+  if (name == "Recreate" && kind == StrategyOf::stateful_set) return {.type = Strategy::Type::recreate};
   if (!name.empty() && name != "RollingUpdate") {
     unknown.push_back(
         fmt::format("the strategy {} is not one that allot knows (RollingUpdate or {}), so no rollout is forecast",
@@ -65,7 +67,8 @@ Strategy read_strategy(const Field& spec, bool is_deployment, std::vector<std::s
   return {.type = Strategy::Type::rolling,
           .max_surge = read_pod_count(rolling["maxSurge"], is_deployment ? quarter : PodCount{0}),
           .max_unavailable = read_pod_count(rolling["maxUnavailable"], is_deployment ? quarter : PodCount{1}),
-          .partition = read_count(rolling["partition"]).value_or(0)};
+          .partition = read_count(rolling["partition"]).value_or(0),
+          .states_max_unavailable = kind == StrategyOf::stateful_set && rolling["maxUnavailable"]};
 }
 
 Strategy read_argo_strategy(const Field& spec, std::vector<std::string>& unknown) {

@@ -36,6 +36,7 @@ struct Strategy {
   PodCount max_surge;
   PodCount max_unavailable;
   std::int32_t partition = 0;  // A StatefulSet keeps this many pods, from its first.
+  bool states_max_unavailable = false;
   bool shrinks_stable = false;
   std::int32_t least_pods = 0;
   std::int32_t full_weight = 100;
@@ -47,8 +48,10 @@ struct Strategy {
 // Throws BadInput if it is negative.
 std::optional<std::int32_t> read_count(const Field& field);
 
+enum class StrategyOf { deployment, stateful_set, daemon_set };
+
 // Each adds a sentence to `unknown` for a type that may just be newer than allot.
-Strategy read_strategy(const Field& spec, bool is_deployment, std::vector<std::string>& unknown);
+Strategy read_strategy(const Field& spec, StrategyOf kind, std::vector<std::string>& unknown);
 Strategy read_argo_strategy(const Field& spec, std::vector<std::string>& unknown);
 
 }  // namespace allot

@@ -46,8 +46,8 @@ void read_job(const Field& spec, const Field& status, Workload& job) {
   job.replicas = read_count(spec["parallelism"]);
   job.completions = read_count(spec["completions"]);
   const std::string_view manager = spec["managedBy"].text();
-  job.paused =
-      spec["suspend"].boolean().value_or(false) || (!manager.empty() && manager != "kubernetes.io/job-controller");
+  job.suspended = spec["suspend"].boolean().value_or(false);
+  job.managed_elsewhere = !manager.empty() && manager != "kubernetes.io/job-controller";
   job.succeeded = read_count(status["succeeded"]).value_or(0);
   for (const Field condition : status["conditions"].items()) {
     const std::string_view name = condition["type"].text();
@@ -82,25 +82,43 @@ std::shared_ptr<const PodTemplate> read_template(const Field& spec, Type type) {
   return read;
 }
 
+void read_workload_ref(const Field& reference, Workload& rollout) {
+  rollout.template_from = reference["name"].text().substr(0, max_name_bytes + 1);
+  rollout.template_kind = reference["kind"] ? reference["kind"].text().substr(0, max_name_bytes) : "Deployment";
+  const std::string_view scale_down = rollout.template_kind == "Deployment" ? reference["scaleDown"].text() : "";
+  if (scale_down == "onsuccess") rollout.scale_down = Workload::ScaleDown::on_success;
+  if (scale_down == "progressively") rollout.scale_down = Workload::ScaleDown::progressively;
+}
+
+std::size_t weight_of_template(const PodTemplate& pods) {
+  std::size_t bytes = weight_of(pods.spec) + weight_of(pods.labels) + weight_of(pods.annotations) +
+                      (pods.selector ? weight_of(pods.selector->requirements) : 0);
+  for (const Claim& claim : pods.claims) bytes += sizeof claim + claim.name.size() + claim.weight();
+  return bytes;
+}
+
 }  // namespace
 
 PodTemplate read_pod_template(const Field& pod_template) {
   return {.spec = read_pod_spec(pod_template["spec"]),
           .labels = read_short_entries(pod_template["metadata"]["labels"]),
-          .annotations = read_short_entries(pod_template["metadata"]["annotations"])};
+          .annotations = read_short_entries(pod_template["metadata"]["annotations"]),
+          .pod_level_hash = pod_level_part_of_revision(pod_template)};
+}
+
+std::size_t StoredTemplate::weight() const { return weight_of_template(*pod_template); }
+
+void read_body(const Field& object, const ReadOptions& /*options*/, StoredTemplate& stored) {
+  stored.pod_template = std::make_shared<PodTemplate>(read_pod_template(object["template"]));
+  stored.revision = read_revision(object["template"]);
 }
 
 std::size_t Workload::weight() const {
   std::size_t bytes = strategy.steps.size() * sizeof(Strategy::Step);
-  const auto add = [&](const PodTemplate& pods) {
-    bytes += weight_of(pods.spec) + weight_of(pods.labels) + weight_of(pods.annotations) +
-             (pods.selector ? weight_of(pods.selector->requirements) : 0);
-    for (const Claim& claim : pods.claims) bytes += sizeof claim + claim.name.size() + claim.weight();
-  };
-  if (pod_template) add(*pod_template);
-  if (custom)
-    for (const PodGroup& group : custom->more_groups) add(*group.pods);
-  return bytes;
+  if (pod_template) bytes += weight_of_template(*pod_template);
+  if (!custom) return bytes;
+  for (const PodGroup& group : custom->more_groups) bytes += weight_of_template(*group.pods);
+  return bytes + custom->input_bytes;
 }
 
 std::shared_ptr<Object> Workload::shed() const {
@@ -131,7 +149,8 @@ void read_body(const Field& object, const ReadOptions& /*options*/, Workload& wo
   workload.type = type;
   if (workload.is_batch()) {
     read_job(spec, object["status"], workload);
-    workload.paused = workload.paused || object["spec"]["suspend"].boolean().value_or(false);
+    workload.suspended = workload.suspended || object["spec"]["suspend"].boolean().value_or(false);
+    workload.paused = workload.suspended || workload.managed_elsewhere;
     if (type == Type::cron_job && !spec["ttlSecondsAfterFinished"])
       workload.history = read_count(object["spec"]["successfulJobsHistoryLimit"]).value_or(3);
   } else {
@@ -141,12 +160,16 @@ void read_body(const Field& object, const ReadOptions& /*options*/, Workload& wo
     workload.first_ordinal = read_count(spec["ordinals"]["start"]).value_or(0);
     if (type == Type::rollout)
       workload.strategy = read_argo_strategy(spec, workload.unknown_values);
-    else if (type != Type::replica_set && type != Type::replication_controller)
-      workload.strategy = read_strategy(spec, type == Type::deployment, workload.unknown_values);
+    else if (type == Type::deployment)
+      workload.strategy = read_strategy(spec, StrategyOf::deployment, workload.unknown_values);
+    else if (type == Type::stateful_set)
+      workload.strategy = read_strategy(spec, StrategyOf::stateful_set, workload.unknown_values);
+    else if (type == Type::daemon_set)
+      workload.strategy = read_strategy(spec, StrategyOf::daemon_set, workload.unknown_values);
   }
   workload.revision = read_revision(spec["template"]);
   workload.controlled = is_controlled(object["metadata"], type);
-  if (type == Type::rollout) workload.template_from = spec["workloadRef"]["name"].text().substr(0, max_name_bytes + 1);
+  if (type == Type::rollout) read_workload_ref(spec["workloadRef"], workload);
   if (workload.controlled)
     workload.container_names = read_container_names(spec["template"]["spec"]);
   else if (workload.template_from.empty())

@@ -10,6 +10,7 @@
 #include "admission/kinds/object.h"
 #include "admission/kinds/pods/placement.h"
 #include "admission/kinds/pods/pod_spec.h"
+#include "admission/kinds/workloads/custom_workload.h"
 #include "admission/kinds/workloads/revision.h"
 #include "admission/kinds/workloads/strategy.h"
 #include "admission/values/labels.h"
@@ -23,22 +24,23 @@ struct PodTemplate {
   Labels labels;
   Labels annotations;                     // The short ones.
   std::optional<LabelSelector> selector;  // By which the workload adopts orphans.
+  std::uint64_t pod_level_hash = 0;       // See pod_level_part_of_revision.
 };
 
 // From a `template`, with no claims and no selector.
 PodTemplate read_pod_template(const Field& pod_template);
 
-struct PodGroup {
-  std::int32_t count = 0;
-  std::shared_ptr<const PodTemplate> pods;
+// The kind PodTemplate, which a Rollout's workloadRef may name.
+struct StoredTemplate final : Object {
+  static constexpr std::string_view resource_name = "podtemplates";
+
+  std::shared_ptr<const PodTemplate> pod_template;
+  Revision revision;
+
+  std::size_t weight() const override;
 };
 
-// What only a kind that a WorkloadKind describes has.
-struct CustomWorkload {
-  std::string kind;
-  std::string pod_name_prefix;
-  std::vector<PodGroup> more_groups;
-};
+void read_body(const Field& object, const ReadOptions& options, StoredTemplate& stored);
 
 // An object whose controller makes pods.
 struct Workload final : Object {
@@ -55,6 +57,9 @@ struct Workload final : Object {
     lone_pod
   };
 
+  // When Argo scales down the Deployment that a Rollout's workloadRef names.
+  enum class ScaleDown : std::uint8_t { never, on_success, progressively };
+
   // In the order of Type. A lone pod stands for a Pod whose claims are forecast.
   static constexpr std::array<std::string_view, 8> resource_names{
       "deployments.apps", "replicasets.apps", "statefulsets.apps",      "daemonsets.apps",
@@ -67,9 +72,11 @@ struct Workload final : Object {
   static constexpr std::string_view resource_of(Type of) { return resource_names.at(static_cast<std::size_t>(of)); }
 
   Type type = Type::deployment;
-  bool paused = false;    // A paused Deployment, or a Job or CronJob that is suspended or run by another controller.
-  bool finished = false;  // A Job that has completed or failed.
-  bool updating = false;  // A StatefulSet or DaemonSet whose status allows for pods of an older template.
+  bool paused = false;     // A paused Deployment, or a Job or CronJob that is suspended or run by another controller.
+  bool suspended = false;  // A Job or CronJob that someone may resume.
+  bool managed_elsewhere = false;  // Another controller runs the Job, perhaps in another cluster.
+  bool finished = false;           // A Job that has completed or failed.
+  bool updating = false;           // A StatefulSet or DaemonSet whose status allows for pods of an older template.
   std::optional<std::int32_t> replicas;  // Or a Job's parallelism. If absent, 1.
   std::optional<std::int32_t> completions;
   std::int32_t succeeded = 0;
@@ -80,9 +87,12 @@ struct Workload final : Object {
   std::shared_ptr<const PodTemplate> pod_template;  // Null if `controlled`, or shed.
   bool controlled = false;  // Such as a Deployment's ReplicaSet. Its pods are forecast as its controller's.
   std::vector<std::uint32_t> container_names;  // Hashed, and only if there are few.
-  std::string template_from;                   // The Deployment that a Rollout's workloadRef names.
+  std::string template_from;                   // The name in a Rollout's workloadRef.
+  std::string template_kind;                   // The kind there: Deployment, ReplicaSet or PodTemplate.
+  ScaleDown scale_down = ScaleDown::never;
   std::shared_ptr<const CustomWorkload> custom;
   std::vector<std::string> unknown_values;  // A sentence for each that may just be newer than allot.
+  std::string dropped_fields;               // Sentences on the fields of its manifest that the API server would drop.
 
   std::size_t weight() const override;
   std::shared_ptr<Object> shed() const override;

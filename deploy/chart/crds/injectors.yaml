@@ -66,6 +66,10 @@ spec:
                       podLabels: *selector
                       podAnnotations: *selector
                       hostNetwork: {description: The value of the pod's hostNetwork., type: boolean}
+                      nodesBefore:
+                        description: Matches if the API server or any kubelet is older than this version, such as "1.33".
+                        type: string
+                        pattern: '^1\.[0-9]{1,3}$'
                 unless:
                   description: A pod that any entry matches is not injected, whatever `when` says.
                   type: array
@@ -81,6 +85,13 @@ spec:
                     properties:
                       name: {type: string, minLength: 1, maxLength: 63}
                       restartPolicy: {description: Always makes an init container a sidecar., type: string, enum: [Always]}
+                      position:
+                        description: Whether an init container goes before the pod's own, as by default, or after them.
+                        type: string
+                        enum: [First, Last]
+                      merge:
+                        description: A container of this name in the pod is laid over this one, and does not replace it.
+                        type: boolean
                       resources:
                         type: object
                         properties:
@@ -98,7 +109,7 @@ spec:
                         maxItems: 16
                         items: *condition
                 initContainers:
-                  description: Added before the pod's own, unless it has a container of that name.
+                  description: Added unless the pod has a container of that name.
                   type: array
                   maxItems: 16
                   items: *container

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "admission/base/text.h"
+#include "quota/forecast/messages/raises.h"
 #include "quota/forecast/messages/wording.h"
+#include "quota/forecast/model/companions.h"
 
 namespace allot::forecasting {
 namespace {
@@ -28,7 +31,7 @@ ResourceList measured(const Plan& plan, const Amounts& amounts) {
 
 }  // namespace
 
-bool only_waits(const Plan& plan) {
+bool could_run_alone(const Plan& plan) {
   if (!plan.workload.is_batch() || !plan.faults.empty()) return false;
   // A CronJob's new Job cannot wait for a count of Jobs to fall, since finished Jobs count too.
   const Amounts lasting = plus(plus(plan.others.lasting, plan.others.of_jobs, -1), plan.prerequisite.cost);
@@ -37,6 +40,39 @@ bool only_waits(const Plan& plan) {
         (plan.prerequisite.cost[line].is_positive() && plan.budget.exceeds(line, lasting)))
       return false;
   return true;
+}
+
+bool only_waits(const Plan& plan) {
+  if (!could_run_alone(plan)) return false;
+  const Amounts steady =
+      positive_part(plus(plus(plan.others.lasting, plan.others.of_jobs, -1), plan.others.may_end, -1));
+  return plan.stored.kept > 0 || make_pods(plan.budget, {.staying = steady, .arriving = {{1, plan.cost}}}).complete;
+}
+
+CompanionForecast forecast_companions(const ClusterFacts& facts, const Policy& policy, const Review& review) {
+  const Budget budget(facts, policy, review.ns, true);
+  CompanionForecast result;
+  Amounts used = budget.used();
+  for (ObjectPtr& companion : companions_of(facts.state, review)) {
+    const Amounts cost = budget.cost(*companion);
+    const PodsMade outcome = make_pods(budget, {.staying = used, .arriving = {{1, cost}}});
+    if (outcome.complete) {
+      add_times(used, cost, 1);
+      result.fitting.push_back(std::move(companion));
+      continue;
+    }
+    const std::size_t line = outcome.refusal->line;
+    Demand& demand = result.forecast.demands.emplace_back(budget.demand(line, outcome.need[line]));
+    demand.unmet = cost[line];
+    Finding& finding = result.forecast.findings.emplace_back(reason_about(
+        budget.lines()[line], fmt::format("its {} cannot be made: it needs {}={}, and {}. Raise {}.",
+                                          kind_of_made_object(*companion), demand.key, cost[line].to_string(),
+                                          say_free(budget.lines()[line], used[line]), say_raise({demand}))));
+    finding.rule = Rule::exceeded_quota;
+    finding.subject = Finding::Subject::of(*review.object);
+    finding.raise = {demand};
+  }
+  return result;
 }
 
 Finding stuck_rollout(const Plan& plan, const Progress& progress) {
@@ -63,8 +99,13 @@ Forecast Assessment::forecast() const {
     add_waits(forecast);
     add_autoscaler(forecast);
     add_outlook(forecast);
+  } else {
+    add_autoscaler(forecast);
+    add_resumption(forecast);
   }
   if (!forecast.has_error()) add_leftovers(forecast);
+  if (!forecast.has_error() && forecast.replicas > 0) add_unknowns(forecast);
+  append(forecast.findings, plan_.notices);
   return forecast;
 }
 
@@ -80,7 +121,8 @@ void Assessment::add_shortfall(Forecast& forecast) const {
                     : plan_.wanted.raised && plan_.faults.empty() ? Rule::autoscaler_minimum
                                                                   : Rule::pods_do_not_fit;
   std::size_t index = 0;
-  for (Finding& reason : say_why_short(plan_, progress_.settled, progress_.prerequisite_refused_by, forecast.demands))
+  for (Finding& reason :
+       say_why_short(plan_, progress_.settled, progress_.prerequisite_refused_by, forecast.demands, waits))
     forecast.findings.push_back(finding_of(plan_, waits ? Severity::warning : Severity::error,
                                            index++ < plan_.model.missing_classes ? Rule::missing_class : rule,
                                            head + ": ", std::move(reason)));
@@ -88,6 +130,7 @@ void Assessment::add_shortfall(Forecast& forecast) const {
 
 void Assessment::add_leftovers(Forecast& forecast) const {
   Amounts need = plus(plus(plan_.others.lasting, plan_.others.of_jobs, -1), plan_.leftovers.cost);
+  add_times(need, plan_.others.growth.kept_jobs, 1);
   for (std::size_t line = 0; line < need.size(); ++line)
     if (!plan_.leftovers.cost[line].is_positive()) need[line] = {};
   for (std::size_t line = 0; line < need.size(); ++line) {
@@ -122,18 +165,59 @@ void Assessment::add_waits(Forecast& forecast) const {
 void Assessment::add_autoscaler(Forecast& forecast) const {
   const Wanted& wanted = plan_.wanted;
   if (wanted.most == 0) return;
-  PodChanges changes = plan_.settling();
-  Batch more{wanted.most - wanted.pods, plan_.cost, plan_.model.faults.empty()};
-  for (const ModelPod::LastingClaim& lasting : plan_.model.lasting_claims)
-    add_times(more.cost, plan_.budget.cost(lasting.claim), 1);
-  changes.arriving.push_back(std::move(more));
-  const PodsMade outcome = make_pods(plan_.budget, changes);
-  if (!outcome.refusal) return;
+  const auto scale_up = [&](const Amounts& others_growth) {
+    PodChanges changes = plan_.settling();
+    add_times(changes.staying, others_growth, 1);
+    changes.arriving.push_back(
+        {wanted.most - wanted.pods, plan_.model.cost_with_lasting_claims(plan_.budget), plan_.faults.empty()});
+    return make_pods(plan_.budget, changes);
+  };
+  const PodsMade together = scale_up(plan_.others.growth.autoscaled);
+  if (together.complete) return;
+  const PodsMade alone = scale_up(plan_.budget.nothing());
+  const PodsMade& outcome = alone.complete ? together : alone;
+  // The pods that the workload has by then stay, whatever the others ask for.
+  const std::int64_t fit = std::max(plan_.stored.kept + outcome.made, wanted.pods);
+  Findings reasons = say_why_short(alone.complete ? plan_.beside(plan_.others.growth.autoscaled) : plan_, outcome,
+                                   std::nullopt, demands_for(plan_, together.need));
   forecast.findings.push_back(
       finding_of(plan_, Severity::warning, Rule::autoscaler_maximum,
-                 fmt::format("{} of the {} replicas that {} may ask for fit: ", plan_.stored.kept + outcome.made,
-                             wanted.most, wanted.autoscaler),
-                 say_why_short(plan_, outcome, std::nullopt, demands_for(plan_, outcome.need)).back()));
+                 fmt::format("{} of the {} replicas that {} may ask for fit{}: ", fit, wanted.most, wanted.autoscaler,
+                             alone.complete ? " while the other autoscalers are at their maxima" : ""),
+                 std::move(plan_.faults.empty() ? reasons.back() : reasons.front())));
+}
+
+void Assessment::add_resumption(Forecast& forecast) const {
+  const Workload& job = plan_.workload;
+  if (!job.suspended || job.managed_elsewhere || job.finished || job.deleting) return;
+  PodsMade outcome = make_pods(plan_.budget, {.staying = plan_.others.lasting, .arriving = {{1, plan_.cost}}});
+  // Other workloads may have gone by then.
+  if (outcome.refusal && !plan_.budget.exceeds(outcome.refusal->line, plan_.cost)) outcome.refusal.reset();
+  for (Finding& reason : say_why_short(plan_, outcome, std::nullopt, demands_for(plan_, outcome.need)))
+    forecast.findings.push_back(finding_of(plan_, Severity::warning, Rule::cannot_resume,
+                                           "it is suspended, and could never run: ", std::move(reason)));
+}
+
+// The pods fit, as far as allot can see.
+void Assessment::add_unknowns(Forecast& forecast) const {
+  const std::vector<Budget::Line>& lines = plan_.budget.lines();
+  const ModelPod& model = plan_.model;
+  if (!model.unknown.empty() &&
+      std::any_of(lines.begin(), lines.end(), [](auto& line) { return line.quota != nullptr; }))
+    forecast.findings.push_back(
+        finding_of(plan_, Severity::warning, Rule::size_unknown,
+                   fmt::format("its pods need at least what is forecast, since allot does not know {}.",
+                               join_some(model.unknown, 4))));
+  if (!model.with_device_tolerations || plan_.sets.size() > 1 || !progress_.settled.complete) return;
+  const Amounts more = plus(plan_.budget.cost(*model.with_device_tolerations), plan_.budget.cost(model.pod), -1);
+  PodChanges changes = plan_.settling();
+  for (Batch& batch : changes.arriving) add_times(batch.cost, more, 1);
+  if (const PodsMade outcome = make_pods(plan_.budget, changes); outcome.refusal)
+    forecast.findings.push_back(
+        finding_of(plan_, Severity::warning, Rule::not_judged,
+                   fmt::format("if the API server's plugin ExtendedResourceToleration is on, {}: ",
+                               say_fit(plan_, plan_.stored.kept + outcome.made)),
+                   say_why_short(plan_, outcome, std::nullopt, demands_for(plan_, outcome.need)).back()));
 }
 
 // For a workload that fits today: what could go wrong when its pods are lost, or at its next rollout.
@@ -145,8 +229,14 @@ void Assessment::add_outlook(Forecast& forecast) const {
     warn(Rule::assumption, "no Nodes are known, so one pod is assumed. Each node that it runs on adds another.", {});
   if (plan_.workload.is_batch()) return;
 
-  if (const PodsMade afresh = make_pods(plan_.budget, plan_.recreating()); !afresh.complete) {
-    for (Finding& reason : say_why_short(plan_, afresh, std::nullopt, demands_for(plan_, afresh.need)))
+  // Workloads whose pods grow when they are replaced compete for the same room.
+  std::optional<Plan> crowded;
+  if (const Amounts nothing = plan_.budget.nothing();
+      plan_.others.growth.recreated != nothing && plan_.growth().recreated != nothing)
+    crowded.emplace(plan_.beside(plan_.others.growth.recreated));
+  const Plan& later = crowded ? *crowded : plan_;
+  if (const PodsMade afresh = make_pods(later.budget, later.recreating()); !afresh.complete) {
+    for (Finding& reason : say_why_short(later, afresh, std::nullopt, demands_for(later, afresh.need)))
       warn(Rule::cannot_recreate, fmt::format("its pods could not be recreated: {}: ", say_fit(plan_, afresh.made)),
            std::move(reason));
     return;
@@ -160,7 +250,7 @@ void Assessment::add_outlook(Forecast& forecast) const {
 
 bool Assessment::deserves_denial() const {
   // A class may be further down in the same apply.
-  if (progress_.settled.complete || only_waits(plan_) || plan_.model.missing_classes > 0) return false;
+  if (progress_.settled.complete || could_run_alone(plan_) || plan_.model.missing_classes > 0) return false;
   const Batch& earlier = plan_.earlier;
   const bool more_pods = plan_.wanted.pods > earlier.count;
   if (!plan_.model.faults.empty() && earlier.admissible && plan_.template_changed) return true;
@@ -195,15 +285,11 @@ void Assessment::add_usage(Forecast& forecast) const {
                              : steady;
   for (std::size_t line = 0; line < peak.size(); ++line) peak[line] = std::max(peak[line], steady[line]);
 
-  Amounts each = plan_.cost;
-  for (const ModelPod::LastingClaim& lasting : plan_.model.lasting_claims)
-    add_times(each, plan_.budget.cost(lasting.claim), 1);
   forecast.steady = measured(plan_, steady);
   forecast.holds = measured(plan_, plan_.stored.usage);
   forecast.peak = measured(plan_, peak);
   if (can_roll) forecast.rollout_room = measured(plan_, beyond(roll(plan_, plan_.rolling_again()).need));
-  forecast.autoscaler_room =
-      measured(plan_, plus(plan_.budget.nothing(), each, std::max<std::int64_t>(wanted.most - wanted.pods, 0)));
+  forecast.autoscaler_room = measured(plan_, plan_.growth().autoscaled);
 }
 
 }  // namespace allot::forecasting

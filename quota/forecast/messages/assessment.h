@@ -1,5 +1,6 @@
 #pragma once
 
+#include "admission/review.h"
 #include "quota/forecast/rollout/progress.h"
 
 namespace allot::forecasting {
@@ -26,13 +27,24 @@ class Assessment {
   void add_waits(Forecast& forecast) const;
   void add_autoscaler(Forecast& forecast) const;
   void add_outlook(Forecast& forecast) const;
+  void add_resumption(Forecast& forecast) const;
+  void add_unknowns(Forecast& forecast) const;
 
   const Plan& plan_;
   const Progress progress_;
 };
 
-// Whether a Job's pods, which do not all fit now, can at least run one by one when the quotas are free.
+// Whether the workload is a Job or CronJob whose pods could run one by one if they had the quotas to themselves.
+bool could_run_alone(const Plan& plan);
+// Whether such a pod also fits beside the usage that does not end.
 bool only_waits(const Plan& plan);
+
+// For the objects that controllers make for the written one, such as a Service's Endpoints. It has no plan.
+struct CompanionForecast {
+  Forecast forecast;
+  std::vector<ObjectPtr> fitting;
+};
+CompanionForecast forecast_companions(const ClusterFacts& facts, const Policy& policy, const Review& review);
 
 // The finding for a rollout that `progress` shows to be stuck, with room for its end state.
 Finding stuck_rollout(const Plan& plan, const Progress& progress);

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "admission/known_kinds.h"
 #include "quota/charge/pools.h"
 #include "quota/forecast/messages/raises.h"
+#include "quota/forecast/model/companions.h"
 
 namespace allot::forecasting {
 namespace {
@@ -54,7 +54,8 @@ std::string say_pending(const Plan& plan, std::size_t line) {
   return plan.others.pending[line].is_positive() ? ", once other workloads have their pods" : "";
 }
 
-Finding say_no_room(const Plan& plan, const PodsMade::Refusal& refusal, const std::vector<Demand>& demands) {
+Finding say_no_room(const Plan& plan, const PodsMade::Refusal& refusal, const std::vector<Demand>& demands,
+                    bool waits) {
   const Budget::Line& line = plan.budget.lines()[refusal.line];
   const std::string& pool = line.metering->meters()[line.meter].pool;
   const std::string who = plan.workload.type == Type::lone_pod             ? "they need"
@@ -71,7 +72,7 @@ Finding say_no_room(const Plan& plan, const PodsMade::Refusal& refusal, const st
   return with_raise(plan, refusal.line,
                     fmt::format("{}, and {}{}{}. {}Raise ", each, say_free(line, plan.others.lasting[refusal.line]),
                                 counts_own ? ", counting what it holds now" : "", say_pending(plan, refusal.line),
-                                plan.workload.is_batch() ? will_wait : ""),
+                                waits ? will_wait : ""),
                     demands);
 }
 
@@ -102,10 +103,12 @@ Finding reason_about(const Budget::Line& line, std::string message) {
 std::string say_fit(const Plan& plan, std::int64_t fit) {
   const Wanted& wanted = plan.wanted;
   if (plan.workload.type == Type::lone_pod) return "it cannot start, since its claims cannot be made";
-  return fmt::format("{} of {} replicas fit{}", fit, wanted.pods,
-                     wanted.nodes_unknown ? " (no Nodes are known, so one pod is assumed)"
-                     : wanted.raised      ? " (the minimum of " + wanted.autoscaler + ")"
-                                          : "");
+  std::string why;
+  if (wanted.raised)
+    why = wanted.is_held ? " (" + wanted.autoscaler + " is paused at that number)"
+                         : " (the minimum of " + wanted.autoscaler + ")";
+  if (wanted.nodes_unknown) why = " (no Nodes are known, so one pod is assumed)";
+  return fmt::format("{} of {} replicas fit{}", fit, wanted.pods, why);
 }
 
 std::string say_free(const Budget::Line& line, const Quantity& used) {
@@ -119,19 +122,18 @@ std::string say_free(const Budget::Line& line, const Quantity& used) {
 }
 
 Findings say_why_short(const Plan& plan, const PodsMade& outcome, std::optional<std::size_t> prerequisite_refused_by,
-                       const std::vector<Demand>& demands) {
+                       const std::vector<Demand>& demands, bool waits) {
   Findings reasons;
   for (const std::string& fault : plan.faults) reasons.push_back({.message = fault});
   if (prerequisite_refused_by) {
     const Budget::Line& line = plan.budget.lines()[*prerequisite_refused_by];
-    const Kind* kind = find_kind(plan.prerequisite.object->resource);
-    reasons.push_back(with_raise(
-        plan, *prerequisite_refused_by,
-        fmt::format("its new {} needs {}=1, and {}. Raise ", kind != nullptr ? kind->name : "ControllerRevision",
-                    line.key, say_free(line, plan.others.lasting[*prerequisite_refused_by])),
-        demands));
+    reasons.push_back(
+        with_raise(plan, *prerequisite_refused_by,
+                   fmt::format("its new {} needs {}=1, and {}. Raise ", kind_of_made_object(*plan.prerequisite.object),
+                               line.key, say_free(line, plan.others.lasting[*prerequisite_refused_by])),
+                   demands));
   }
-  if (outcome.refusal) reasons.push_back(say_no_room(plan, *outcome.refusal, demands));
+  if (outcome.refusal) reasons.push_back(say_no_room(plan, *outcome.refusal, demands, waits));
   return reasons;
 }
 
@@ -142,7 +144,9 @@ Finding say_why_stuck(const Plan& plan, const PodChanges& changes, const PodsMad
   const Budget::Line& line = plan.budget.lines()[refusal.line];
   std::string fix = "Raise ";
   std::string caution;
-  if (outcome.at_stage) {
+  if (plan.takes_over) {
+    caution = fmt::format(" Deployment {} keeps its pods until new ones are ready.", plan.workload.template_from);
+  } else if (outcome.at_stage) {
     caution = " Its strategy keeps old pods beside the new ones.";
   } else if (plan.workload.type != Type::stateful_set && !plan.workload.custom &&
              plan.workload.strategy.steps.empty()) {
@@ -160,14 +164,16 @@ Finding say_why_stuck(const Plan& plan, const PodChanges& changes, const PodsMad
 Finding say_why_it_stops(const Plan& plan, std::size_t line, const std::vector<Demand>& demands) {
   const Budget::Line& limit = plan.budget.lines()[line];
   const bool is_job = plan.workload.type == Type::job;
-  const Quantity lasting = plan.others.lasting[line] - plan.others.of_jobs[line];
-  return with_raise(
-      plan, line,
-      fmt::format("{}, so {} {} need {}={}, and {}. {} or raise ",
-                  is_job ? "finished pods still count" : "finished Jobs are kept", plan.leftovers.runs,
-                  is_job ? "completions" : "runs", limit.key, amount(limit, plan.leftovers.cost[line]),
-                  say_free(limit, lasting), is_job ? "Lower completions" : "Lower successfulJobsHistoryLimit"),
-      demands);
+  const Quantity& histories = plan.others.growth.kept_jobs[line];
+  const Quantity lasting = plan.others.lasting[line] - plan.others.of_jobs[line] + histories;
+  return with_raise(plan, line,
+                    fmt::format("{}, so {} {} need {}={}, and {}. {} or raise ",
+                                is_job ? "finished pods still count" : "finished Jobs are kept", plan.leftovers.runs,
+                                is_job ? "completions" : "runs", limit.key, amount(limit, plan.leftovers.cost[line]),
+                                say_free(limit, lasting) +
+                                    (histories.is_positive() ? " once the other CronJobs have their histories" : ""),
+                                is_job ? "Lower completions" : "Lower successfulJobsHistoryLimit"),
+                    demands);
 }
 
 std::vector<Demand> demands_for(const Plan& plan, const Amounts& need) {

@@ -15,9 +15,9 @@ std::string say_free(const Budget::Line& line, const Quantity& used);
 // A reason is a Finding with only its message, its quota and its raise. `demands` say what to raise each limit to.
 Finding reason_about(const Budget::Line& line, std::string message);
 
-// Why `outcome` is not complete, each with its fix.
+// Why `outcome` is not complete, each with its fix. `waits` is for a Job whose turn will come.
 Findings say_why_short(const Plan& plan, const PodsMade& outcome, std::optional<std::size_t> prerequisite_refused_by,
-                       const std::vector<Demand>& demands);
+                       const std::vector<Demand>& demands, bool waits = false);
 // Why a rollout that has room for its end state does not get there. `outcome` is that of `changes`.
 Finding say_why_stuck(const Plan& plan, const PodChanges& changes, const PodsMade& outcome,
                       const std::vector<Demand>& demands);

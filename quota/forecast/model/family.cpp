@@ -107,11 +107,16 @@ bool Family::has_own_workloads() const {
 
 Workload with_template(const State& state, Workload workload) {
   if (workload.template_from.empty()) return workload;
-  if (const auto* source =
-          as<Workload>(state.find(Workload::resource_of(Type::deployment), workload.ns, workload.template_from))) {
+  const auto take_from = [&](const auto* source) {
+    if (source == nullptr) return;
     workload.pod_template = source->pod_template;
     workload.revision = source->revision;
-  }
+  };
+  if (workload.template_kind == "PodTemplate")
+    take_from(state.get<StoredTemplate>(workload.ns, workload.template_from));
+  for (const Type type : {Type::deployment, Type::replica_set})
+    if (workload.template_kind == Workload::kind_of(type))
+      take_from(as<Workload>(state.find(Workload::resource_of(type), workload.ns, workload.template_from)));
   return workload;
 }
 
@@ -133,7 +138,8 @@ std::vector<const Workload*> dependents_of(const ClusterFacts& facts, const Obje
   std::vector<const Workload*> found;
   if (const auto* workload = as<Workload>(&object)) {
     for (const Object* other : facts.owners.pointing_at(*workload))
-      if (const auto* rollout = as<Workload>(other)) found.push_back(rollout);
+      if (const auto* rollout = as<Workload>(other); rollout != nullptr && rollout->template_kind == workload->kind())
+        found.push_back(rollout);
   } else if (const auto* autoscaler = as<Autoscaler>(&object); autoscaler != nullptr && !autoscaler->is_vertical()) {
     const auto consider = [&](const Workload& one) {
       if (targets(*autoscaler, one)) found.push_back(&one);

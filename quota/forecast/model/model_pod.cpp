@@ -8,13 +8,16 @@
 #include "admission/base/text.h"
 #include "admission/kinds/cluster/limit_range.h"
 #include "admission/kinds/cluster/node.h"
+#include "admission/kinds/pods/pod_classes.h"
+#include "admission/kinds/pods/scheduling_group.h"
 #include "admission/kinds/storage/claim.h"
 #include "admission/kinds/storage/csi_node.h"
 #include "admission/kinds/storage/persistent_volume.h"
 #include "admission/kinds/storage/storage_class.h"
 #include "admission/policy/quota.h"
 #include "limits/limit_range.h"
-#include "limits/pod_rules.h"
+#include "quota/forecast/model/companions.h"
+#include "quota/forecast/model/gated_fields.h"
 #include "quota/forecast/model/sizing.h"
 #include "quota/handlers/quota_handler.h"
 
@@ -36,8 +39,7 @@ const Shelf& known_nodes(const State& state, const Placement& placement) {
              : none;
 }
 
-bool may_run_on(const Workload& workload, const Node& node) {
-  const PodSpec& spec = workload.pod_template->spec;
+bool may_run_on(const Workload& workload, const PodSpec& spec, const Node& node) {
   return (spec.node_name.empty() || spec.node_name == node.name) &&
          spec.placement->allows(node, workload.type == Type::daemon_set);
 }
@@ -85,22 +87,27 @@ Claim make_claim(const ClusterFacts& facts, const Policy& policy, const Pod& pod
 }
 
 // Says so if every node that the pod may run on, even when empty, has too few slots for it.
-std::optional<std::string> volume_fault(const ClusterFacts& facts, const Workload& workload, const Pod& pod) {
+std::optional<std::string> volume_fault(const ClusterFacts& facts, const Workload& workload, const PodSpec& spec,
+                                        const Pod& pod) {
   if (pod.volumes.empty()) return std::nullopt;
   const State& state = facts.state;
   for (const auto resource : {Node::resource_name, CsiNode::resource_name, Claim::resource_name,
                               PersistentVolume::resource_name, StorageClass::resource_name})
     if (!state.is_complete(resource)) return std::nullopt;
 
-  const Placement& placement = *workload.pod_template->spec.placement;
   const bool has_nodes = !state.in(Node::resource_name, "").empty();
   std::optional<Volumes> wanted;
   const Volumes::value_type* short_driver = nullptr;
   std::int64_t most = -1;
-  for (const ObjectPtr& object : has_nodes ? known_nodes(state, placement) : state.in(CsiNode::resource_name, "")) {
+  for (const ObjectPtr& object :
+       has_nodes ? known_nodes(state, *spec.placement) : state.in(CsiNode::resource_name, "")) {
     const auto* node = as<Node>(object);
-    if (node != nullptr && !may_run_on(workload, *node)) continue;
+    if (node != nullptr && !may_run_on(workload, spec, *node)) continue;
     if (!wanted) add_volumes(state, pod, object->name, wanted.emplace());
+    const auto is_missing = [&](const auto& driver) {
+      return lacks_required_driver(state, object->name, driver.first);
+    };
+    if (spec.node_name.empty() && std::any_of(wanted->begin(), wanted->end(), is_missing)) continue;
     const auto too_many = std::find_if(wanted->begin(), wanted->end(), [&](const auto& driver) {
       const auto limit =
           usable_slots(advertised_slots(state, object->name, driver.first), facts.held_back_slots, driver.first);
@@ -126,47 +133,78 @@ std::int64_t job_pods(const Workload& job) {
   return std::clamp<std::int64_t>(*job.completions - job.succeeded, 0, parallelism);
 }
 
-std::string say_injection(const Sizing& sizing, const PodSpec& whole, const Resources& sums) {
-  std::string text;
-  if (const std::vector<std::string>& names = sizing.injection.containers; !names.empty()) {
-    PodSpec own = whole;
-    for (auto* list : {&own.containers, &own.init_containers})
-      std::erase_if(
-          *list, [&](const Container& one) { return std::find(names.begin(), names.end(), one.name) != names.end(); });
-    Pod without;
-    describe_pod(own, without);
-    std::vector<std::string> amounts;
-    for (const auto& [side, prefix] :
-         {std::pair(&Resources::requests, "requests."), std::pair(&Resources::limits, "limits.")})
-      for (const auto& [name, amount] : sums.*side)
-        if (const Quantity* base = ((*without.footprint).*side).find(name); base == nullptr || *base < amount)
-          amounts.push_back(prefix + name + "=" + (base != nullptr ? amount - *base : amount).to_string());
-    text = fmt::format(" Each pod gets {} injected, {}{}.", join_some(names, 4), sizing.injection.source,
-                       amounts.empty() ? "" : ", which adds " + join_some(amounts, 6));
-  }
-  if (!sizing.resized_by.empty())
-    text += fmt::format(" The sizes are those of its stored pods, since {} sets them.", sizing.resized_by);
-  return text;
+bool has_devices(const ResourceList& requests) {
+  return std::any_of(requests.begin(), requests.end(), [](const auto& one) { return is_extended_resource(one.name); });
+}
+
+std::string say_injection(const ModelPod& model, const std::string& source, const PodSpec& whole) {
+  const std::vector<std::string>& names = model.injected;
+  if (names.empty()) return {};
+  const Resources& sums = *model.pod.footprint;
+  PodSpec own = whole;
+  for (auto* list : {&own.containers, &own.init_containers})
+    std::erase_if(*list,
+                  [&](const Container& one) { return std::find(names.begin(), names.end(), one.name) != names.end(); });
+  Pod without;
+  describe_pod(own, without);
+  std::vector<std::string> amounts;
+  for (const auto& [side, prefix] :
+       {std::pair(&Resources::requests, "requests."), std::pair(&Resources::limits, "limits.")})
+    for (const auto& [name, amount] : sums.*side)
+      if (const Quantity* base = ((*without.footprint).*side).find(name); base == nullptr || *base < amount)
+        amounts.push_back(prefix + name + "=" + (base != nullptr ? amount - *base : amount).to_string());
+  return fmt::format(" Each pod gets {} injected, {}{}.", join_some(names, 4), source,
+                     amounts.empty() ? "" : ", which adds " + join_some(amounts, 6));
 }
 
 void add_device_claims(const State& state, const PodSpec& spec, ModelPod& model) {
-  for (const std::string& name : spec.device_templates)
-    if (const auto* claims = state.get<DeviceTemplate>(model.pod.ns, name)) {
-      DeviceClaim& claim = model.device_claims.emplace_back();
-      claim.resource = DeviceClaim::resource_name;
-      claim.ns = model.pod.ns;
-      claim.devices = claims->devices;
-    }
+  const auto* group = state.get<SchedulingGroup>(model.pod.ns, spec.scheduling_group);
+  if (group == nullptr && !spec.scheduling_group.empty())
+    model.remarks +=
+        fmt::format(" PodGroup {} is not known, so no claim is taken to be shared with it.", spec.scheduling_group);
+  for (const TemplatedClaim& wanted : spec.device_templates) {
+    if (group != nullptr && std::count(group->claims.begin(), group->claims.end(), wanted) != 0) continue;
+    if (std::optional<DeviceClaim> claim = claim_from_template(state, model.pod.ns, wanted))
+      model.device_claims.push_back(std::move(*claim));
+    else
+      model.unknown.push_back("the devices of ResourceClaimTemplate " + wanted.template_name);
+  }
 }
 
-Wanted with_autoscaler(std::int64_t replicas, const Autoscaler* autoscaler) {
-  if (autoscaler == nullptr || replicas == 0) return {replicas};
+// No object says whether the plugin ExtendedResourceToleration is on, but the workload's stored pods may show it.
+void add_device_tolerations(const Workload* before, const Family& family, PodSpec& spec, ModelPod& model) {
+  const ResourceList& requests = model.pod.footprint->requests;
+  if (model.pod.tolerates_its_devices || !has_devices(requests)) return;
+  Placement tolerant = *spec.placement;
+  tolerant.add_device_tolerations(requests);
+  const Family::Member* newest = family.newest();
+  const bool pods_tell = newest != nullptr && has_devices(newest->pod->footprint->requests) && before != nullptr &&
+                         before->pod_template &&
+                         !before->pod_template->spec.placement->tolerates_devices(newest->pod->footprint->requests);
+  if (pods_tell && !newest->pod->tolerates_its_devices) return;
+  PodSpec changed = spec;
+  changed.placement = Shared(std::move(tolerant));
+  describe_pod(changed, pods_tell ? model.pod : model.with_device_tolerations.emplace(model.pod));
+  if (pods_tell) spec = std::move(changed);
+}
+
+// A HorizontalPodAutoscaler leaves a workload at 0 replicas alone, unless it took the pods away itself.
+bool can_wake(const Autoscaler& autoscaler, KubeVersion version) {
+  return autoscaler.is_keda() || (autoscaler.least == 0 && !version.has(Behaviour::autoscaler_marks_scale_to_zero)) ||
+         autoscaler.scaled_to_zero;
+}
+
+Wanted with_autoscaler(std::int64_t replicas, const Autoscaler* autoscaler, KubeVersion version) {
+  if (autoscaler == nullptr || (replicas == 0 && !can_wake(*autoscaler, version))) return {replicas};
   const std::int64_t pods =
       std::max<std::int64_t>(std::min<std::int64_t>(replicas, autoscaler->most.value_or(replicas)), autoscaler->least);
+  // With no maximum stated, a sleeping workload should at least be able to wake.
+  const std::int64_t most = autoscaler->most.value_or(1);
   return {.pods = pods,
           .autoscaler = autoscaler->title(),
           .raised = pods > replicas,
-          .most = autoscaler->most > pods ? *autoscaler->most : 0};
+          .is_held = autoscaler->is_paused,
+          .most = most > pods ? most : 0};
 }
 
 }  // namespace
@@ -176,6 +214,12 @@ Amounts ModelPod::cost_when_finished(const Budget& budget) const {
   finished.finished = true;
   Amounts sum = budget.cost(finished);
   for (const Claim& claim : ephemeral_claims) add_times(sum, budget.cost(claim), 1);
+  return sum;
+}
+
+Amounts ModelPod::cost_with_lasting_claims(const Budget& budget) const {
+  Amounts sum = cost(budget);
+  for (const LastingClaim& lasting : lasting_claims) add_times(sum, budget.cost(lasting.claim), 1);
   return sum;
 }
 
@@ -193,17 +237,23 @@ ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const W
   std::vector<std::string>& faults = model.faults;
   const Sizing sizing(facts, workload, pods, before, family);
   PodSpec spec = sizing.spec;
-  apply_api_defaults(spec);
-  faults = apply_limit_defaults(policy.limit_ranges, workload.ns, spec);
-  if (faults.empty())
-    for (const std::string& fault : resource_faults(spec)) faults.push_back(fault + ".");
+  // The templates of custom kinds keep every field, and their pods do not.
+  if (workload.custom || workload.type == Type::rollout) drop_gated_fields(facts.state, workload.ns, spec);
+  for (const std::string& fault : apply_pod_defaults(facts.state, policy.limit_ranges, workload.ns, pods.spec, spec))
+    faults.push_back(fault.ends_with('.') ? fault : fault + ".");
   faults.insert(faults.begin(), sizing.missing_classes.begin(), sizing.missing_classes.end());
   model.missing_classes = sizing.missing_classes.size();
   pod.resource = Pod::resource_name;
   pod.ns = workload.ns;
   pod.name = workload.name + "/";  // With a slash, no stored claim has the name of one of the pod's claims.
   describe_pod(spec, pod);
-  model.remarks = say_injection(sizing, spec, *pod.footprint);
+  model.injected = sizing.injection.containers;
+  model.injected.insert(model.injected.end(), sizing.injection.merged.begin(), sizing.injection.merged.end());
+  model.remarks = say_injection(model, sizing.injection.source, spec) + sizing.resizing + workload.dropped_fields;
+  if (!spec.runtime_class.empty() && spec.overhead.empty() && sizing.missing_classes.empty() && family.pods.empty() &&
+      facts.state.get<RuntimeClass>("", spec.runtime_class) == nullptr)
+    model.unknown.push_back("the overhead of RuntimeClass " + spec.runtime_class);
+  add_device_tolerations(before, family, spec, model);
   add_device_claims(facts.state, spec, model);
 
   policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) { check_limits(range, spec, faults); });
@@ -236,7 +286,7 @@ ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const W
     lasting.claim = make_claim(facts, policy, pod, claim.name, claim, lasting.faults);
     pod.volumes.push_back({.name = claim.name, .claim_template = std::make_shared<const Claim>(claim)});
   }
-  if (auto fault = workload.type != Type::lone_pod ? volume_fault(facts, workload, pod) : std::nullopt)
+  if (auto fault = workload.type != Type::lone_pod ? volume_fault(facts, workload, spec, pod) : std::nullopt)
     faults.push_back(std::move(*fault));
   if (faults.size() > max_faults) faults.resize(max_faults);
   return model;
@@ -247,7 +297,9 @@ std::optional<std::vector<const Node*>> nodes_of_daemons(const State& state, con
   if (all.empty()) return std::nullopt;
   std::vector<const Node*> nodes;
   for (const ObjectPtr& object : all)
-    if (const auto* node = as<Node>(object); node != nullptr && may_run_on(workload, *node)) nodes.push_back(node);
+    if (const auto* node = as<Node>(object);
+        node != nullptr && may_run_on(workload, workload.pod_template->spec, *node))
+      nodes.push_back(node);
   return nodes;
 }
 
@@ -257,19 +309,24 @@ Wanted pods_wanted(const ClusterFacts& facts, const Policy& policy, const Worklo
   // A paused Deployment makes no first ReplicaSet.
   if (workload.type == Type::deployment && workload.paused && facts.owners.children(workload).empty()) return {};
   if (workload.type != Type::daemon_set)
-    return with_autoscaler(workload.replicas.value_or(1),
-                           autoscalers_of(facts, workload, policy.autoscaler).horizontal);
+    return with_autoscaler(workload.replicas.value_or(1), autoscalers_of(facts, workload, policy.autoscaler).horizontal,
+                           facts.state.kube_version());
   const auto nodes = nodes_of_daemons(facts.state, workload);
   return nodes ? Wanted{std::ssize(*nodes)} : Wanted{.pods = 1, .nodes_unknown = true};
 }
 
-bool can_forecast(const State& state, const Workload& workload) {
-  if (!workload.pod_template || !state.is_complete(Pod::resource_name) || !state.is_complete(LimitRange::resource_name))
-    return false;
+std::optional<std::string> why_not_forecast(const State& state, const Workload& workload) {
+  if (!workload.pod_template)
+    return workload.template_from.empty()
+               ? "its pod template is not known"
+               : fmt::format("{} {} is not known", workload.template_kind, workload.template_from);
+  std::string_view own = workload.pod_template->claims.empty() ? Pod::resource_name : Claim::resource_name;
   if (workload.type == Type::deployment || workload.type == Type::rollout)
-    return state.is_complete(Workload::resource_of(Type::replica_set));
-  if (workload.type == Type::cron_job) return state.is_complete(Workload::resource_of(Type::job));
-  return workload.pod_template->claims.empty() || state.is_complete(Claim::resource_name);
+    own = Workload::resource_of(Type::replica_set);
+  if (workload.type == Type::cron_job) own = Workload::resource_of(Type::job);
+  for (const std::string_view resource : {Pod::resource_name, LimitRange::resource_name, own})
+    if (!state.is_complete(resource)) return fmt::format("the stored {} are not known", resource);
+  return std::nullopt;
 }
 
 }  // namespace allot::forecasting

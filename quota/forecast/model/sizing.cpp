@@ -1,7 +1,10 @@
 #include "quota/forecast/model/sizing.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace allot::forecasting {
 namespace {
@@ -39,7 +42,8 @@ void inject_the_rest(const State& state, const std::string& ns, const PodTemplat
   std::erase_if(spec.containers, is_unwanted);
   std::erase_if(spec.init_containers, is_unwanted);
   std::erase_if(declared.containers, [&](const std::string& name) { return !is_among(switched, name); });
-  if (!declared.containers.empty()) injection.source += " and " + declared.source;
+  injection.merged = std::move(declared.merged);
+  if (!declared.containers.empty() || !injection.merged.empty()) injection.source += " and " + declared.source;
   injection.containers.insert(injection.containers.end(), declared.containers.begin(), declared.containers.end());
 }
 
@@ -98,13 +102,52 @@ Injection inject_like_neighbours(const ClusterFacts& facts, const std::string& n
   return injection;
 }
 
-void take_sizes(const Pod& stored, PodSpec& spec) {
+// A VerticalPodAutoscaler keeps the ratio of a container's limit to its request. `was` is the container in the template
+// that made the `stored` one, if that is known.
+void take_size(const std::string& name, bool sets_limit, const Resources& stored, const Container* was,
+               Resources& own) {
+  const Quantity* request = stored.requests.find(name);
+  if (request == nullptr) return;
+  const auto part = [&](const Resources& all) {
+    const auto is_it = [&](std::string_view one) { return one == name; };
+    return Resources{all.requests.only(is_it), all.limits.only(is_it)};
+  };
+  const Resources written = part(own);
+  const Quantity* limit = written.limits.find(name);
+  own.requests.replace_with(
+      ResourceList({{name, !sets_limit && limit != nullptr ? std::min(*request, *limit) : *request}}));
+  if (!sets_limit) return;
+  if (was == nullptr || part(was->resources) == written) {
+    own.limits.replace_with(part(stored).limits);
+  } else if (limit != nullptr) {
+    const Quantity* base = written.requests.find(name);
+    const double ratio =
+        base != nullptr && base->is_positive() ? limit->to_milli_double() / base->to_milli_double() : 1;
+    if (const auto scaled = Quantity::parse(fmt::format("{:.0f}m", request->to_milli_double() * ratio)))
+      own.limits.replace_with(ResourceList({{name, scaled->in_format(limit->format())}}));
+  }
+}
+
+// Returns the sentence that says so, or nothing if the autoscaler sets no size.
+std::string take_sizes(const Autoscaler& autoscaler, const Pod& stored, const Workload* before, PodSpec& spec) {
   const std::optional<PodSpec> makeup = stored.makeup();
-  if (!makeup && spec.containers.size() == 1) spec.containers.front().resources = *stored.footprint;
-  if (!makeup) return;
-  for (Container& container : spec.containers)
-    for (const Container& seen : makeup->containers)
-      if (seen.name == container.name) container.resources = seen.resources;
+  std::set<std::string> taken;
+  for (Container& container : spec.containers) {
+    const Container* seen = makeup ? makeup->find(container.name) : nullptr;
+    if (seen == nullptr && (makeup || spec.containers.size() > 1)) continue;
+    const Container* was =
+        before != nullptr && before->pod_template ? before->pod_template->spec.find(container.name) : nullptr;
+    const Autoscaler::ContainerPolicy policy = autoscaler.policy_for(container.name);
+    for (const auto& [name, is_set] : {std::pair("cpu", policy.sets_cpu), std::pair("memory", policy.sets_memory)}) {
+      if (!is_set) continue;
+      take_size(name, policy.sets_limits, seen != nullptr ? seen->resources : *stored.footprint, was,
+                container.resources);
+      taken.insert(name);
+    }
+  }
+  if (taken.empty()) return {};
+  return fmt::format(" The {}sizes are those of its stored pods, since {} sets them.",
+                     taken.size() == 1 ? *taken.begin() + " " : "", autoscaler.title());
 }
 
 }  // namespace
@@ -114,10 +157,8 @@ Sizing::Sizing(const ClusterFacts& facts, const Workload& workload, const PodTem
     : spec(pods.spec) {
   Names switched;
   if (const Family::Member* newest = family.newest(); newest != nullptr && !newest->pod->hashed_names) {
-    if (const Autoscaler* vertical = autoscalers_of(facts, workload, nullptr).vertical) {
-      take_sizes(*newest->pod, spec);
-      resized_by = vertical->title();
-    }
+    if (const Autoscaler* vertical = autoscalers_of(facts, workload, nullptr).vertical)
+      resizing = take_sizes(*vertical, *newest->pod, before, spec);
     if (const std::optional<PodSpec> seen = newest->pod->makeup()) {
       const Workload& maker = newest->parent != nullptr && !workload.custom ? *newest->parent
                               : before != nullptr                           ? *before
@@ -128,7 +169,7 @@ Sizing::Sizing(const ClusterFacts& facts, const Workload& workload, const PodTem
     }
   }
   inject_the_rest(facts.state, workload.ns, pods, switched, spec, injection);
-  if (injection.containers.empty() && before != nullptr && family.pods.empty() &&
+  if (injection.source.empty() && before != nullptr && family.pods.empty() &&
       (before->updating || family.children.size() > 1) && !workload.is_batch())
     injection = inject_like_neighbours(facts, workload.ns, spec);
   missing_classes = apply_pod_classes(facts.state, spec);

@@ -9,7 +9,7 @@ namespace allot::forecasting {
 struct Sizing {
   PodSpec spec;
   Injection injection;
-  std::string resized_by;  // The VerticalPodAutoscaler whose sizes it has.
+  std::string resizing;  // A sentence on the sizes that a VerticalPodAutoscaler sets, if it sets any.
   std::vector<std::string> missing_classes;
 
   // `before` is the version that made the stored pods, or null.

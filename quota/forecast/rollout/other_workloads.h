@@ -42,19 +42,26 @@ class OtherWorkloads {
     ByLine pending;
     ByLine passing;
     ByLine contested;
+    ByLine autoscaled;
+    ByLine recreated;
+    ByLine kept_jobs;
   };
 
   std::size_t add_workloads(const std::string& ns, const Policy& policy, const Workload* written);
-  void add_leaving_pods(const std::string& ns, const Budget& budget);
+  void add_leaving_pods(const std::string& ns, const Budget& budget, bool for_jobs);
   void settle(std::vector<Unsettled*> workloads);
   // Replaces what was recorded for the plan's workload.
   void record(const Plan& plan, const Amounts& change, const Amounts& contested);
+  void record_part(const Plan& plan, ByLine UsageChanges::*part, const Amounts& amounts);
+  void record_growth(const Plan& plan);
 
   const ClusterFacts& facts_;
   std::map<Finding::Subject, Unsettled> unsettled_;
   std::map<Finding::Subject, UsageChanges> by_workload_;
   UsageChanges all_;
   ByLine of_jobs_;
+  ByLine ending_;  // Held by other pods that can finish.
+  ByLine unseen_;  // By Budget::Line::id: the usage of a shared quota, less that of the pods in the namespaces added.
 };
 
 // Whether a review can afford to forecast the workload: each container gets every default, and each claim and stored

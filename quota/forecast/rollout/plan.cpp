@@ -36,6 +36,28 @@ void add_gauges(const ModelPod& model, Budget& budget) {
   add("requests.storage");
 }
 
+// The pods of the Deployment that a Rollout names, if Argo is to scale that Deployment down.
+std::vector<const Pod*> pods_to_take_over(const ClusterFacts& facts, const Workload& rollout) {
+  std::vector<const Pod*> pods;
+  if (rollout.scale_down == Workload::ScaleDown::never || rollout.paused || rollout.replicas == 0) return pods;
+  const auto* source =
+      as<Workload>(facts.state.find(Workload::resource_of(Type::deployment), rollout.ns, rollout.template_from));
+  if (source == nullptr) return pods;
+  for (const Family::Member& member : Family(facts, *source, false).pods) pods.push_back(member.pod);
+  for_each_prefixed(facts.state.in(Pod::resource_name, rollout.ns), assumed_name_prefix(*source),
+                    [&](const Object& assumed) { pods.push_back(as<Pod>(&assumed)); });
+  return pods;
+}
+
+// A takeover is a rollout in which an old pod goes when a new one is ready, or all go when all are.
+Workload with_takeover_strategy(const ClusterFacts& facts, Workload workload) {
+  if (pods_to_take_over(facts, workload).empty()) return workload;
+  workload.strategy = workload.scale_down == Workload::ScaleDown::progressively
+                          ? Strategy{.type = Strategy::Type::rolling, .max_surge = {100, true}}
+                          : Strategy{.type = Strategy::Type::blue_green};
+  return workload;
+}
+
 // Fills in a Plan from the state.
 class Planner {
  public:
@@ -52,6 +74,7 @@ class Planner {
   void run(bool is_new, const std::vector<PodSet>& earlier_sets) {
     const bool was_assumed = drop_assumed_objects();
     take_pods();
+    take_over_pods();
     add_prerequisite(is_new || was_assumed);
     plan_.rolls = replaces_pods_ && wanted_ > 0 && (plan_.template_changed || !old_by_cost_.empty());
     plan_.faults = plan_.model.faults;
@@ -128,6 +151,18 @@ class Planner {
     if (std::ssize(pods) > wanted_)
       std::sort(pods.begin(), pods.end(), [](const auto& a, const auto& b) { return a.pod->name < b.pod->name; });
     for (const Family::Member& member : pods) take(*member.pod, member.is_current);
+  }
+
+  void take_over_pods() {
+    for (const Pod* pod : pods_to_take_over(facts_, workload_)) {
+      Pod one = *pod;
+      one.copies = 1;
+      const Amounts each = plan_.budget.cost(one);
+      add_times(plan_.stored.usage, each, pod->copies);
+      plan_.stored.replaced.push_back(share(*pod));
+      old_by_cost_[plan_.sets.front().node][each] += pod->copies;
+      plan_.takes_over = true;
+    }
   }
 
   void take(const Pod& pod, bool current) {
@@ -214,6 +249,8 @@ class Planner {
         1, 1 + workload_.history - std::count_if(family_.children.begin(), family_.children.end(), has_succeeded));
     add_times(plan_.leftovers.cost, pod, plan_.leftovers.runs * completions);
     add_times(plan_.leftovers.cost, plan_.budget.cost(job), plan_.leftovers.runs - (plan_.prerequisite.object ? 0 : 1));
+    const Amounts one_run = plus(plan_.budget.cost(job), pod, completions);
+    plan_.leftovers.history = positive_part(plus(plan_.leftovers.cost, one_run, -1));
   }
 
   // An operator names its claims as it likes, so each stored pod is taken to have its claims already.
@@ -305,7 +342,9 @@ class Planner {
 }  // namespace
 
 Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, Measure measure)
-    : workload(write.after), wanted(pods_wanted(facts, policy, workload)), budget(facts, policy, workload.ns) {
+    : workload(with_takeover_strategy(facts, write.after)),
+      wanted(pods_wanted(facts, policy, workload)),
+      budget(facts, policy, workload.ns) {
   const Workload* before = write.before;
   const bool is_update = write.is == Write::Is::update && before->pod_template;
   template_changed = is_update && before->revision != workload.revision;
@@ -320,9 +359,9 @@ Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, 
   }
 
   const Amounts nothing = budget.nothing();
-  others = {nothing, nothing, nothing, nothing, nothing};
+  others = {nothing, nothing, nothing, nothing, nothing, nothing, {nothing, nothing, nothing}};
   stored = {nothing, nothing, nothing};
-  prerequisite.cost = leftovers.cost = earlier.cost = nothing;
+  prerequisite.cost = leftovers.cost = leftovers.history = earlier.cost = nothing;
   cost = model.cost(budget);
   sets = pod_sets(facts, policy, budget, workload, model, {wanted.pods, cost});
   std::vector<PodSet> earlier_sets;  // Of another template.
@@ -350,6 +389,22 @@ Amounts Plan::usage_with(std::int64_t made) const {
   return plus_all(plus(stored.claims_cost, stored.kept_cost), first_of(settling().arriving, made));
 }
 
+Growth Plan::growth() const {
+  Growth growth{budget.nothing(), budget.nothing(), leftovers.history};
+  if (wanted.most > 0) add_times(growth.autoscaled, model.cost_with_lasting_claims(budget), wanted.most - wanted.pods);
+  if (!keeps_outdated_pods(workload)) return growth;
+  for (const PodSet& set : sets) add_times(growth.recreated, set.cost, set.kept);
+  growth.recreated = positive_part(plus(growth.recreated, stored.kept_cost, -1));
+  return growth;
+}
+
+Plan Plan::beside(const Amounts& more) const {
+  Plan crowded = *this;
+  add_times(crowded.others.lasting, more, 1);
+  add_times(crowded.others.pending, more, 1);
+  return crowded;
+}
+
 std::vector<Batch> Plan::all_pods() const {
   std::vector<Batch> all;
   for (const PodSet& set : sets) all.push_back({set.wanted, set.cost});
@@ -372,6 +427,12 @@ PodChanges Plan::recreating() const {
 }
 
 PodChanges Plan::rolling_again() const { return {others.lasting, 0, all_pods(), all_pods()}; }
+
+bool keeps_outdated_pods(const Workload& workload) {
+  if (workload.type == Type::deployment) return workload.paused;
+  return (workload.type == Type::stateful_set || workload.type == Type::daemon_set) &&
+         (workload.strategy.type == Strategy::Type::keep || workload.strategy.partition > 0);
+}
 
 std::string assumed_name_prefix(const Workload& workload) {
   return fmt::format("{}/{}/", workload.kind(), workload.name);

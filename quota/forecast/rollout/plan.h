@@ -25,6 +25,13 @@ struct Write {
   const Workload* before;  // The version that made the stored pods. Null for a create.
 };
 
+// What workloads will come to use with no further write to them.
+struct Growth {
+  Amounts autoscaled;  // At their autoscalers' maxima.
+  Amounts recreated;   // Once the pods that OnDelete or a pause keeps are replaced by those of the template.
+  Amounts kept_jobs;   // Once CronJobs have a full history.
+};
+
 // What the quotas' other users use. OtherWorkloads fills in all but `lasting`.
 struct OthersUsage {
   Amounts lasting;    // What they will use for good.
@@ -32,6 +39,9 @@ struct OthersUsage {
   Amounts contested;  // The part of `lasting` that they do not hold all along, so a quick rollout may use it first.
   Amounts of_jobs;    // Held by the pods of Jobs. It is part of `lasting` only in the plan of a Job or CronJob.
   Amounts passing;    // Held, beyond `lasting`, by terminating pods and by the old pods of rollouts.
+  // The part of `lasting` that may come back all the same: other pods that can finish, and pods that allot cannot see.
+  Amounts may_end;
+  Growth growth;  // Beyond `lasting`.
 };
 
 // The workload's own stored pods and claims.
@@ -63,6 +73,7 @@ struct Prerequisite {
 // Pods and Jobs that will finish and will not be deleted.
 struct Leftovers {
   Amounts cost;
+  Amounts history;        // The part of `cost` that a CronJob keeps between its runs.
   std::int64_t runs = 0;  // How many completions of a Job, or runs of a CronJob, leave them.
 };
 
@@ -84,6 +95,9 @@ struct Plan {
 
   // What the workload uses for good if the first `made` of its new pods are made.
   Amounts usage_with(std::int64_t made) const;
+  Growth growth() const;
+  // The same plan, if the other users had `more` for good.
+  Plan beside(const Amounts& more) const;
   std::vector<Batch> all_pods() const;
   const ModelPod& model_of(std::size_t group) const { return group == 0 ? model : more_models[group - 1]; }
 
@@ -99,7 +113,9 @@ struct Plan {
 
   Batch earlier;  // The pods that the version before the write wanted.
   bool template_changed = false;
-  bool rolls = false;  // Pods of another template are to be replaced.
+  bool rolls = false;       // Pods of another template are to be replaced.
+  bool takes_over = false;  // The pods to replace are those of the Deployment that a Rollout names.
+  Findings notices;         // What is to be said of the workload whatever room there is.
 
   OthersUsage others;
   StoredPods stored;
@@ -108,6 +124,9 @@ struct Plan {
   Leftovers leftovers;
   Amounts assumed_usage;  // What the state shows the workload to use after Forecaster::assume. Empty until then.
 };
+
+// Whether the controller leaves pods of an older template until someone else removes them.
+bool keeps_outdated_pods(const Workload& workload);
 
 // How the names of a workload's assumed objects start. No real object has a slash in its name.
 std::string assumed_name_prefix(const Workload& workload);

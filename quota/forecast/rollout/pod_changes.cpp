@@ -97,6 +97,11 @@ Amounts plus_all(Amounts sum, const std::vector<Batch>& batches) {
   return sum;
 }
 
+Amounts positive_part(Amounts amounts) {
+  for (Quantity& amount : amounts) amount = std::max(amount, Quantity());
+  return amounts;
+}
+
 PodsMade make_pods(const Budget& budget, const PodChanges& changes, std::int64_t ceiling) {
   PodMaker maker(budget, changes, ceiling);
   for (const Batch& batch : changes.arriving) maker.arrive(batch);

@@ -23,6 +23,9 @@ std::vector<Batch> first_of(std::vector<Batch> batches, std::int64_t count);
 std::int64_t count_of(const std::vector<Batch>& batches);
 Amounts plus_all(Amounts sum, const std::vector<Batch>& batches);
 
+// With 0 in place of each negative amount.
+Amounts positive_part(Amounts amounts);
+
 // The pods that a controller sets out to remove and to make.
 struct PodChanges {
   Amounts staying;              // All usage but that of `leaving`.

@@ -67,7 +67,8 @@ Progress::Progress(const Plan& plan, const Amounts& extra)
   raise_to(need, first.need);
   for (std::size_t line = 0; line < need.size(); ++line)
     if (plan.leftovers.cost[line].is_positive())
-      need[line] = std::max(need[line], others_[line] - plan.others.of_jobs[line] + plan.leftovers.cost[line]);
+      need[line] = std::max(need[line], others_[line] - plan.others.of_jobs[line] + plan.others.growth.kept_jobs[line] +
+                                            plan.leftovers.cost[line]);
   if (!plan.rolls) return;
 
   // If the limit is raised, the old template makes more pods before the rollout starts.

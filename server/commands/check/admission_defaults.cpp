@@ -4,8 +4,7 @@
 #include "admission/kinds/pods/pod.h"
 #include "admission/kinds/storage/claim.h"
 #include "admission/kinds/workloads/workload.h"
-#include "limits/limit_range.h"
-#include "limits/pod_rules.h"
+#include "quota/forecast/model/gated_fields.h"
 #include "quota/forecast/model/injection.h"
 
 namespace allot {
@@ -23,10 +22,9 @@ bool charges_the_same(const Pod& left, const Pod& right) {
 void submit_pod(const Entry& entry, const State& state, Submission& submission) {
   Review& review = submission.review;
   PodSpec spec = entry.pod->spec;
+  forecasting::drop_gated_fields(state, review.ns, spec);
   forecasting::inject_declared(state, review.ns, *entry.pod, spec);
-  apply_api_defaults(spec);
-  std::vector<std::string> invalid = apply_limit_defaults(state, review.ns, spec);
-  if (invalid.empty()) invalid = resource_faults(spec);
+  std::vector<std::string> invalid = forecasting::apply_pod_defaults(state, state, review.ns, entry.pod->spec, spec);
   std::vector<std::string> missing = forecasting::apply_pod_classes(state, spec);
   const Pod& written = *as<Pod>(review.object);
   auto pod = std::make_shared<Pod>(written);

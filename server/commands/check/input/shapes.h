@@ -54,7 +54,7 @@ inline constexpr auto shapes = std::to_array<Shape>({
      "subdomain "
      "schedulerName hostAliases priority dnsConfig readinessGates enableServiceLinks preemptionPolicy "
      "topologySpreadConstraints "
-     "setHostnameAsFQDN os hostUsers schedulingGates hostnameOverride workloadRef schedulingGroup"},
+     "setHostnameAsFQDN os hostUsers schedulingGates hostnameOverride workloadRef schedulingGroup evictionResponders"},
     {"Container", "name resources:Resources restartPolicy",
      "image command args workingDir ports envFrom env resizePolicy restartPolicyRules volumeMounts volumeDevices "
      "livenessProbe "
@@ -100,7 +100,7 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {"JobSpec", "parallelism completions template:Template suspend managedBy ttlSecondsAfterFinished",
      "activeDeadlineSeconds podFailurePolicy successPolicy backoffLimit backoffLimitPerIndex maxFailedIndexes selector "
      "manualSelector "
-     "completionMode podReplacementPolicy"},
+     "completionMode podReplacementPolicy scheduling"},
     {"JobTemplate", "metadata:Metadata spec:JobSpec"},
     {"CronJobSpec", "jobTemplate:JobTemplate suspend successfulJobsHistoryLimit",
      "schedule timeZone startingDeadlineSeconds concurrencyPolicy failedJobsHistoryLimit"},
@@ -138,8 +138,9 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {"Raise", "by until reason"},
     {"InjectorSpec", "when:Condition unless:Condition containers:Addition initContainers:Addition sizedBy:Sizing"},
     {"Condition",
-     "namespaceLabels:Selector namespaceAnnotations:Selector podLabels:Selector podAnnotations:Selector hostNetwork"},
-    {"Addition", "name restartPolicy resources:Resources unless:Condition"},
+     "namespaceLabels:Selector namespaceAnnotations:Selector podLabels:Selector podAnnotations:Selector hostNetwork "
+     "nodesBefore"},
+    {"Addition", "name restartPolicy resources:Resources unless:Condition position merge"},
     {"Sizing", "requests limits dropsDefaults inherited"},
     {"KindSpec", "group kind resource rollout podNamePrefix podSets:PodSet"},
     {"PodSet", "name count:Factor template resources claims:ClaimPaths"},

@@ -88,7 +88,10 @@ TEST_CASE("Jobs and DaemonSets want as many pods as their controllers make", "[f
       {"completions cap parallelism", "", workload("Job", "parallelism: 5, completions: 2"), "2/2 none"},
       {"what is done is not wanted", workload("Job", "") + "status: {succeeded: 9}\n",
        workload("Job", "parallelism: 5, completions: 10"), "1/1 none"},
-      {"suspended", quota("pods: 0"), workload("Job", "suspend: true"), "0/0 none"},
+      {"suspended", quota("pods: 1") + pod("other"), workload("Job", "suspend: true"), "0/0 none"},
+      {"suspended, and too large ever to run", quota("pods: 0"), workload("Job", "suspend: true"),
+       "0/0 none W it is suspended, and could never run: each needs pods=1, more than the 0 that quota q allows in "
+       "all. Raise q to 1."},
       {"waiting is a warning", quota("pods: 1"), workload("Job", "parallelism: 2"),
        "1/2 none W 1 of 2 replicas fit: each needs pods=1, and quota q has 1 of 1 free. Pods will wait their turn. "
        "Raise q to 2."},
