@@ -156,7 +156,7 @@ bool is_unread_in_pod_review(std::string_view key) {
 
 }  // namespace
 
-std::array<std::string, 4> find_unstated(const PodSpec& spec) {
+Unstated find_unstated(const PodSpec& spec) {
   if (has_pod_level_resources(spec)) return {};
   return {names_without(spec, &Resources::requests, "cpu"), names_without(spec, &Resources::requests, "memory"),
           names_without(spec, &Resources::limits, "cpu"), names_without(spec, &Resources::limits, "memory")};

@@ -12,6 +12,9 @@ namespace allot {
 
 enum class Operation { create, update, remove, connect };
 
+// For requests and limits of cpu and memory, the containers that state none. See `unstated_index`.
+using Unstated = std::array<std::string, 4>;
+
 // One write to judge. It owns all that it holds.
 struct Review {
   std::string uid;
@@ -29,8 +32,7 @@ struct Review {
   std::optional<PodSpec> pod_spec;      // Set if `object` is a Pod.
   std::optional<PodSpec> old_pod_spec;  // Set if `resizes`.
 
-  // For requests and limits of cpu and memory, the containers that state none. See `unstated_index`.
-  std::array<std::string, 4> unstated;
+  Unstated unstated;
   bool resizes = false;  // A pod's resources change: through `resize`, or before Kubernetes 1.32 by a plain update.
   std::string workload;  // The object's controlling owner, as Kind/name.
 
@@ -47,7 +49,7 @@ struct Review {
   bool is_write() const { return operation == Operation::create || operation == Operation::update; }
 };
 
-std::array<std::string, 4> find_unstated(const PodSpec& spec);
+Unstated find_unstated(const PodSpec& spec);
 constexpr std::size_t unstated_index(bool limit, bool memory) { return (limit ? 2 : 0) + (memory ? 1 : 0); }
 
 // Most subresources carry a kind of their own, such as an Eviction. These carry the object itself.

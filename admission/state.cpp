@@ -32,47 +32,47 @@ void State::begin_excerpt(const State& whole) {
 }
 
 void State::add_excerpt(const State& whole, std::string_view ns, std::string_view resource) {
-  const Shelves* shelves = find_in(whole.namespaces_, ns);
-  if (shelves == nullptr) return;
-  Shelves& ours = namespaces_[*ordered_.emplace(ns).first];
-  for (const auto& [name, shelf] : *shelves)
-    if (resource.empty() || name == resource) ours.insert_or_assign(name, shelf.snapshot());
+  const StoresByResource* stores = find_in(whole.namespaces_, ns);
+  if (stores == nullptr) return;
+  StoresByResource& ours = namespaces_[*ordered_.emplace(ns).first];
+  for (const auto& [name, store] : *stores)
+    if (resource.empty() || name == resource) ours.insert_or_assign(name, store.snapshot());
 }
 
 void State::for_each_workload(std::string_view ns, const std::function<void(const Workload&)>& visit) const {
-  const Shelves* shelves = find_in(namespaces_, ns);
-  if (shelves == nullptr) return;
-  const auto visit_all = [&](const Shelf& shelf) {
-    for (const ObjectPtr& object : shelf)
+  const StoresByResource* stores = find_in(namespaces_, ns);
+  if (stores == nullptr) return;
+  const auto visit_all = [&](const ObjectStore& store) {
+    for (const ObjectPtr& object : store)
       if (const auto* workload = as<Workload>(object)) visit(*workload);
   };
   for (const std::string_view resource : Workload::resource_names) visit_all(in(resource, ns));
-  for (const auto& [resource, shelf] : *shelves)
-    if (const auto* first = shelf.empty() ? nullptr : as<Workload>(*shelf.begin()); first != nullptr && first->custom)
-      visit_all(shelf);
+  for (const auto& [resource, store] : *stores)
+    if (const auto* first = store.empty() ? nullptr : as<Workload>(*store.begin()); first != nullptr && first->custom)
+      visit_all(store);
 }
 
 void State::put(ObjectPtr object) {
-  const auto [shelves, is_new] = namespaces_.try_emplace(object->ns);
+  const auto [stores, is_new] = namespaces_.try_emplace(object->ns);
   if (is_new) ordered_.insert(object->ns);
-  Shelf& shelf = shelves->second[object->resource];
-  const ObjectPtr old = shelf.put(object);
+  ObjectStore& store = stores->second[object->resource];
+  const ObjectPtr old = store.put(object);
   if (limited_)
-    if (ObjectPtr kept = allowance_.exchange(old, object); kept != object) shelf.put(object = std::move(kept));
+    if (ObjectPtr kept = allowance_.exchange(old, object); kept != object) store.put(object = std::move(kept));
   announce(old, object);
 }
 
 void State::erase(std::string_view resource, std::string_view ns, std::string_view name) {
-  const auto shelves = namespaces_.find(ns);
-  if (shelves == namespaces_.end()) return;
-  const auto shelf = shelves->second.find(resource);
-  if (shelf == shelves->second.end()) return;
-  const ObjectPtr old = shelf->second.erase(name);
+  const auto stores = namespaces_.find(ns);
+  if (stores == namespaces_.end()) return;
+  const auto store = stores->second.find(resource);
+  if (store == stores->second.end()) return;
+  const ObjectPtr old = store->second.erase(name);
   if (!old) return;
-  if (shelf->second.empty()) shelves->second.erase(shelf);
-  if (shelves->second.empty()) {
+  if (store->second.empty()) stores->second.erase(store);
+  if (stores->second.empty()) {
     ordered_.erase(old->ns);
-    namespaces_.erase(shelves);
+    namespaces_.erase(stores);
   }
   if (limited_) allowance_.exchange(old, nullptr);
   announce(old, nullptr);
@@ -80,8 +80,8 @@ void State::erase(std::string_view resource, std::string_view ns, std::string_vi
 
 void State::erase_namespace(std::string_view ns) {
   if (ns.empty()) return;
-  while (const Shelves* shelves = find_in(namespaces_, ns)) {
-    const ObjectPtr first = *shelves->begin()->second.begin();
+  while (const StoresByResource* stores = find_in(namespaces_, ns)) {
+    const ObjectPtr first = *stores->begin()->second.begin();
     erase(first->resource, first->ns, first->name);
   }
   erase(Namespace::resource_name, "", ns);
@@ -105,11 +105,11 @@ void State::advance_to(WallTime now) {
   }
 }
 
-const Shelf& State::in(std::string_view resource, std::string_view ns) const {
-  static const Shelf none;
-  const Shelves* shelves = find_in(namespaces_, ns);
-  const Shelf* shelf = shelves != nullptr ? find_in(*shelves, resource) : nullptr;
-  return shelf != nullptr ? *shelf : none;
+const ObjectStore& State::in(std::string_view resource, std::string_view ns) const {
+  static const ObjectStore none;
+  const StoresByResource* stores = find_in(namespaces_, ns);
+  const ObjectStore* store = stores != nullptr ? find_in(*stores, resource) : nullptr;
+  return store != nullptr ? *store : none;
 }
 
 const Object* State::find(std::string_view resource, std::string_view ns, std::string_view name) const {
@@ -142,7 +142,7 @@ const Labels& State::namespace_labels(std::string_view ns) const {
 const Namespace* State::next_candidate(const LabelSelector& selector, Search& search) const {
   const Requirement* needed = selector.needed_label();
   if (needed == nullptr || is_excerpt_) {
-    const Shelf& all = in(Namespace::resource_name, "");
+    const ObjectStore& all = in(Namespace::resource_name, "");
     for (auto next = all.upper_bound(search.name); next != all.end(); ++next) {
       search.name = (*next)->name;
       if (const auto* ns = as<Namespace>(*next)) return ns;

@@ -11,7 +11,7 @@
 #include "admission/allowance.h"
 #include "admission/base/string_map.h"
 #include "admission/kinds/object.h"
-#include "admission/shelf.h"
+#include "admission/object_store.h"
 #include "admission/values/kube_version.h"
 #include "admission/values/labels.h"
 
@@ -66,7 +66,7 @@ class State {
   // Marks the pods whose deletion grace has ended, which no watch event announces.
   void advance_to(WallTime now);
 
-  const Shelf& in(std::string_view resource, std::string_view ns) const;
+  const ObjectStore& in(std::string_view resource, std::string_view ns) const;
   const Object* find(std::string_view resource, std::string_view ns, std::string_view name) const;
   ObjectPtr share(std::string_view resource, std::string_view ns, std::string_view name) const;
 
@@ -110,11 +110,11 @@ class State {
   void forget_coverage(std::string_view resource);
 
  private:
-  using Shelves = std::map<std::string, Shelf, std::less<>>;
+  using StoresByResource = std::map<std::string, ObjectStore, std::less<>>;
 
   void announce(const ObjectPtr& old, const ObjectPtr& now);
 
-  StringMap<Shelves> namespaces_;
+  StringMap<StoresByResource> namespaces_;
   std::set<std::string, std::less<>> ordered_;
   Allowance allowance_;
   KubeVersion kube_version_;

@@ -38,6 +38,8 @@ foreach(folder ${folders})
   target_link_libraries(test_${name} PRIVATE test_support ${mirrored} allot_server_judge allot_server_manifests)
   if(folder MATCHES "^(quota/forecast|server/manifests)")
     target_link_libraries(test_${name} PRIVATE allot_server_state_source)
+  elseif(folder STREQUAL server/system)
+    target_link_libraries(test_${name} PRIVATE allot_server_https)  # It has the compiled parts of Asio's TLS.
   elseif(folder MATCHES "^server/webhook/rules")
     target_link_libraries(test_${name} PRIVATE simulation)
   endif()

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "admission/kinds/cluster/node.h"
 #include "admission/kinds/object.h"
+#include "admission/policy/quota_key.h"
 #include "admission/values/labels.h"
 #include "admission/values/mode.h"
 #include "admission/values/resource_list.h"
@@ -32,8 +34,16 @@ struct Quota final : Object {
   static constexpr std::size_t max_share_keys = 64;  // In each of a share's lists.
   static constexpr std::size_t max_share_selector_bytes = 32 << 10;
 
+  // For each key either an amount, or a percentage of the level's `hard` with its raises.
+  struct Portions {
+    ResourceList amounts;
+    ResourceList percents;  // Its keys are spelt as in `hard`.
+
+    bool empty() const { return amounts.empty() && percents.empty(); }
+    bool operator==(const Portions&) const = default;
+  };
   struct Raise {
-    ResourceList by;
+    ResourceList by;  // Its keys are spelt as in `hard`.
     WallTime until;
     std::string reason;
     bool operator==(const Raise&) const = default;
@@ -48,8 +58,7 @@ struct Quota final : Object {
   struct Division {
     std::optional<QuotaRef> parent;
     ResourceList floor;
-    ResourceList per_namespace;
-    ResourceList per_namespace_percent;
+    Portions per_namespace;
     std::vector<Raise> raises;
     std::vector<Pool> pools;  // By name.
     std::string shares_from;
@@ -61,9 +70,10 @@ struct Quota final : Object {
   std::vector<Requirement> scopes;                  // `scopes`, then `scopeSelector`. An object must match them all.
   std::optional<LabelSelector> namespace_selector;  // Without one, a ClusterQuota or a share has no members.
   Division division;
+  std::vector<QuotaKey> keys;  // Every key of every list above, in the order of their text.
   std::int64_t generation = 0;
   std::vector<std::string> faults;  // What could not be read of a stored quota, and so is not enforced.
-  std::string status;               // As JSON. No verdict of the webhook reads it.
+  std::string status;               // As JSON, for `read_status`. No verdict of the webhook depends on it.
 
   // For `check` and `status`: what objects use that they cannot see, and what is kept for shares that they cannot.
   ResourceList unseen_used;
@@ -77,6 +87,11 @@ struct Quota final : Object {
   QuotaRef ref() const;
   bool selects(const Labels& labels) const { return namespace_selector && namespace_selector->matches(labels); }
 
+  // Visits every list of amounts in the spec, with the path of its field, such as "hard" or "raises[0].by".
+  void for_each_list(const std::function<void(const std::string& field, const ResourceList& list)>& visit) const;
+  // `text` must stand in one of those lists.
+  const QuotaKey& key(std::string_view text) const;
+
   // As a message about one namespace names it: "quota q", "ClusterQuota team" or "QuotaShare leads/vision".
   std::string short_title() const;
   // "ResourceQuota web/q".
@@ -84,6 +99,8 @@ struct Quota final : Object {
 
   // `hard` with the raises that last beyond `now`.
   ResourceList raised(WallTime now) const;
+  bool has_same_spec(const Quota& other) const;
+  // Whether the totals of one version hold for the other.
   bool has_same_terms(const Quota& other) const;
 
   std::size_t weight() const override;
@@ -92,6 +109,11 @@ struct Quota final : Object {
 
 // One entry of a scope selector.
 Requirement read_scope_requirement(const Field& field);
+
+// Reads all of a spec but its members. What only the root of a tree may say comes from `root_terms`, and the limits of
+// the level itself from `level_terms`: a spec has both in one object, and an AppliedQuota has them apart. A `stored`
+// quota loses only the parts that cannot be read. For any other, a fault throws BadInput.
+void read_terms(const Field& root_terms, const Field& level_terms, bool stored, Quota& quota);
 
 void read_body(const Field& object, const ReadOptions& options, Quota& quota);
 

@@ -31,6 +31,12 @@ class ResourceList {
     return nullptr;
   }
 
+  // Zero for a name that it lacks.
+  Quantity amount_of(std::string_view name) const {
+    const Quantity* amount = find(name);
+    return amount != nullptr ? *amount : Quantity();
+  }
+
   // Each takes what this list lacks from `other`. They differ in what they do where both have a name.
   void add(const ResourceList& other);           // The sum.
   void raise_to(const ResourceList& other);      // The larger.

@@ -6,8 +6,6 @@
 
 #include "admission/base/text.h"
 #include "admission/known_kinds.h"
-#include "quota/charge/scope.h"
-#include "quota/keys/meter.h"
 
 namespace allot {
 namespace {
@@ -36,24 +34,24 @@ Field plugin_configuration(const Field& document) {
   document["plugins"].fail("has no entry named ResourceQuota");
 }
 
-bool is_limited(const std::vector<LimitedResource>& limited, const Object& object, std::string_view key) {
+bool is_limited(const std::vector<LimitedResource>& limited, const Charge& charge, std::string_view key) {
   for (const LimitedResource& entry : limited)
     for (const std::string& part : entry.match_contains)
-      if (entry.resource == object.resource && key.find(part) != std::string_view::npos) return true;
+      if (entry.resource == charge.resource && key.find(part) != std::string_view::npos) return true;
   return false;
 }
 
-bool has_quota_for_key(const std::vector<const Quota*>& quotas, const Object& object, std::string_view key) {
+bool has_quota_for_key(const std::vector<const Quota*>& quotas, const Charge& charge, std::string_view key) {
   return std::any_of(quotas.begin(), quotas.end(), [&](const Quota* quota) {
-    return quota->hard.find(key) != nullptr && std::all_of(quota->scopes.begin(), quota->scopes.end(),
-                                                           [&](auto& scope) { return in_scope(scope, object); });
+    return quota->hard.find(key) != nullptr &&
+           std::all_of(quota->scopes.begin(), quota->scopes.end(), [&](auto& scope) { return charge.is_in(scope); });
   });
 }
 
-bool has_quota_for_scope(const std::vector<const Quota*>& quotas, const Object& object, std::string_view name) {
+bool has_quota_for_scope(const std::vector<const Quota*>& quotas, const Charge& charge, std::string_view name) {
   for (const Quota* quota : quotas)
     for (const Requirement& scope : quota->scopes)
-      if (scope.key == name && in_scope(scope, object)) return true;
+      if (scope.key == name && charge.is_in(scope)) return true;
   return false;
 }
 
@@ -76,11 +74,11 @@ std::vector<LimitedResource> read_quota_configuration(const Field& document) {
 }
 
 Verdict check_limited(const std::vector<LimitedResource>& limited, const std::vector<const Quota*>& quotas,
-                      const Object& object) {
+                      const Charge& charge) {
   if (limited.empty()) return Verdict::allow();
-  std::vector<std::string> keys = keys_used_by(object);
+  std::vector<std::string> keys = charge.keys_used();
   std::erase_if(keys, [&](const std::string& key) {
-    return !is_limited(limited, object, key) || has_quota_for_key(quotas, object, key);
+    return !is_limited(limited, charge, key) || has_quota_for_key(quotas, charge, key);
   });
   if (!keys.empty()) return Verdict::deny({{Rule::needs_quota, "insufficient quota to consume: " + join(keys, ",")}});
 
@@ -88,7 +86,7 @@ Verdict check_limited(const std::vector<LimitedResource>& limited, const std::ve
   std::vector<std::string> scopes;
   for (const LimitedResource& entry : limited)
     for (const Requirement& scope : entry.match_scopes)
-      if (in_scope(scope, object) && !has_quota_for_scope(quotas, object, scope.key))
+      if (charge.is_in(scope) && !has_quota_for_scope(quotas, charge, scope.key))
         scopes.push_back(fmt::format("{{{} {} [{}]}}", scope.key, scope.operator_name(), join(scope.values, " ")));
   if (scopes.empty()) return Verdict::allow();
   return Verdict::deny(

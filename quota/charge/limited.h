@@ -6,6 +6,7 @@
 
 #include "admission/policy/quota.h"
 #include "admission/verdict.h"
+#include "quota/charge/charge.h"
 
 namespace allot {
 
@@ -21,6 +22,6 @@ std::vector<LimitedResource> read_quota_configuration(const Field& document);
 
 // Denies an object that uses a limited resource or scope which none of `quotas` covers.
 Verdict check_limited(const std::vector<LimitedResource>& limited, const std::vector<const Quota*>& quotas,
-                      const Object& object);
+                      const Charge& charge);
 
 }  // namespace allot

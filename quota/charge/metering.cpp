@@ -2,28 +2,22 @@
 
 #include <algorithm>
 
-#include "admission/kinds/pods/device_claim.h"
 #include "admission/kinds/pods/device_class.h"
-#include "admission/kinds/pods/pod.h"
-#include "quota/charge/scope.h"
 
 namespace allot {
 namespace {
 
-constexpr int counts_implicit_names_from = 35;
-constexpr int counts_claims_from = 36;
-
 // A class's devices can be asked for in three ways: by a claim, by its implicit name, and by its extended name.
 void add_devices(const State& state, Meter& meter) {
   constexpr std::string_view prefix = DeviceClass::implicit_prefix;
-  if (meter.subject.starts_with(prefix)) {
-    const std::string& name = meter.device_classes.emplace_back(meter.subject.substr(prefix.size()));
+  if (meter.key.subject.starts_with(prefix)) {
+    const std::string& name = meter.device_classes.emplace_back(meter.key.subject.substr(prefix.size()));
     if (const auto* found = state.get<DeviceClass>("", name); found != nullptr && !found->extended_resource.empty())
       meter.aliases.push_back(found->extended_resource);
     return;
   }
   state.for_each<DeviceClass>("", [&](const DeviceClass& one) {
-    if (one.extended_resource != meter.subject) return;
+    if (one.extended_resource != meter.key.subject) return;
     meter.device_classes.push_back(one.name);
     meter.aliases.push_back(std::string(prefix) + one.name);
   });
@@ -31,67 +25,82 @@ void add_devices(const State& state, Meter& meter) {
 
 }  // namespace
 
-Metering::Metering(std::shared_ptr<const Quota> root, const State& state, int minor)
-    : root_(std::move(root)), minor_(minor) {
-  meters_.reserve(root_->hard.size());
-  for (const auto& entry : root_->hard) add(meter_for(entry.name, state));
+std::vector<std::string_view> nodes_of(const PodCharge& pod) {
+  const std::string& node = *pod.traits.node;
+  return node.empty() ? named_nodes(*pod.traits.placement) : std::vector<std::string_view>{node};
 }
 
-Meter Metering::meter_for(std::string_view key, const State& state) const {
-  Meter meter(key);
-  meter.strict = root_->is_shared();
-  const bool pool_exists = meter.pool.empty() || std::any_of(pools().begin(), pools().end(),
-                                                             [&](auto& pool) { return pool.name == meter.pool; });
-  const bool too_new =
-      !meter.strict && minor_ < counts_implicit_names_from && meter.subject.starts_with(DeviceClass::implicit_prefix);
-  if (!pool_exists || too_new) {
-    meter.what = Meter::What::nothing;
-    meter.resource.clear();
+Metering::Metering(std::shared_ptr<const Quota> root, const State& state) : root_(std::move(root)) {
+  meters_.reserve(root_->hard.size());
+  for (const auto& entry : root_->hard) add(meter_for(root_->key(entry.name), state));
+}
+
+Meter Metering::meter_for(const QuotaKey& key, const State& state) const {
+  const KubeVersion version = state.kube_version();
+  Meter meter{key};
+  if (version.has(Behaviour::quota_charges_largest_sum)) meter.sums = Meter::Sums::largest;
+  if (root_->is_shared()) meter.sums = Meter::Sums::most;
+  const auto pool = std::find_if(pools().begin(), pools().end(), [&](auto& one) { return one.name == key.pool; });
+  if (pool != pools().end()) meter.pool = PoolSet{1} << (pool - pools().begin());
+  const bool is_too_new = !root_->is_shared() && !version.has(Behaviour::quota_counts_implicit_device_names) &&
+                          key.subject.starts_with(DeviceClass::implicit_prefix);
+  if ((!key.pool.empty() && meter.pool == 0) || is_too_new) {
+    meter.key.measure = QuotaKey::Measure::nothing;
+    meter.key.resource.clear();
   }
-  const bool extended = meter.what == Meter::What::request && meter.subject.find('/') != std::string::npos;
-  if (extended && (meter.strict || minor_ >= counts_claims_from)) add_devices(state, meter);
+  if (meter.key.is_extended() && (root_->is_shared() || version.has(Behaviour::quota_counts_claims_as_requests)))
+    add_devices(state, meter);
   return meter;
 }
 
 void Metering::add(Meter meter) {
-  const auto pool =
-      std::find_if(pools().begin(), pools().end(), [&](const auto& one) { return one.name == meter.pool; });
-  pool_bits_.push_back(pool == pools().end() ? 0 : PoolSet{1} << (pool - pools().begin()));
-  has_pool_keys_ = has_pool_keys_ || pool != pools().end();
-  const auto note = [&](std::string_view resource) {
+  has_pool_keys_ = has_pool_keys_ || meter.pool != 0;
+  const auto look_at = [&](std::string_view resource) {
     const auto at = std::lower_bound(resources_.begin(), resources_.end(), resource);
     if (!resource.empty() && (at == resources_.end() || *at != resource)) resources_.emplace(at, resource);
   };
-  note(meter.resource);
-  if (!meter.device_classes.empty()) note(DeviceClaim::resource_name);
+  look_at(meter.key.resource);
+  if (!meter.device_classes.empty()) look_at(DeviceClaim::resource_name);
+  by_meaning_[meter.key.meaning].push_back(static_cast<std::uint32_t>(meters_.size()));
   meters_.push_back(std::move(meter));
+}
+
+std::span<const std::uint32_t> Metering::find(const QuotaKey& key) const {
+  const auto* found = find_in(by_meaning_, key.meaning);
+  return found != nullptr ? std::span(*found) : std::span<const std::uint32_t>();
 }
 
 bool Metering::looks_at(std::string_view resource) const {
   return std::find(resources_.begin(), resources_.end(), resource) != resources_.end();
 }
 
-bool Metering::covers(const Object& object) const {
-  return looks_at(object.resource) && std::all_of(root_->scopes.begin(), root_->scopes.end(),
-                                                  [&](const auto& scope) { return in_scope(scope, object); });
+bool Metering::covers(const Charge& charge) const {
+  return looks_at(charge.resource) && std::all_of(root_->scopes.begin(), root_->scopes.end(),
+                                                  [&](const Requirement& scope) { return charge.is_in(scope); });
 }
 
-PoolSet Metering::pools_of(const Object& object, const State& state) const {
-  const Pod* pod = has_pool_keys_ ? as<Pod>(&object) : nullptr;
+PoolSet Metering::pools_of(const Charge& charge, const State& state, const KnownPools* known) const {
+  const PodCharge* pod = has_pool_keys_ ? charge.pod() : nullptr;
   if (pod == nullptr) return every_pool;
-  const auto of_node = [&](std::string_view name) { return pools_of_node(state.get<Node>("", name), pools()); };
-  if (!pod->node_name->empty()) return of_node(*pod->node_name);
-  const std::vector<std::string_view> named = named_nodes(*pod->details->placement);
-  PoolSet found = named.empty() ? pools_not_avoided(*pod->details->placement, pools()) : 0;
-  for (const std::string_view name : named) found |= of_node(name);
+  const Shared<Placement>& placement = pod->traits.placement;
+  if (known != nullptr && pod->traits.node->empty() && known->last_proof && known->last_proof->first.is(placement))
+    return known->last_proof->second;
+  const std::vector<std::string_view> nodes = nodes_of(*pod);
+  PoolSet found = nodes.empty() ? pools_not_avoided(*placement, pools()) : 0;
+  if (known != nullptr && nodes.empty()) known->last_proof.emplace(placement, found);
+  for (const std::string_view node : nodes) {
+    const PoolSet* remembered = known != nullptr ? find_in(known->of_nodes, node) : nullptr;
+    found |= remembered != nullptr ? *remembered : pools_of_node(state.get<Node>("", node), pools());
+  }
   return found;
 }
 
-Amounts Metering::measure(const Object& object, const State& state) const {
-  Amounts amounts(meters_.size());
-  if (!covers(object)) return amounts;
-  const PoolSet pools = pools_of(object, state);
-  for (std::size_t meter = 0; meter < amounts.size(); ++meter) amounts[meter] = measure(meter, object, pools);
+Amounts Metering::measure(const Charge& charge, const State& state, const KnownPools* known) const {
+  if (!covers(charge)) return Amounts(meters_.size());
+  const PoolSet pools = pools_of(charge, state, known);
+  Amounts amounts;
+  amounts.reserve(meters_.size());
+  for (const Meter& meter : meters_) amounts.push_back(charge.measure(meter, pools));
   return amounts;
 }
 

@@ -1,25 +1,33 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "admission/state.h"
+#include "quota/charge/charge.h"
 #include "quota/charge/pools.h"
-#include "quota/keys/meter.h"
 
 namespace allot {
 
-// One amount for each meter.
+// One amount for each meter, or for each line of a list of limits.
 using Amounts = std::vector<Quantity>;
 
-// The Kubernetes whose answers allot gives where no API server says which it is.
-inline constexpr int assumed_minor_version = 34;
+// The pools that were found before, for whoever must take a charge back exactly as it was added.
+struct KnownPools {
+  StringMap<PoolSet> of_nodes;
+  // The pods of a workload share their placement, so the last proof is kept.
+  mutable std::optional<std::pair<Shared<Placement>, PoolSet>> last_proof;
+};
+
+// The node of a pod, or else those that it is confined to by name.
+std::vector<std::string_view> nodes_of(const PodCharge& pod);
 
 // How one ResourceQuota, or one ClusterQuota with its shares, measures objects. It does not change once it is in use.
 class Metering {
  public:
-  // With a meter for each key of `hard`, in its order. A ResourceQuota counts devices as Kubernetes 1.`minor` does.
-  Metering(std::shared_ptr<const Quota> root, const State& state, int minor);
+  // With a meter for each key of `hard`, in its order. A ResourceQuota counts devices as the state's Kubernetes does.
+  Metering(std::shared_ptr<const Quota> root, const State& state);
 
   const Quota& root() const { return *root_; }
   const std::vector<Meter>& meters() const { return meters_; }
@@ -28,34 +36,28 @@ class Metering {
   // Those that any meter looks at, sorted.
   const std::vector<std::string>& resources() const { return resources_; }
 
-  Meter meter_for(std::string_view key, const State& state) const;
+  Meter meter_for(const QuotaKey& key, const State& state) const;
   void add(Meter meter);
+  // The meters of a key's meaning. There are two only if the root has one key in two spellings.
+  std::span<const std::uint32_t> find(const QuotaKey& key) const;
 
-  // Whether any key looks at `resource`, and whether `object` is besides in every scope.
+  // Whether any key looks at `resource`, and whether the charge is besides in every scope.
   bool looks_at(std::string_view resource) const;
-  bool covers(const Object& object) const;
+  bool covers(const Charge& charge) const;
 
-  // The pools that `object` is charged to, by the Nodes of `state`.
-  PoolSet pools_of(const Object& object, const State& state) const;
-  bool is_in_pool(std::size_t meter, PoolSet pools) const {
-    return pool_bits_[meter] == 0 || (pool_bits_[meter] & pools) != 0;
-  }
+  // The pools that it is charged to, by the Nodes of `state` unless they are `known`.
+  PoolSet pools_of(const Charge& charge, const State& state, const KnownPools* known = nullptr) const;
 
-  // What an object uses that is covered and is charged to `pools`.
-  Quantity measure(std::size_t meter, const Object& object, PoolSet pools) const {
-    return is_in_pool(meter, pools) ? meters_[meter].measure(object) : Quantity();
-  }
-  // The same for every meter, and for any object.
-  Amounts measure(const Object& object, const State& state) const;
+  // What it uses under each meter.
+  Amounts measure(const Charge& charge, const State& state, const KnownPools* known = nullptr) const;
 
   // Whether usage that was counted by one holds for the other.
   bool counts_like(const Metering& other) const;
 
  private:
   std::shared_ptr<const Quota> root_;
-  int minor_;
   std::vector<Meter> meters_;
-  std::vector<PoolSet> pool_bits_;
+  StringMap<std::vector<std::uint32_t>> by_meaning_;
   std::vector<std::string> resources_;
   bool has_pool_keys_ = false;
 };

@@ -1,17 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "admission/kinds/pods/placement.h"
 #include "admission/policy/quota.h"
+#include "quota/keys/meter.h"
 
 namespace allot {
-
-// One bit for each pool of a ClusterQuota, in its order.
-using PoolSet = std::uint32_t;
-inline constexpr PoolSet every_pool = ~PoolSet{0};
 
 // Whether it is proved that no node of the pool could take the pod, by the pool's definition and whatever Nodes exist.
 // The search is bounded, and past the bound nothing is proved.

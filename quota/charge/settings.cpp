@@ -23,14 +23,14 @@ std::optional<std::string> why_uncounted(const State& state, const QuotaSettings
 
 Counting counting_of(const State& state, const QuotaSettings& settings, const Meter& meter) {
   using Is = Counting::Is;
-  if (meter.what == Meter::What::nothing) {
-    const bool lacks_pool = !meter.pool.empty() && Meter(meter.key).what != Meter::What::nothing;
-    return {Is::not_counted,
-            lacks_pool ? "there is no pool " + meter.pool : "Kubernetes counts nothing under this key"};
+  const QuotaKey& key = meter.key;
+  if (key.counts_nothing()) {
+    const bool lacks_pool = !key.pool.empty() && !QuotaKey(key.text).counts_nothing();
+    return {Is::not_counted, lacks_pool ? "there is no pool " + key.pool : "Kubernetes counts nothing under this key"};
   }
-  if (!can_be_counted(meter.resource)) return {Is::not_counted, "no such resource is counted"};
-  if (auto reason = why_uncounted(state, settings, meter.resource)) return {Is::not_counted, std::move(*reason)};
-  const Coverage& coverage = state.coverage(meter.resource);
+  if (!can_be_counted(key.resource)) return {Is::not_counted, "no such resource is counted"};
+  if (auto reason = why_uncounted(state, settings, key.resource)) return {Is::not_counted, std::move(*reason)};
+  const Coverage& coverage = state.coverage(key.resource);
   if (coverage.level == Coverage::Level::syncing)
     return {coverage.reason.empty() ? Is::pending : Is::not_counted, coverage.reason};
   if (meter.device_classes.empty()) return {};

@@ -40,9 +40,9 @@ Verdict not_forecast(const Workload& workload, const std::string& why) {
 
 // A quota in audit mode is silent to tenants.
 Policy told_policy(const ClusterFacts& facts, const std::string& ns, const Autoscaler* written) {
-  std::vector<Standing> standings = facts.standings(ns);
-  std::erase_if(standings, [](const Standing& one) { return one.root().division.mode == Mode::audit; });
-  return {facts.state, std::make_shared<const std::vector<Standing>>(std::move(standings)), written};
+  std::vector<QuotaView> views = facts.views(ns);
+  std::erase_if(views, [](const QuotaView& one) { return one.root().division.mode == Mode::audit; });
+  return {facts.state, std::make_shared<const std::vector<QuotaView>>(std::move(views)), written};
 }
 
 // The findings of the stored workload. They are worked out only if `forecast` has a risk that may have been told
@@ -52,7 +52,7 @@ Findings findings_before(const ClusterFacts& facts, const Policy& policy, const 
   if (old == nullptr || !old->pod_template ||
       !(forecast.has(Rule::next_rollout) || forecast.has(Rule::autoscaler_maximum)))
     return {};
-  Plan plan(facts, {policy.limit_ranges, policy.standings}, Write::none(*old));
+  Plan plan(facts, {policy.limit_ranges, policy.views}, Write::none(*old));
   others.allow_for_others(plan);
   return Assessment(plan).forecast().findings;
 }
@@ -66,8 +66,8 @@ bool deserves_denial_on_facts(const ClusterFacts& facts, const Policy& policy, c
   without_injectors.begin_excerpt(facts.state);
   without_injectors.drop_from_excerpt(Injector::resource_name);
   without_injectors.add_excerpt(facts.state, after.ns);
-  const ClusterFacts bare{without_injectors, facts.settings, facts.held_back_slots, facts.owners, facts.standings,
-                          facts.reach,       facts.now,      facts.minor_version};
+  const ClusterFacts bare{without_injectors, facts.settings, facts.held_back_slots, facts.owners, facts.views,
+                          facts.reach,       facts.now};
   const Plan plan(bare, policy, Write::of(after, old));
   return Assessment(plan).deserves_denial();
 }
@@ -79,7 +79,7 @@ Verdict judge_workload(const ClusterFacts& facts, const Workload& written, const
   const Workload after = with_template(facts.state, written);
   const Policy policy = told_policy(facts, after.ns, autoscaler);
   if (const std::optional<std::string> why = why_not_forecast(facts.state, after)) {
-    const bool has_policy = !policy.standings->empty() || !facts.state.in(LimitRange::resource_name, after.ns).empty();
+    const bool has_policy = !policy.views->empty() || !facts.state.in(LimitRange::resource_name, after.ns).empty();
     // A controlled workload is forecast as its controller, and an operator's kind says itself why it has no template.
     const bool is_told_elsewhere = after.controlled || (after.custom && !after.pod_template);
     return has_policy && !is_told_elsewhere ? not_forecast(after, *why) : Verdict::allow();

@@ -31,22 +31,22 @@ class Survey {
     after.add_excerpt(facts_.state, range->ns, LimitRange::resource_name);
     after.put(range);
     const Policy before = stored_policy(facts_, range->ns);
-    compare(range->ns, before, {after, before.standings});
+    compare(range->ns, before, {after, before.views});
   }
 
   void quota(const ObjectPtr& written) {
     const Quota& quota = *as<Quota>(written);
     const Reach reach = facts_.reach(quota);
     if (!has_workloads(reach) || !spend(counting_work(reach, quota))) return;
-    Draft after(facts_.state, reach, quota, written, facts_.now, facts_.minor_version);
+    Draft after(facts_.state, reach, quota, written, facts_.now);
     if (after.root() == nullptr) return;
     const Totals& totals = after.count(used_elsewhere(reach, *after.root()));
     for (const std::string& ns : reach.members) {
       const Policy before = stored_policy(facts_, ns);
-      std::vector<Standing> standings = *before.standings;
-      std::erase_if(standings, [&](const Standing& one) { return one.root().ref() == after.root()->ref(); });
-      for (Standing& one : totals.standings(ns)) standings.push_back(std::move(one));
-      if (!compare(ns, before, {facts_.state, std::make_shared<const std::vector<Standing>>(std::move(standings))}))
+      std::vector<QuotaView> views = *before.views;
+      std::erase_if(views, [&](const QuotaView& one) { return one.root().ref() == after.root()->ref(); });
+      for (QuotaView& one : Viewer{after.state(), facts_.settings}.paths(totals, ns)) views.push_back(std::move(one));
+      if (!compare(ns, before, {facts_.state, std::make_shared<const std::vector<QuotaView>>(std::move(views))}))
         return;
     }
   }
@@ -84,16 +84,16 @@ class Survey {
     ResourceList total;
     ResourceList at_hand;
     for (const std::string& ns : reach.members)
-      for (const Standing& standing : facts_.standings(ns)) {
-        const Quota& stored = standing.root();
+      for (const QuotaView& view : facts_.views(ns)) {
+        const Quota& stored = view.root();
         if (stored.ref() != root.ref() || stored.scopes != root.scopes ||
             stored.namespace_selector != root.namespace_selector)
           continue;
         std::vector<ResourceList::Entry> all;
         std::vector<ResourceList::Entry> own;
-        for (const Level::Line& line : standing.path.back().lines) {
-          all.push_back({std::string(line.key), line.used.stored});
-          own.push_back({std::string(line.key), standing.own[line.meter].stored * -1});
+        for (const LineView& line : view.path.back().lines) {
+          all.push_back({line.key, line.used});
+          own.push_back({line.key, view.own[line.meter] * -1});
         }
         total = ResourceList(std::move(all));
         at_hand.add(ResourceList(std::move(own)));
@@ -112,7 +112,7 @@ class Survey {
     if (workload.type == Workload::Type::daemon_set)
       objects += facts_.state.in(Node::resource_name, "").size() * pool_clauses(policy) / 256;
     std::size_t keys = 0;
-    for (const Standing& standing : *policy.standings) keys += standing.own.size();
+    for (const QuotaView& view : *policy.views) keys += view.own.size();
     return objects * (1 + keys / 16);
   }
 

@@ -12,9 +12,8 @@
 #include "admission/kinds/storage/claim.h"
 #include "admission/kinds/workloads/workload.h"
 #include "admission/policy/quota.h"
-#include "quota/handlers/amount_advice.h"
-#include "quota/handlers/key_advice.h"
-#include "quota/keys/meter.h"
+#include "quota/keys/amount_advice.h"
+#include "quota/keys/key_advice.h"
 
 namespace allot {
 namespace {
@@ -66,22 +65,19 @@ void check_spec(const PodSpec& spec, Mistakes& found) {
 }
 
 void check_quota(const State& state, const Quota& quota, Mistakes& found) {
-  const auto check = [&](std::string_view field, const ResourceList& list) {
-    for (const auto& [key, amount] : list) {
+  quota.for_each_list([&](const std::string& field, const ResourceList& list) {
+    const std::string where = field == "hard" ? "" : field.substr(0, field.find('[')) + ": ";
+    for (const auto& [text, amount] : list) {
       if (found.size() >= max_mistakes) return;
-      const Meter meter(key);
-      if (!quota.is_shared() && !meter.pool.empty())
-        found.push_back({Rule::no_effect, key + " has no effect: only a ClusterQuota has pools."});
-      else if (const auto mistake = key_mistake(state, key))
-        found.push_back({Rule::no_effect, fmt::format("{}{} {}", field, key, *mistake)});
-      if (const auto mistake = amount_mistake(measured_resource(meter), amount))
-        found.push_back({Rule::wrong_unit, fmt::format("{}{}={}", field, key, *mistake)});
+      const QuotaKey& key = quota.key(text);
+      if (!quota.is_shared() && !key.pool.empty())
+        found.push_back({Rule::no_effect, text + " has no effect: only a ClusterQuota has pools."});
+      else if (const auto mistake = key_mistake(state, text))
+        found.push_back({Rule::no_effect, fmt::format("{}{} {}", where, text, *mistake)});
+      if (const auto mistake = amount_mistake(key.summed_resource(), amount))
+        found.push_back({Rule::wrong_unit, fmt::format("{}{}={}", where, text, *mistake)});
     }
-  };
-  check("", quota.hard);
-  check("floor: ", quota.division.floor);
-  check("perNamespace: ", quota.division.per_namespace);
-  for (const Quota::Raise& raise : quota.division.raises) check("raises: ", raise.by);
+  });
 }
 
 void check_range(const LimitRange& range, Mistakes& found) {

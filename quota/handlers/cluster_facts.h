@@ -6,6 +6,7 @@
 #include "quota/charge/settings.h"
 #include "quota/handlers/owners.h"
 #include "quota/ledger/draft.h"
+#include "quota/view/quota_view.h"
 
 namespace allot {
 
@@ -15,10 +16,9 @@ struct ClusterFacts {
   const QuotaSettings& settings;
   const HeldBackSlots& held_back_slots;
   const Owners& owners;
-  std::function<std::vector<Standing>(std::string_view ns)> standings;
+  std::function<std::vector<QuotaView>(std::string_view ns)> views;
   std::function<Reach(const Quota&)> reach;
   const WallTime& now;
-  const int& minor_version;
 };
 
 }  // namespace allot

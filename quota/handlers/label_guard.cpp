@@ -28,15 +28,18 @@ std::optional<std::string> guarded_label_change(const Labels& before, const Labe
   return std::nullopt;
 }
 
-std::vector<std::string> leads_from(const Tier* tier) {
+std::vector<std::string> leads_from(const Level* level) {
   std::vector<std::string> leads;
-  for (; tier != nullptr; tier = tier->parent)
-    if (const std::string& ns = tier->quota->division.shares_from; !ns.empty()) leads.push_back(ns);
+  for (; level != nullptr; level = level->parent)
+    if (const std::string& ns = level->quota->division.shares_from; !ns.empty()) leads.push_back(ns);
   return leads;
 }
 
-const Tier* common_ancestor(const Tier* left, const Tier* right) {
-  while (left != right) left->depth > right->depth ? left = left->parent : right = right->parent;
+const Level* common_ancestor(const Level* left, const Level* right) {
+  while (left != right) {
+    const Level*& deeper = left->depth > right->depth ? left : right;
+    deeper = deeper->parent;
+  }
   return left;
 }
 
@@ -46,22 +49,22 @@ std::vector<Change> membership_changes(const Totals& totals, const Labels& befor
   const auto same_account = [](const Totals::Memberships& memberships, const Membership& membership) {
     const auto found = std::find_if(memberships.begin(), memberships.end(),
                                     [&](const Membership& one) { return one.account == membership.account; });
-    return found == memberships.end() ? nullptr : found->tier;
+    return found == memberships.end() ? nullptr : found->level;
   };
   std::vector<Change> changes;
   for (const Membership& membership : was)
     if (same_account(is, membership) == nullptr)
       changes.push_back({"takes the namespace out of " + membership.root().title()});
   for (const Membership& membership : is) {
-    const Tier* from = same_account(was, membership);
-    if (from == membership.tier) continue;
+    const Level* from = same_account(was, membership);
+    if (from == membership.level) continue;
     if (from == nullptr || is_new)
-      changes.push_back({"puts the namespace into " + (is_new ? *membership.tier->quota : membership.root()).title(),
-                         leads_from(is_new ? membership.tier : nullptr)});
+      changes.push_back({"puts the namespace into " + (is_new ? *membership.level->quota : membership.root()).title(),
+                         leads_from(is_new ? membership.level : nullptr)});
     else
       changes.push_back(
-          {fmt::format("moves the namespace from {} to {}", from->quota->title(), membership.tier->quota->title()),
-           leads_from(common_ancestor(from, membership.tier))});
+          {fmt::format("moves the namespace from {} to {}", from->quota->title(), membership.level->quota->title()),
+           leads_from(common_ancestor(from, membership.level))});
   }
   return changes;
 }

@@ -31,23 +31,23 @@ void check_ephemeral_storage(const ClusterFacts& facts, const std::string& ns, c
   constexpr std::string_view resource = "ephemeral-storage";
   if (limit_comparisons(facts.state, ns, written) > max_comparisons) return;
   std::optional<PodSpec> spec;
-  for (const Standing& standing : facts.standings(ns))
-    for (const Meter& meter : standing.metering->meters()) {
-      if (meter.subject != resource || meter.resource != Pod::resource_name ||
-          standing.root().division.mode == Mode::audit)
+  for (const QuotaView& view : facts.views(ns))
+    for (const Meter& meter : view.metering->meters()) {
+      if (meter.key.subject != resource || meter.key.resource != Pod::resource_name ||
+          view.root().division.mode == Mode::audit)
         continue;
       if (!spec) apply_api_defaults(spec.emplace(written));
       apply_limit_defaults(facts.state, ns, *spec);
       std::vector<std::string> names;
       for (const Container& container : spec->containers)
-        if ((meter.what == Meter::What::limit ? container.resources.limits : container.resources.requests)
+        if ((meter.key.measure == QuotaKey::Measure::limit ? container.resources.limits : container.resources.requests)
                 .find(resource) == nullptr)
           names.push_back(container.name);
       if (names.empty()) continue;
-      found.push_back(
-          {Rule::escapes_quota, fmt::format("container {} states no {}, so it escapes that limit of {}. Set it, or "
-                                            "give it a default in a LimitRange.",
-                                            join_some(std::move(names), 4), meter.key, standing.root().short_title())});
+      found.push_back({Rule::escapes_quota,
+                       fmt::format("container {} states no {}, so it escapes that limit of {}. Set it, or "
+                                   "give it a default in a LimitRange.",
+                                   join_some(std::move(names), 4), meter.key.text, view.root().short_title())});
       return;
     }
 }

@@ -48,14 +48,14 @@ void Owners::add(const Object& object) const {
 
 void Owners::follow(State& state) {
   following_ = true;
-  state.observe([this](const ObjectPtr& old, const ObjectPtr& now) {
-    if (old)
-      for_each_key(*old, [&](const Uid& key) {
+  state.observe([this](const ObjectPtr& before, const ObjectPtr& after) {
+    if (before)
+      for_each_key(*before, [&](const Uid& key) {
         const auto objects = index_.find(key);
-        objects->second.erase(old.get());
+        objects->second.erase(before.get());
         if (objects->second.empty()) index_.erase(objects);
       });
-    if (now) add(*now);
+    if (after) add(*after);
   });
 }
 

@@ -7,8 +7,8 @@
 #include "admission/base/text.h"
 #include "admission/kinds/pods/binding.h"
 #include "admission/kinds/pods/device_claim.h"
-#include "quota/charge/scope.h"
-#include "quota/ledger/room.h"
+#include "quota/handlers/room_check.h"
+#include "quota/handlers/unspecified.h"
 
 namespace allot {
 namespace {
@@ -18,22 +18,12 @@ using Action = Verdict::Action;
 constexpr std::size_t max_denials = 20;
 constexpr std::string_view scheduler_user = "system:kube-scheduler";
 
-bool grows(const Object& old, const Object& now) {
-  const auto keys = keys_used_by(now);
+bool grows(const Charge& before, const Charge& after) {
+  const std::vector<std::string> keys = after.keys_used();
   return std::any_of(keys.begin(), keys.end(), [&](const std::string& key) {
-    const Meter meter(key);
-    return meter.measure(now) > meter.measure(old);
+    const Meter meter{QuotaKey(key)};
+    return after.measure(meter) > before.measure(meter);
   });
-}
-
-// What only a ClusterQuota can see: see Pod::strict_sums and DeviceClaim::for_extended_resource.
-bool grows_unseen(const Object& old, const Object& now) {
-  if (const auto* claim = as<DeviceClaim>(&old))
-    return claim->for_extended_resource && as<DeviceClaim>(&now) != nullptr &&
-           !as<DeviceClaim>(&now)->for_extended_resource;
-  const auto* pod = as<Pod>(&now);
-  return pod != nullptr && pod->details->resized && as<Pod>(&old) != nullptr &&
-         pod->strict_sums() != as<Pod>(&old)->strict_sums();
 }
 
 class QuotaCheck {
@@ -47,26 +37,24 @@ class QuotaCheck {
         context_(context),
         memberships_(ledger.totals().memberships(review.ns)),
         object_(review.object),
-        old_(review.old_object.get()) {}
+        charge_(*object_),
+        old_(review.old_object ? std::optional<Charge>(*review.old_object) : std::nullopt) {}
 
   Verdict judge_write() {
     // Any other update of a pod can only move it between scopes or pools.
-    if (old_ != nullptr && review_.pod_spec && !review_.resizes && !changes_scope(*old_, *object_) && !enters_pool())
-      return Verdict::allow();
+    const bool moves = old_ && (!old_->has_same_scopes(charge_) || enters_pool());
+    if (old_ && review_.pod_spec && !review_.resizes && !moves) return Verdict::allow();
     const bool under_quota = any_membership([&](const Membership& membership) {
       return is_ours(membership) && membership.metering().looks_at(object_->resource);
     });
-    if (under_quota && context_.synced)
-      if (check_specified(); !verdict_.allowed()) return verdict_;
-    if (under_quota && as<DeviceClaim>(object_) != nullptr)
-      if (check_claim_is_the_schedulers(); !verdict_.allowed()) return verdict_;
+    if (under_quota && context_.synced) check_specified();
+    if (under_quota && as<DeviceClaim>(object_) != nullptr) check_claim_is_the_schedulers();
+    if (!verdict_.allowed()) return verdict_;
 
-    const bool consumes =
-        old_ == nullptr || grows(*old_, *object_) || any_membership([&](const Membership& membership) {
-          return membership.metering().covers(*object_) && !membership.metering().covers(*old_);
-        });
-    if (!consumes && !changes_scope(*old_, *object_) && !grows_unseen(*old_, *object_) && !enters_pool())
-      return verdict_;
+    const bool consumes = !old_ || grows(*old_, charge_) || any_membership([&](const Membership& membership) {
+      return membership.metering().covers(charge_) && !membership.metering().covers(*old_);
+    });
+    if (!consumes && !moves && !grows_under_a_quota()) return verdict_;
     if (!context_.synced) return wait("allot is still reading the cluster; try again");
     if (const Object* shed = settings_.enforce_resource_quota
                                  ? state_.allowance().any_shed(review_.ns, Allowance::Part::quotas)
@@ -79,15 +67,15 @@ class QuotaCheck {
                 "Remove some, or some of their keys",
                 shed->name)}});
     if (consumes && !settings_.limited.empty())
-      if (Verdict verdict = check_limited(settings_.limited, limited_by(), *object_); !verdict.allowed())
-        return verdict;
+      if (Verdict verdict = check_limited(settings_.limited, limited_by(), charge_); !verdict.allowed()) return verdict;
     if (!under_quota) return context_.must_reserve ? reserve() : verdict_;
 
     if (const auto reason = why_uncounted(state_, settings_, object_->resource))
       return Verdict::warn({{Rule::not_judged,
                              fmt::format("the quota on {} is not enforced by allot: {}", object_->resource, *reason)}});
+    // A quota that is not enforced delays nothing.
     if (const auto resource = still_counting())
-      return wait(fmt::format("allot is still counting {}; try again", *resource));
+      return !binds() ? verdict_ : wait(fmt::format("allot is still counting {}; try again", *resource));
     return check_room();
   }
 
@@ -107,11 +95,9 @@ class QuotaCheck {
       return wait("allot has not seen this pod yet; try again");
     if (!pod->node_name->empty()) return Verdict::allow();
 
-    auto bound = std::make_shared<Pod>(*pod);
-    bound->node_name = shared_name(binding.node_name);
-    bound->details = {};
-    object_ = std::move(bound);
-    old_ = pod;
+    old_ = *pod;
+    object_ = pod->bound_to(binding.node_name);
+    charge_ = *object_;
     type_ = Reservation::Type::binding;
     return enters_pool() ? check_room() : Verdict::allow();
   }
@@ -127,9 +113,24 @@ class QuotaCheck {
   // Outside enforce mode no write is ever delayed, so none is reserved.
   bool is_enforcing() const { return context_.mode == Mode::enforce; }
 
+  bool binds() const {
+    return any_membership([&](const Membership& membership) {
+      return is_ours(membership) && is_strict(membership) && membership.metering().looks_at(charge_.resource);
+    });
+  }
+
+  // A ClusterQuota can see growth where Kubernetes sees none.
+  bool grows_under_a_quota() const {
+    return any_membership([&](const Membership& membership) {
+      const Amounts before = membership.account->measure(*old_, state_);
+      const Amounts after = membership.account->measure(charge_, state_);
+      return !std::equal(after.begin(), after.end(), before.begin(), std::less_equal());
+    });
+  }
+
   bool enters_pool() const {
     return any_membership([&](const Membership& membership) {
-      return (membership.account->pools_of(*object_, state_) & ~membership.account->pools_of(*old_, state_)) != 0;
+      return (membership.account->pools_of(charge_, state_) & ~membership.account->pools_of(*old_, state_)) != 0;
     });
   }
 
@@ -177,15 +178,15 @@ class QuotaCheck {
   void check_specified() {
     if (!review_.pod_spec) return;
     for (const Membership& membership : memberships_) {
-      if (verdict_.denials.size() == max_denials || !membership.metering().covers(*object_)) continue;
-      const PoolSet pools = membership.account->pools_of(*object_, state_);
-      for (const Tier* tier = membership.tier; tier != nullptr; tier = tier->parent) {
-        const std::string missing = say_unspecified(membership.metering(), *tier, pools, review_.unstated);
-        if (missing.empty()) continue;
+      if (verdict_.denials.size() == max_denials || !membership.metering().covers(charge_)) continue;
+      const PoolSet pools = membership.account->pools_of(charge_, state_);
+      for (const Level* level = membership.level; level != nullptr; level = level->parent) {
+        const Unspecified missing = find_unspecified(membership.metering(), level->lines, pools, review_.unstated);
+        if (missing.first_key.empty()) continue;
         refuse(membership, {.rule = Rule::must_specify,
-                            .message = fmt::format("failed quota: {}: {}", tier->quota->name, missing),
-                            .quota = tier->quota->ref(),
-                            .key = missing.substr(13, missing.find(" for: ") - 13)});
+                            .message = fmt::format("failed quota: {}: {}", level->quota->name, missing.sentence),
+                            .quota = level->quota->ref(),
+                            .key = missing.first_key});
         break;
       }
     }
@@ -194,14 +195,14 @@ class QuotaCheck {
   // Such a claim is not charged, so it must be the only one of a pod that is charged as much.
   void check_claim_is_the_schedulers() {
     const auto& claim = *as<DeviceClaim>(object_);
-    const auto* old = as<DeviceClaim>(old_);
+    const auto* old = as<DeviceClaim>(review_.old_object);
     if (!claim.for_extended_resource || (old != nullptr && old->for_extended_resource) ||
         review_.user == scheduler_user)
       return;
     const std::string_view owner = std::string_view(review_.workload).substr(review_.workload.find('/') + 1);
     const Pod* pod = state_.get<Pod>(claim.ns, owner);
     constexpr std::size_t most_to_look_at = 4096;
-    const Shelf& claims = state_.in(claim.resource, claim.ns);
+    const ObjectStore& claims = state_.in(claim.resource, claim.ns);
     const bool is_first = pod != nullptr && pod->uid == claim.owner && claims.size() <= most_to_look_at &&
                           std::none_of(claims.begin(), claims.end(), [&](const ObjectPtr& other) {
                             return other->owner == claim.owner && other->name != claim.name &&
@@ -211,16 +212,17 @@ class QuotaCheck {
     plain.for_extended_resource = false;
     for (const Membership& membership : memberships_)
       for (const Meter& meter : membership.metering().meters()) {
-        if (meter.device_classes.empty() || meter.measure(plain) <= (is_first ? meter.measure(*pod) : Quantity()))
+        if (meter.device_classes.empty() ||
+            Charge(plain).measure(meter) <= (is_first ? Charge(*pod).measure(meter) : Quantity()))
           continue;
         return refuse(
             membership,
             {.rule = Rule::exceeded_quota,
              .message = fmt::format("failed quota: {}: this claim is marked as the scheduler's for a pod's {}, and its "
                                     "owner is not charged for it",
-                                    membership.root().name, meter.subject),
+                                    membership.root().name, meter.key.subject),
              .quota = membership.root().ref(),
-             .key = meter.key});
+             .key = meter.key.text});
       }
   }
 
@@ -234,14 +236,13 @@ class QuotaCheck {
   // Stored usage refuses for good. Reservations may yet come to nothing, so they only make a write wait.
   Verdict check_room() {
     const Object& object = *object_;
-    const Write write{object, old_, state_.find(object.resource, object.ns, object.name),
+    const Object* stored = state_.find(object.resource, object.ns, object.name);
+    const Charge stored_charge = stored != nullptr ? Charge(*stored) : Charge();
+    const Write write{object, charge_, old_ ? &*old_ : nullptr, stored != nullptr ? &stored_charge : nullptr,
                       ledger_.reservations().of(object)};
     Room delay;
-    bool binds = context_.must_reserve;
     for (const Membership& membership : memberships_) {
-      binds =
-          binds || (is_ours(membership) && is_strict(membership) && membership.metering().looks_at(object.resource));
-      if (verdict_.denials.size() == max_denials || !membership.metering().covers(object)) continue;
+      if (verdict_.denials.size() == max_denials || !membership.metering().covers(charge_)) continue;
       Room room = find_room(membership, write, state_, ledger_.reservations(), context_.now);
       if (room.fit == Room::Fit::fits && has_unknown_writes(membership))
         room = {
@@ -254,7 +255,7 @@ class QuotaCheck {
       else if (room.fit > delay.fit && is_strict(membership))
         delay = std::move(room);
     }
-    if (!verdict_.allowed() || !is_enforcing() || !binds) return verdict_;
+    if (!verdict_.allowed() || !is_enforcing() || !(context_.must_reserve || binds())) return verdict_;
     // A standby's reservations may be some that the leader has ended.
     if (delay.fit == Room::Fit::fits || context_.role == Role::follower) return reserve();
     Verdict verdict =
@@ -275,9 +276,8 @@ class QuotaCheck {
   // A binding and a change to the same pod may both be stored, and neither was judged with the other.
   bool races_with_binding() const {
     const Reservations::OfName held = ledger_.reservations().of(*object_);
-    return old_ != nullptr && std::any_of(held.begin(), held.end(), [&](const Reservation& other) {
-             return other.type != type_ && other.old_version != 0;
-           });
+    return old_ && std::any_of(held.begin(), held.end(),
+                               [&](const Reservation& other) { return other.type != type_ && other.old_version != 0; });
   }
 
   Verdict reserve() {
@@ -288,10 +288,9 @@ class QuotaCheck {
     if (const auto cap = cap_reached())
       return Verdict::retry(fmt::format("too many writes {} were allowed and are not stored yet; try again", *cap));
     // An old object without a version, which only a review typed by hand has, is settled by any stored version.
-    const ResourceVersion old_version = type_ == Reservation::Type::binding ? 1
-                                        : old_ != nullptr                   ? old_->resource_version
-                                                                            : 0;
-    ledger_.reserve({object_, old_version, context_.now, type_});
+    ResourceVersion old_version = review_.old_object ? review_.old_object->resource_version : 0;
+    if (type_ == Reservation::Type::binding) old_version = 1;  // It is no create, and names no version.
+    ledger_.reserve({object_, old_version, context_.now, type_, charge_});
     return verdict_;
   }
 
@@ -302,23 +301,13 @@ class QuotaCheck {
   const Context& context_;
   const Totals::Memberships memberships_;
   ObjectPtr object_;
-  const Object* old_;
+  Charge charge_;
+  std::optional<Charge> old_;
   Reservation::Type type_ = Reservation::Type::write;
   Verdict verdict_;
 };
 
 }  // namespace
-
-std::string say_unspecified(const Metering& metering, const Level& level, PoolSet pools,
-                            const std::array<std::string, 4>& unstated) {
-  std::vector<std::string> missing;
-  for (const Level::Line& line : level.lines) {
-    const auto index = metering.meters()[line.meter].must_be_stated();
-    if (!index || unstated.at(*index).empty() || !metering.is_in_pool(line.meter, pools)) continue;
-    if (line.hard || line.per_namespace) missing.push_back(fmt::format("{} for: {}", line.key, unstated.at(*index)));
-  }
-  return missing.empty() ? "" : "must specify " + join(missing, "; ");
-}
 
 // Subresources are ignored, except a resize and a binding.
 Verdict judge_quota(const State& state, Ledger& ledger, const QuotaSettings& settings, const Review& review,

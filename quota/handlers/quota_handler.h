@@ -10,8 +10,4 @@ namespace allot {
 Verdict judge_quota(const State& state, Ledger& ledger, const QuotaSettings& settings, const Review& review,
                     const Context& context);
 
-// "must specify cpu for: a,b; memory for: a", or empty. `unstated` is as in a Review. Ask only about a covered pod.
-std::string say_unspecified(const Metering& metering, const Level& level, PoolSet pools,
-                            const std::array<std::string, 4>& unstated);
-
 }  // namespace allot

@@ -10,9 +10,6 @@ namespace allot {
 // not exist, or is one share too many. Warns of what does not do what it seems to.
 Verdict judge_division(const ClusterFacts& facts, const Review& review);
 
-// A sentence for each floor of `level` that is not funded in full.
-std::vector<std::string> short_floors(const Level& level);
-
 // A sentence for each pool that has no Node, or whose Nodes lack its taints.
 std::vector<std::string> pool_faults(const State& state, const Quota& quota);
 

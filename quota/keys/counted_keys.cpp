@@ -7,7 +7,6 @@
 #include "admission/base/text.h"
 #include "admission/kinds/pods/device_claim.h"
 #include "admission/known_kinds.h"
-#include "quota/keys/meter.h"
 
 namespace allot {
 namespace {
@@ -71,14 +70,10 @@ bool is_built_in(std::string_view resource) {
 
 std::set<std::string> further_resources(const Quota& quota) {
   std::set<std::string> resources;
-  for (const ResourceList* list : {&quota.hard, &quota.division.floor, &quota.division.per_namespace})
-    for (const auto& entry : *list) {
-      if (entry.name.find('/') == std::string::npos && entry.name.find('.') != std::string::npos) continue;
-      const Meter meter(entry.name);
-      if (meter.what == Meter::What::request && meter.subject.find('/') != std::string::npos)
-        resources.emplace(DeviceClaim::resource_name);
-      if (meter.what != Meter::What::nothing && !is_always_watched(meter.resource)) resources.insert(meter.resource);
-    }
+  for (const QuotaKey& key : quota.keys) {
+    if (key.is_extended()) resources.emplace(DeviceClaim::resource_name);
+    if (!key.counts_nothing() && !is_always_watched(key.resource)) resources.insert(key.resource);
+  }
   return resources;
 }
 

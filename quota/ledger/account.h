@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/container/static_vector.hpp>
 #include <map>
 
 #include "quota/ledger/reservations.h"
@@ -17,8 +16,8 @@ struct Member {
   };
 
   Usage usage;
-  Tier* tier = nullptr;
-  std::vector<Tier*> losers;
+  Level* level = nullptr;
+  std::vector<Level*> losers;
   std::unique_ptr<Progress> counting;  // Null once all are.
 };
 
@@ -37,59 +36,62 @@ class Account : public Tree {
 
   // Of the root.
   const Tally& used(std::size_t line) const { return root().lines[line].used; }
-  const Quantity& hard(std::size_t line) const { return *root().lines[line].hard; }
 
   // With `usage` if that is known. Otherwise it starts with nothing, and `count` adds its objects.
-  Member& join(std::string_view ns, const Labels& labels, const Usage* usage);
-  void move(std::string_view ns, const Labels& labels);
+  Member& join(std::string_view ns, Place place, const Usage* usage);
+  void move(std::string_view ns, Place place);
   void leave(std::string_view ns);
 
   // Counts on, for about that much work, and returns how much it was.
   std::size_t count(std::string_view ns, Member& member, const State& state, const Reservations& reservations,
                     std::size_t work);
 
-  // Adds (`sign` 1) or takes back (-1) the charge of one name: its stored object, if any, and its reservations.
-  void charge(Member& member, const Object* stored, Reservations::OfName held, int sign, const State& state);
+  // See Totals::charge.
+  void charge(Member& member, const Object& subject, const std::optional<Charge>& stored, Reservations::OfName held,
+              int sign, const State& state);
 
   // A node keeps the pools that it had when a pod on it was first charged, or that charge could not be taken back.
   // When they change, the account is counted anew.
-  PoolSet pools_of(const Object& object, const State& state) const;
+  PoolSet pools_of(const Charge& charge, const State& state) const {
+    return metering().pools_of(charge, state, &known_pools_);
+  }
+  Amounts measure(const Charge& charge, const State& state) const {
+    return metering().measure(charge, state, &known_pools_);
+  }
   bool is_outdated_by(std::string_view node, const State& state) const;
-  std::size_t nodes_remembered() const { return node_pools_.size(); }
+  std::size_t nodes_remembered() const { return known_pools_.of_nodes.size(); }
 
  private:
-  void attach(std::string_view ns, Member& member, const Labels& labels);
+  void attach(std::string_view ns, Member& member, Place place);
   void detach(std::string_view ns, Member& member);
-  void remember_nodes(const Object& object, const State& state);
-  void add(Member& member, const Object* stored, Reservations::OfName held, int sign, const State& state);
+  void remember_nodes(const Charge& charge, const State& state);
+  void add(Member& member, const std::optional<Charge>& stored, Reservations::OfName held, int sign,
+           const State& state);
 
   Members members_;
-  StringMap<PoolSet> node_pools_;
-  // The last proof. The pods of a workload share their placement.
-  mutable std::optional<std::pair<Shared<Placement>, PoolSet>> proved_;
+  KnownPools known_pools_;
 };
 
-// A share of a node, or one of its member namespaces outside any share.
+// A share, a namespace or a workload that takes some of a level.
 struct Holder {
   std::string name;
   bool is_share = false;
-  Quantity amount;
+  Amounts used;  // For each line of the level.
 };
 
-// Those that hold the most of one line, by stored usage. A share holds at least its floor.
-std::vector<Holder> largest_holders(const Tier& tier, std::size_t line, std::size_t most);
+// The shares of a level, and its members outside any share, that hold the most of one line by stored usage. A share
+// holds at least its floor. Their other lines are left at zero.
+std::vector<Holder> largest_holders(const Level& level, std::size_t line, std::size_t most);
 
 // Where a namespace sits in an account.
 struct Membership {
   const Account* account;
-  const Tier* tier;
+  const Level* level;
   const Member* member;  // Null for a namespace of which nothing is known yet.
 
   const Quota& root() const { return account->quota(); }
   const Metering& metering() const { return account->metering(); }
   Tally own(std::size_t meter) const { return member != nullptr ? member->usage[meter] : Tally(); }
-  boost::container::static_vector<const Level*, Tree::max_depth + 1> path() const;
-  Standing standing() const;
 };
 
 }  // namespace allot

@@ -3,8 +3,25 @@
 #include "admission/kinds/cluster/namespace.h"
 
 namespace allot {
+namespace {
 
-Reach reach_of(const State& state, const Totals& totals, const Quota& quota) {
+// Adds those that the shares in these namespaces take their own shares from, and so on.
+void add_share_namespaces(const State& state, std::set<std::string>& namespaces) {
+  std::vector<std::string> unread(namespaces.begin(), namespaces.end());
+  for (std::size_t looked_at = 0; !unread.empty() && looked_at < 2 * Tree::max_shares;) {
+    const ObjectStore& shares = state.in(Quota::share_resource_name, unread.back());
+    unread.pop_back();
+    looked_at += 1 + shares.size();
+    for (const ObjectPtr& object : shares)
+      if (const auto* share = as<Quota>(object); share != nullptr && !share->division.shares_from.empty() &&
+                                                 namespaces.insert(share->division.shares_from).second)
+        unread.push_back(share->division.shares_from);
+  }
+}
+
+}  // namespace
+
+Reach reach_of(const State& state, const Quota& quota) {
   constexpr std::size_t most_members = 100;
   constexpr int most_candidates = 2000;
   if (!quota.is_shared()) return {{quota.ns}};
@@ -13,13 +30,11 @@ Reach reach_of(const State& state, const Totals& totals, const Quota& quota) {
   const Quota* at = &quota;
   for (std::size_t depth = 0; at != nullptr && depth <= Tree::max_depth; ++depth) {
     reach.share_namespaces.insert({at->ns, at->division.shares_from});
-    const auto& parent = at->division.parent;
-    if (!parent) break;
-    at = as<Quota>(state.find(parent->resource, parent->ns, parent->name));
+    if (!at->division.parent) break;
+    at = find_parent(state, *at);
   }
   if (at == nullptr || !at->is_cluster_quota() || !at->namespace_selector) return reach;
-  if (const Account* account = totals.find({"", at->name}))
-    reach.share_namespaces.insert(account->share_namespaces().begin(), account->share_namespaces().end());
+  add_share_namespaces(state, reach.share_namespaces);
 
   // Those that the written one picks come first.
   std::set<std::string> members;
@@ -39,8 +54,7 @@ Reach reach_of(const State& state, const Totals& totals, const Quota& quota) {
   return reach;
 }
 
-Draft::Draft(const State& state, const Reach& reach, const Quota& subject, const ObjectPtr& written, WallTime now,
-             int minor)
+Draft::Draft(const State& state, const Reach& reach, const Quota& subject, const ObjectPtr& written, WallTime now)
     : reach_(reach) {
   state_.begin_excerpt(state);
   state_.drop_from_excerpt(Namespace::resource_name);
@@ -53,15 +67,13 @@ Draft::Draft(const State& state, const Reach& reach, const Quota& subject, const
   if (written) state_.put(written);
   const Quota* root = subject.is_share() ? find_ancestry(state_, subject).root : &subject;
   if (root != nullptr) root_ = state_.share(root->resource, root->ns, root->name);
-  totals_.set_minor_version(minor);
   totals_.advance_to(now);
 }
 
-std::unique_ptr<Tree> Draft::tree() const {
+std::unique_ptr<Tree> Draft::tree(const std::function<bool(const Quota&)>& is_wanted) const {
   if (root() == nullptr) return nullptr;
-  auto tree = std::make_unique<Tree>(std::shared_ptr<const Quota>(root_, root()), state_, totals_.now(),
-                                     totals_.minor_version());
-  while (tree->grow(state_)) {
+  auto tree = std::make_unique<Tree>(std::shared_ptr<const Quota>(root_, root()), state_, totals_.now());
+  while (tree->grow(state_, is_wanted)) {
   }
   return tree;
 }

@@ -12,19 +12,18 @@ struct Reach {
   std::set<std::string> share_namespaces;  // Where its tree stands.
   bool is_whole = true;                    // No member that the written one picks is left out.
 };
-Reach reach_of(const State& state, const Totals& totals, const Quota& quota);
+Reach reach_of(const State& state, const Quota& quota);
 
 // A private copy of all that, in which the write can be tried.
 class Draft {
  public:
   // `written` takes the place of the stored version, unless it is null. `subject` picks the tree.
-  Draft(const State& state, const Reach& reach, const Quota& subject, const ObjectPtr& written, WallTime now,
-        int minor);
+  Draft(const State& state, const Reach& reach, const Quota& subject, const ObjectPtr& written, WallTime now);
 
   const State& state() const { return state_; }
   // Null if the subject binds no one.
   const Quota* root() const { return as<Quota>(root_); }
-  std::unique_ptr<Tree> tree() const;
+  std::unique_ptr<Tree> tree(const std::function<bool(const Quota&)>& is_wanted = {}) const;  // See Tree::grow.
 
   // Counts the members. `unseen` is what others use of the root.
   const Totals& count(const ResourceList& unseen);

@@ -8,10 +8,6 @@
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
-#include "admission/kinds/cluster/service.h"
-#include "admission/kinds/pods/device_claim.h"
-#include "admission/kinds/pods/pod.h"
-#include "admission/kinds/storage/claim.h"
 
 namespace allot {
 namespace {
@@ -23,21 +19,12 @@ using Type = Reservation::Type;
 // In the order of Type.
 constexpr std::array<std::string_view, 4> type_names{"", "creates", "binding", "unknown"};
 
-// A sum can have more digits than a quantity may. It then stands for more than any quota allows.
-std::string readable(const Quantity& amount) {
-  const std::string text = amount.to_string();
-  return text.size() <= Quantity::max_text_bytes && Quantity::parse(text) ? text : "999999999999e999";
-}
-
-void write_amounts(JsonWriter& out, std::string_view name, const ResourceList& list) {
-  out.object(name, [&] {
-    for (const auto& [key, amount] : list) out.member(key, readable(amount));
-  });
-}
-
 void write_volume(JsonWriter& out, const PodVolume& volume) {
   out.member_unless_empty("name", volume.name);
-  if (volume.disk) out.member("driver", volume.disk->driver), out.member("handle", volume.disk->handle);
+  if (volume.disk) {
+    out.member("driver", volume.disk->driver);
+    out.member("handle", volume.disk->handle);
+  }
   if (volume.claim_template) out.member("ephemeral", true);
   if (volume.claim_template && volume.claim_template->storage_class)
     out.member("class", *volume.claim_template->storage_class);
@@ -54,41 +41,6 @@ PodVolume read_volume(const Field& field) {
   return volume;
 }
 
-void write_pod(JsonWriter& out, const Pod& pod) {
-  write_amounts(out, "requests", pod.strict_sums().requests);
-  write_amounts(out, "limits", pod.strict_sums().limits);
-  out.member("priorityClass", *pod.priority_class);
-  out.member("active", pod.uses_quota());
-  out.member("bestEffort", pod.best_effort);
-  out.member("deadline", pod.has_deadline);
-  out.member("crossNamespace", pod.cross_namespace_affinity);
-  if (pod.hashed_names) out.member("hashedNames", true);
-  out.member_unless_empty("node", *pod.node_name);
-  if (pod.node_name->empty() && !pod.details->placement->unknown) out.member("placement", *pod.details->placement);
-  if (!pod.node_name->empty() && !pod.volumes.empty())
-    out.objects("volumes", pod.volumes, [&](const PodVolume& volume) { write_volume(out, volume); });
-}
-
-// All that meters, scopes, pools and volume slots read of an object, as further members.
-void write_usage(JsonWriter& out, const Object& object) {
-  if (const auto* pod = as<Pod>(&object)) out.object("pod", [&] { write_pod(out, *pod); });
-  if (const auto* claim = as<Claim>(&object))
-    out.object("claim", [&] {
-      out.member("storage", readable(claim->storage));
-      out.member("class", claim->storage_class.value_or(""));
-      out.values("attributesClasses", claim->attributes_classes);
-    });
-  if (const auto* service = as<Service>(&object))
-    out.object("service", [&] {
-      out.member("loadBalancer", service->load_balancer);
-      out.member("nodePorts", service->node_ports);
-    });
-  if (const auto* claim = as<DeviceClaim>(&object)) {
-    out.member("devices", claim->devices);
-    if (claim->for_extended_resource) out.member("forExtendedResource", true);
-  }
-}
-
 void write_reservation(JsonWriter& out, const Reservation& reservation, Instant now) {
   const Object& object = *reservation.object;
   out.member("resource", object.resource);
@@ -99,7 +51,12 @@ void write_reservation(JsonWriter& out, const Reservation& reservation, Instant 
   out.member("oldVersion", std::to_string(reservation.old_version));
   out.member("ageMs", std::chrono::floor<milliseconds>(now - reservation.made).count());
   out.member_unless_empty("type", type_names.at(static_cast<std::size_t>(reservation.type)));
-  write_usage(out, object);
+  const auto* pod = as<Pod>(&object);
+  if (pod == nullptr || pod->node_name->empty() || pod->volumes.empty()) return reservation.charge.write(out);
+  out.object("pod", [&] {
+    reservation.charge.pod()->write_members(out);
+    out.objects("volumes", pod->volumes, [&](const PodVolume& volume) { write_volume(out, volume); });
+  });
 }
 
 Reservation unknown_writes(const Reservation& last) {
@@ -110,43 +67,13 @@ Reservation unknown_writes(const Reservation& last) {
   return {.object = std::move(writes), .made = last.made, .type = Type::unknown};
 }
 
-std::shared_ptr<Object> read_usage(const Field& entry) {
-  const auto is_set = [](const Field& flag) { return flag.boolean().value_or(false); };
-  if (const Field field = entry["pod"]) {
-    auto pod = std::make_shared<Pod>();
-    pod->footprint = Footprint(read_resources(field));
-    pod->priority_class = shared_name(field["priorityClass"].text());
-    pod->finished = !is_set(field["active"]);
-    pod->best_effort = is_set(field["bestEffort"]);
-    pod->has_deadline = is_set(field["deadline"]);
-    pod->cross_namespace_affinity = is_set(field["crossNamespace"]);
-    pod->hashed_names = is_set(field["hashedNames"]);
-    pod->node_name = shared_name(field["node"].text());
-    const Field placement = field["placement"];
-    pod->details = Shared(PodDetails{Shared(placement ? read_placement(placement) : Placement{.unknown = true})});
-    for (const Field volume : field["volumes"].items()) pod->volumes.push_back(read_volume(volume));
-    return pod;
-  }
-  if (const Field field = entry["claim"]) {
-    auto claim = std::make_shared<Claim>();
-    claim->storage = read_quantity(field["storage"]);
-    claim->storage_class = field["class"].text();
-    claim->attributes_classes = field["attributesClasses"].strings();
-    return claim;
-  }
-  if (const Field field = entry["service"]) {
-    auto service = std::make_shared<Service>();
-    service->load_balancer = is_set(field["loadBalancer"]);
-    service->node_ports = field["nodePorts"].integer().value_or(0);
-    return service;
-  }
-  if (const Field field = entry["devices"]) {
-    auto claim = std::make_shared<DeviceClaim>();
-    claim->devices = read_resource_list(field);
-    claim->for_extended_resource = is_set(entry["forExtendedResource"]);
-    return claim;
-  }
-  return std::make_shared<Object>();
+// A pod if the write takes volume slots on a node, and else a bare object.
+std::shared_ptr<Object> read_slots(const Field& stored_pod) {
+  if (stored_pod["volumes"].items().empty()) return std::make_shared<Object>();
+  auto pod = std::make_shared<Pod>();
+  pod->node_name = shared_name(stored_pod["node"].text());
+  for (const Field volume : stored_pod["volumes"].items()) pod->volumes.push_back(read_volume(volume));
+  return pod;
 }
 
 }  // namespace
@@ -211,7 +138,7 @@ Handover read_handover(const Field& document, Instant now) {
     const auto* name = std::find(type_names.begin(), type_names.end(), entry["type"].text());
     if (name == type_names.end()) entry["type"].fail("is not one that this release reads");
     const auto type = static_cast<Type>(name - type_names.begin());
-    const auto object = read_usage(entry);
+    const auto object = read_slots(entry["pod"]);
     object->resource = entry["resource"].required_text();
     object->ns = entry["namespace"].required_text();
     if (type == Type::unknown)
@@ -221,7 +148,9 @@ Handover read_handover(const Field& document, Instant now) {
     object->uid = Uid::from(entry["uid"].text());
     object->owner = Uid::from(entry["owner"].text());
     const milliseconds age(std::clamp<std::int64_t>(entry["ageMs"].integer().value_or(0), 0, 86'400'000));
-    handover.reservations.push_back({object, read_resource_version(entry["oldVersion"]), now - age, type});
+    Charge charge = type == Type::unknown ? Charge(*object) : Charge(object->resource, entry);
+    handover.reservations.push_back(
+        {object, read_resource_version(entry["oldVersion"]), now - age, type, std::move(charge)});
   }
   return handover;
 }

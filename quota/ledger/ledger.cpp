@@ -1,6 +1,7 @@
 #include "quota/ledger/ledger.h"
 
 #include <algorithm>
+#include <span>
 
 #include "admission/kinds/cluster/namespace.h"
 
@@ -11,18 +12,19 @@ using Type = Reservation::Type;
 
 constexpr std::size_t heaviest_to_reserve = 128 << 10;
 
-// Most changes to a pod are to its status.
-bool is_charged_alike(const ObjectPtr& old, const ObjectPtr& now) {
-  const auto* before = as<Pod>(old);
-  const auto* after = as<Pod>(now);
-  if (before == nullptr || after == nullptr) return false;
-  const auto traits = [](const Pod& pod) {
-    return std::tuple(pod.uses_quota(), pod.best_effort, pod.has_deadline, pod.cross_namespace_affinity,
-                      pod.hashed_names, pod.copies, std::string_view(*pod.priority_class),
-                      std::string_view(*pod.node_name));
+// Only a pod with a node takes volume slots.
+bool takes_same_slots(const Object& left, const Object& right) {
+  const auto volumes_of = [](const Object& object) {
+    const auto* pod = as<Pod>(&object);
+    return pod != nullptr && !pod->node_name->empty() ? std::span(pod->volumes) : std::span<const PodVolume>();
   };
-  return before->footprint.is(after->footprint) && before->details.is(after->details) &&
-         traits(*before) == traits(*after);
+  return std::ranges::equal(volumes_of(left), volumes_of(right), [](const PodVolume& one, const PodVolume& other) {
+    return one.name == other.name && (one.disk && other.disk ? *one.disk == *other.disk : one.disk == other.disk);
+  });
+}
+
+std::optional<Charge> charge_if_any(const Object* object) {
+  return object != nullptr ? std::optional<Charge>(*object) : std::nullopt;
 }
 
 bool is_create(const Reservation& reservation) {
@@ -30,6 +32,7 @@ bool is_create(const Reservation& reservation) {
 }
 
 bool can_merge(const Reservation& earlier, const Reservation& later) {
+  if (earlier.object->owner != later.object->owner || !takes_same_slots(*earlier.object, *later.object)) return false;
   if (is_create(earlier) || is_create(later)) return is_create(earlier) && is_create(later);
   return earlier.type == later.type && earlier.object->uid == later.object->uid;
 }
@@ -37,32 +40,37 @@ bool can_merge(const Reservation& earlier, const Reservation& later) {
 }  // namespace
 
 Ledger::Ledger(State& state) : state_(state) {
-  state.observe([this](const ObjectPtr& old, const ObjectPtr& now) { follow(old, now); });
+  state.observe([this](const ObjectPtr& before, const ObjectPtr& after) { follow(before, after); });
 }
 
-void Ledger::follow(const ObjectPtr& old, const ObjectPtr& now) {
-  const Object& subject = now ? *now : *old;
+void Ledger::follow(const ObjectPtr& before, const ObjectPtr& after) {
+  const Object& subject = after ? *after : *before;
   if (!subject.ns.empty()) {
     const Reservations::OfName held = reservations_.of(subject);
-    if (held.empty() && is_charged_alike(old, now)) return;
-    totals_.charge(subject.ns, old.get(), held, -1);
-    const bool old_is_gone = old && old->uid && (!now || now->uid != old->uid);
-    reservations_.end_if(subject, [&](const Reservation& reservation) {
-      return (old_is_gone && reservation.object->uid == old->uid) || (now && reservation.settled_by(*now));
-    });
-    totals_.charge(subject.ns, now.get(), reservations_.of(subject), 1);
-    totals_.follow_namespace(subject.ns, false);
+    const std::optional<Charge> old_charge = charge_if_any(before.get());
+    const std::optional<Charge> new_charge = charge_if_any(after.get());
+    // Most changes to an object are to its status.
+    if (!held.empty() || old_charge != new_charge) {
+      totals_.charge(subject, old_charge, held, -1);
+      const bool old_is_gone = before && before->uid && (!after || after->uid != before->uid);
+      reservations_.end_if(subject, [&](const Reservation& reservation) {
+        return (old_is_gone && reservation.object->uid == before->uid) || (after && reservation.settled_by(*after));
+      });
+      totals_.charge(subject, new_charge, reservations_.of(subject), 1);
+      totals_.follow_namespace(subject.ns, false);
+    }
   } else if (subject.resource == Namespace::resource_name && !subject.name.empty()) {
     totals_.follow_namespace(subject.name, true);
   }
-  totals_.follow_policy(old, now);
+  totals_.follow_policy(before, after);
 }
 
 template <class Edit>
 void Ledger::edit_reservations(const Object& subject, const Object* stored, Edit edit) {
-  totals_.charge(subject.ns, stored, reservations_.of(subject), -1);
+  const std::optional<Charge> charge = charge_if_any(stored);
+  totals_.charge(subject, charge, reservations_.of(subject), -1);
   edit();
-  totals_.charge(subject.ns, stored, reservations_.of(subject), 1);
+  totals_.charge(subject, charge, reservations_.of(subject), 1);
   totals_.follow_namespace(subject.ns, false);
 }
 
@@ -74,13 +82,16 @@ void Ledger::absorb_earlier(Reservation& reservation) {
     return;
   const ObjectPtr subject = reservation.object;
   reservations_.end_if(*subject, [&](const Reservation& earlier) {
-    const auto both = can_merge(earlier, reservation) ? covering(*earlier.object, *reservation.object) : nullptr;
+    auto both = can_merge(earlier, reservation) ? earlier.charge.maximum(reservation.charge) : std::nullopt;
     if (!both) return false;
-    if (earlier.type == Type::creates || earlier.object->uid != both->uid) {
+    reservation.charge = std::move(*both);
+    if (earlier.type == Type::creates || earlier.object->uid != reservation.object->uid) {
+      const auto* pod = as<Pod>(subject);
+      const auto without_uid = pod != nullptr ? std::make_shared<Pod>(*pod) : std::make_shared<Object>(*subject);
+      without_uid->uid = {};
+      reservation.object = without_uid;
       reservation.type = Type::creates;
-      both->uid = {};
     }
-    reservation.object = both;
     reservation.old_version = std::max(reservation.old_version, earlier.old_version);
     reservation.made = std::max(reservation.made, earlier.made);
     reservation.first_made = std::min(reservation.first_made, earlier.first_made);
@@ -89,7 +100,10 @@ void Ledger::absorb_earlier(Reservation& reservation) {
 }
 
 void Ledger::reserve(Reservation reservation) {
-  if (reservation.object->weight() > heaviest_to_reserve) reservation.object = reservation.object->shed();
+  if (reservation.object->weight() > heaviest_to_reserve) {
+    reservation.object = reservation.object->shed();
+    reservation.charge = *reservation.object;
+  }
   const ObjectPtr subject = reservation.object;
   const Object* stored = state_.find(subject->resource, subject->ns, subject->name);
   if (stored != nullptr && reservation.settled_by(*stored)) return;

@@ -38,12 +38,13 @@ class Ledger {
   void count_on() { totals_.count_on(); }
   void advance_to(WallTime now) { totals_.advance_to(now); }
   void set_minor_version(int minor) {
+    const bool is_other = minor != state_.kube_version().minor;
     state_.set_kube_version({minor, true});
-    totals_.set_minor_version(minor);
+    if (is_other) totals_.count_anew();
   }
 
  private:
-  void follow(const ObjectPtr& old, const ObjectPtr& now);
+  void follow(const ObjectPtr& before, const ObjectPtr& after);
   void absorb_earlier(Reservation& reservation);
 
   template <class Edit>

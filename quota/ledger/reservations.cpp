@@ -2,45 +2,12 @@
 
 #include <algorithm>
 
-#include "admission/kinds/cluster/service.h"
-#include "admission/kinds/pods/device_claim.h"
-#include "admission/kinds/storage/claim.h"
-#include "quota/charge/scope.h"
-
 namespace allot {
 namespace {
-
-std::size_t load_of(const Reservation& reservation) { return 1 + reservation.object->weight() / 2048; }
 
 const Pod* taking_slots(const Reservation& reservation) {
   const auto* pod = as<Pod>(reservation.object);
   return pod != nullptr && !pod->node_name->empty() && !pod->volumes.empty() ? pod : nullptr;
-}
-
-Resources larger_of(Resources left, const Resources& right) {
-  left.requests.raise_to(right.requests);
-  left.limits.raise_to(right.limits);
-  return left;
-}
-
-std::shared_ptr<Object> covering_pod(const Pod& left, const Pod& right) {
-  const auto traits = [](const Pod& pod) {
-    return std::tuple(pod.uses_quota(), pod.best_effort, pod.has_deadline, pod.cross_namespace_affinity,
-                      pod.hashed_names, std::string_view(*pod.priority_class), std::string_view(*pod.node_name));
-  };
-  const auto same_volume = [](const PodVolume& a, const PodVolume& b) {
-    return a.name == b.name && (a.disk && b.disk ? *a.disk == *b.disk : a.disk == b.disk);
-  };
-  if (traits(left) != traits(right) || left.details->placement != right.details->placement ||
-      (!left.node_name->empty() &&
-       !std::equal(left.volumes.begin(), left.volumes.end(), right.volumes.begin(), right.volumes.end(), same_volume)))
-    return nullptr;
-  Resources sums = larger_of(left.strict_sums(), right.strict_sums());
-  if (sums.requests.size() > max_resource_names || sums.limits.size() > max_resource_names) return nullptr;
-  auto both = std::make_shared<Pod>(right);
-  both->footprint = Footprint(std::move(sums));
-  both->details = Shared(PodDetails{.placement = right.details->placement});
-  return both;
 }
 
 }  // namespace
@@ -51,29 +18,6 @@ bool Reservation::settled_by(const Object& stored) const {
   // A binding names no version, so other writes do not stop it.
   const auto* pod = as<Pod>(&stored);
   return pod != nullptr && !pod->node_name->empty();
-}
-
-std::shared_ptr<Object> covering(const Object& left, const Object& right) {
-  if (typeid(left) != typeid(right) || left.owner != right.owner) return nullptr;
-  if (const auto* pod = as<Pod>(&left)) return covering_pod(*pod, *as<Pod>(&right));
-  if (const auto* claim = as<Claim>(&left)) {
-    auto both = std::make_shared<Claim>(*as<Claim>(&right));
-    both->storage = std::max(both->storage, claim->storage);
-    return claim->storage_class == both->storage_class && !changes_scope(left, right) ? both : nullptr;
-  }
-  if (const auto* service = as<Service>(&left)) {
-    auto both = std::make_shared<Service>(*as<Service>(&right));
-    both->load_balancer = both->load_balancer || service->load_balancer;
-    both->node_ports = std::max(both->node_ports, service->node_ports);
-    return both;
-  }
-  if (const auto* claim = as<DeviceClaim>(&left)) {
-    auto both = std::make_shared<DeviceClaim>(*as<DeviceClaim>(&right));
-    both->devices.raise_to(claim->devices);
-    both->for_extended_resource = both->for_extended_resource && claim->for_extended_resource;
-    return both->devices.size() <= max_resource_names ? both : nullptr;
-  }
-  return std::make_shared<Object>(right);
 }
 
 Reservations::OfName Reservations::of(const Object& object) const {
@@ -108,7 +52,7 @@ void Reservations::add(Reservation reservation) {
   if (object.owner) by_owner_.emplace(owner_key(reservation), &object);
   if (const Pod* pod = taking_slots(reservation)) by_node_[{*pod->node_name, reservation.id}] = pod;
   if (reservation.type == Reservation::Type::unknown) unknown_.insert(&object);
-  const std::size_t load = load_of(reservation);
+  const std::size_t load = reservation.load();
   load_[object.ns] += load;
   total_load_ += load;
   ++size_;
@@ -120,7 +64,7 @@ bool Reservations::forget(const Reservation& reservation) {
   if (object.owner) by_owner_.erase(owner_key(reservation));
   if (const Pod* pod = taking_slots(reservation)) by_node_.erase({*pod->node_name, reservation.id});
   unknown_.erase(&object);
-  const std::size_t load = load_of(reservation);
+  const std::size_t load = reservation.load();
   if (const auto in_namespace = load_.find(object.ns); (in_namespace->second -= load) == 0) load_.erase(in_namespace);
   total_load_ -= load;
   --size_;

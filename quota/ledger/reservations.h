@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "admission/base/string_map.h"
-#include "admission/kinds/pods/pod.h"
+#include "quota/charge/charge.h"
 
 namespace allot {
 
@@ -17,24 +17,24 @@ struct Reservation {
   enum class Type : std::uint8_t {
     write,
     creates,  // Several creates of one name, in one. Its object has no uid, so only a lookup can end it.
-    binding,  // Its object is the pod, on that node.
+    binding,  // Its charge is that of the pod, on that node.
     unknown,  // Any writes at all to one resource of one namespace, which did not fit in a handover. It has no name.
   };
 
-  ObjectPtr object;                 // As it would be stored.
+  ObjectPtr object;                 // Says what is written. Of a pod with a node, it has the volumes too.
   ResourceVersion old_version = 0;  // What an update replaces. 0 for a create.
   Instant made;
   Type type = Type::write;
+  Charge charge = *object;
   Instant first_made = made;  // Of the writes that it stands for.
   std::uint64_t id = 0;
   ResourceVersion awaited = 0;  // A lookup found this version, so the room is held until the watch has come that far.
 
+  // What it counts as among the open reservations: 1, or more if it is heavy.
+  std::size_t load() const { return 1 + object->weight() / 2048; }
   // Whether a stored object at this version has had this write, or can no longer get it.
   bool settled_by(const Object& stored) const;
 };
-
-// An object that every quota charges at least as much as either. Null if they differ in more than amounts.
-std::shared_ptr<Object> covering(const Object& left, const Object& right);
 
 // The open reservations, by name, by owner and by node.
 class Reservations {

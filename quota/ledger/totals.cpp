@@ -11,7 +11,7 @@ namespace {
 using Stage = Account::Stage;
 
 // In the steps of a slice, each of which is about one key of one object.
-constexpr std::size_t work_per_share = 100;
+constexpr std::size_t work_per_share = 30;
 constexpr std::size_t work_per_namespace = 30;
 
 Totals::Key key_of(const Quota& quota) { return {quota.ns, quota.name}; }
@@ -32,26 +32,20 @@ const Account* Totals::find(const Key& key) const {
   return found != nullptr ? found->get() : nullptr;
 }
 
-std::pair<const Account*, const Tier*> Totals::locate(const Quota& quota) const {
+std::pair<const Account*, const Level*> Totals::locate(const Quota& quota) const {
   const Quota* root = quota.is_share() ? find_ancestry(state_, quota).root : &quota;
   const Account* account = root != nullptr ? find(key_of(*root)) : nullptr;
-  const Tier* tier = account != nullptr ? account->find(quota.ref()) : nullptr;
-  return {tier != nullptr ? account : nullptr, tier};
+  const Level* level = account != nullptr ? account->find(quota.ref()) : nullptr;
+  return {level != nullptr ? account : nullptr, level};
 }
 
 Totals::Memberships Totals::memberships(std::string_view ns) const {
-  const auto* entries = find_in(entries_, ns);
-  if (entries == nullptr) return ns.empty() ? Memberships() : selecting({});
+  const auto* placings = find_in(placings_, ns);
+  if (placings == nullptr) return ns.empty() ? Memberships() : selecting({});
   Memberships found;
-  found.reserve(entries->size());
-  for (const auto& [account, member] : *entries)
-    if (account->stage == Stage::binding) found.push_back({account, member->tier, member});
-  return found;
-}
-
-std::vector<Standing> Totals::standings(std::string_view ns) const {
-  std::vector<Standing> found;
-  for (const Membership& membership : memberships(ns)) found.push_back(membership.standing());
+  found.reserve(placings->size());
+  for (const auto& [account, member] : *placings)
+    if (account->stage == Stage::binding) found.push_back({account, member->level, member});
   return found;
 }
 
@@ -59,7 +53,7 @@ Totals::Memberships Totals::selecting(const Labels& labels) const {
   Memberships found;
   cluster_quotas_.for_each_candidate(labels, [&](const Account* account) {
     if (account->stage == Stage::binding && account->quota().selects(labels))
-      found.push_back({account, account->place(labels).tier, nullptr});
+      found.push_back({account, account->place(labels).level, nullptr});
   });
   std::sort(found.begin(), found.end(),
             [](const Membership& a, const Membership& b) { return a.root().name < b.root().name; });
@@ -68,16 +62,17 @@ Totals::Memberships Totals::selecting(const Labels& labels) const {
 
 std::size_t Totals::work_in(std::string_view ns) const {
   std::size_t work = 0;
-  if (const auto* entries = find_in(entries_, ns))
-    for (const Entry& entry : *entries) work += 2 + entry.member->usage.size() + entry.account->quota().scopes.size();
+  if (const auto* placings = find_in(placings_, ns))
+    for (const Placing& placing : *placings)
+      work += 2 + placing.member->usage.size() + placing.account->quota().scopes.size();
   return work;
 }
 
-void Totals::charge(std::string_view ns, const Object* stored, Reservations::OfName held, int sign) {
-  if (stored == nullptr && held.empty()) return;
-  if (const auto* entries = find_in(entries_, ns))
-    for (const auto& [account, member] : *entries)
-      if (account->stage != Stage::retired) account->charge(*member, stored, held, sign, state_);
+void Totals::charge(const Object& subject, const std::optional<Charge>& stored, Reservations::OfName held, int sign) {
+  if (!stored && held.empty()) return;
+  if (const auto* placings = find_in(placings_, subject.ns))
+    for (const auto& [account, member] : *placings)
+      if (account->stage != Stage::retired) account->charge(*member, subject, stored, held, sign, state_);
 }
 
 Totals::Job& Totals::job_for(const Key& key) {
@@ -130,9 +125,11 @@ bool Totals::step(const Key& key, Job& job) {
     if (!std::exchange(job.changed, false)) return false;
     begin_draft(key, job);
   } else if (!job.grown) {
-    spent_ += job.draft->quota().division.shares_from.empty() ? 0 : work_per_share;
-    job.grown = !job.draft->grow(state_);
-    if (!job.grown) return true;
+    if (const auto work = job.draft->grow(state_)) {
+      spent_ += *work > 0 ? work_per_share + *work : 0;
+      return true;
+    }
+    job.grown = true;
     if (const LabelSelector* selector = selector_of(*job.draft)) cluster_quotas_.add(*selector, job.draft.get());
     if (job.draft->metering().has_pool_keys()) pooled_.insert(job.draft.get());
   } else if (!job.searched) {
@@ -149,7 +146,7 @@ void Totals::begin_draft(const Key& key, Job& job) {
       state_.share(key.first.empty() ? Quota::cluster_resource_name : Quota::resource_name, key.first, key.second);
   const auto* quota = as<Quota>(object);
   if (quota == nullptr) return;
-  job = {.draft = std::make_unique<Account>(std::shared_ptr<const Quota>(object, quota), state_, now_, minor_)};
+  job = {.draft = std::make_unique<Account>(std::shared_ptr<const Quota>(object, quota), state_, now_)};
   spent_ += 10 * quota->hard.size();
 }
 
@@ -157,20 +154,26 @@ bool Totals::find_next_member(Job& job) {
   Account& draft = *job.draft;
   const LabelSelector* selector = selector_of(draft);
   const auto consider = [&](const std::string& ns) {
-    if (entries_.contains(ns) && draft.find_member(ns) == nullptr)
+    if (placings_.contains(ns) && draft.find_member(ns) == nullptr)
       update_membership(draft, ns, state_.namespace_labels(ns));
-    return true;
   };
-  if (!draft.quota().is_shared()) return !consider(draft.quota().ns);
+  if (!draft.quota().is_shared()) {
+    consider(draft.quota().ns);
+    return false;
+  }
   if (selector == nullptr) return false;
-  if (const Namespace* ns = state_.next_candidate(*selector, job.search)) return consider(ns->name);
+  if (const Namespace* ns = state_.next_candidate(*selector, job.search)) {
+    consider(ns->name);
+    return true;
+  }
   if (selector->needed_label() != nullptr) return false;
   // It also takes in a namespace whose object is absent.
   const std::string last = job.last_known.value_or("");
   const auto stored = state_.namespace_after(last);
   const auto reserved = reservations_.namespace_after(last);
   job.last_known = stored && reserved ? std::min(stored, reserved) : std::max(stored, reserved);
-  return job.last_known && consider(*job.last_known);
+  if (job.last_known) consider(*job.last_known);
+  return job.last_known.has_value();
 }
 
 void Totals::promote(const Key& key, Job& job) {
@@ -179,6 +182,8 @@ void Totals::promote(const Key& key, Job& job) {
   binding = std::move(job.draft);
   binding->stage = Stage::binding;
   binding->serial = ++policy_revision_;
+  for (const auto& [ref, edited] : std::exchange(job.edited, {}))
+    if (edited) binding->lower_limits(*as<Quota>(edited), now_);
   if (binding->valid_until() <= now_)
     job.changed = true;
   else if (binding->valid_until() != WallTime::max())
@@ -195,42 +200,47 @@ void Totals::retire(std::unique_ptr<Account> account, Job& job) {
 }
 
 void Totals::leave(Account& account, std::string_view ns) {
-  std::erase_if(entries_.find(ns)->second, [&](const Entry& entry) { return entry.account == &account; });
+  std::erase_if(placings_.find(ns)->second, [&](const Placing& placing) { return placing.account == &account; });
   account.leave(ns);
 }
 
 void Totals::update_membership(Account& account, std::string_view ns, const Labels& labels) {
   const bool belongs = account.quota().is_shared() ? account.quota().selects(labels) : account.quota().ns == ns;
-  if (account.find_member(ns) != nullptr) return belongs ? account.move(ns, labels) : leave(account, ns);
+  const bool is_member = account.find_member(ns) != nullptr;
+  if (is_member && !belongs) leave(account, ns);
   if (!belongs) return;
+  Tree::Place place = account.place(labels);
+  spent_ += place.comparisons;
+  if (is_member) return account.move(ns, std::move(place));
 
   const Key key = key_of(account.quota());
   const Account* last = account.stage == Stage::draft ? find(key) : nullptr;
   const Member* known = last != nullptr ? find_in(last->members(), ns) : nullptr;
   const bool holds = known != nullptr && !known->counting && last->metering().counts_like(account.metering());
-  Member& member = account.join(ns, labels, holds ? &known->usage : nullptr);
+  Member& member = account.join(ns, std::move(place), holds ? &known->usage : nullptr);
   if (!holds) job_for(key).uncounted.emplace_back(&account, ns);
 
-  auto& entries = entries_.find(ns)->second;
-  const auto is_before = [&](const Entry& entry) { return order_of(*entry.account) < order_of(account); };
-  entries.insert(std::partition_point(entries.begin(), entries.end(), is_before), {&account, &member});
+  auto& placings = placings_.find(ns)->second;
+  const auto is_before = [&](const Placing& placing) { return order_of(*placing.account) < order_of(account); };
+  placings.insert(std::partition_point(placings.begin(), placings.end(), is_before), {&account, &member});
 }
 
 void Totals::follow_namespace(std::string_view ns, bool relabelled) {
-  auto known = entries_.find(ns);
+  auto known = placings_.find(ns);
   if (!state_.knows_namespace(ns) && !reservations_.any_in(ns)) {
-    if (known == entries_.end()) return;
+    if (known == placings_.end()) return;
     while (!known->second.empty()) leave(*known->second.back().account, ns);
-    entries_.erase(known);
+    placings_.erase(known);
     return;
   }
-  if (known != entries_.end() && !relabelled) return;
-  if (known == entries_.end()) known = entries_.emplace(ns, std::vector<Entry>()).first;
+  if (known != placings_.end() && !relabelled) return;
+  if (known == placings_.end()) known = placings_.emplace(ns, std::vector<Placing>()).first;
 
   const Labels& labels = state_.namespace_labels(ns);
   std::set<Account*> concerned;
-  for (const Entry& entry : known->second)
-    if (entry.account->quota().is_shared() && entry.account->stage != Stage::retired) concerned.insert(entry.account);
+  for (const Placing& placing : known->second)
+    if (placing.account->quota().is_shared() && placing.account->stage != Stage::retired)
+      concerned.insert(placing.account);
   cluster_quotas_.for_each_candidate(labels, [&](Account* account) { concerned.insert(account); });
   std::set<Key> keys;
   for (Account* account : concerned) {
@@ -240,18 +250,24 @@ void Totals::follow_namespace(std::string_view ns, bool relabelled) {
   for (const Key& key : keys) work_on(key);
 }
 
-void Totals::follow_quota(const Quota* old, const Quota* now) {
-  if (old != nullptr && now != nullptr && old->has_same_terms(*now)) return;
-  const Quota& quota = now != nullptr ? *now : *old;
+// The draft under way may have the older version too, so it is lowered when it comes to bind.
+void Totals::lower_limits(const Key& key, const Quota& quota) {
+  if (auto* account = find_in(accounts_, key)) (*account)->lower_limits(quota, now_);
+  if (Job& job = job_for(key); job.draft) job.edited[quota.ref()] = state_.share(quota.resource, quota.ns, quota.name);
+}
+
+void Totals::follow_quota(const Quota* before, const Quota* after) {
+  if (before != nullptr && after != nullptr && before->has_same_terms(*after)) return;
+  const Quota& quota = after != nullptr ? *after : *before;
   if (quota.is_share()) {
-    for (const Quota* version : {old, now}) {
-      const auto& ref = version != nullptr ? version->division.parent : std::nullopt;
-      const Quota* parent = ref ? as<Quota>(state_.find(ref->resource, ref->ns, ref->name)) : nullptr;
+    for (const Quota* version : {before, after}) {
+      const Quota* parent = version != nullptr ? find_parent(state_, *version) : nullptr;
       // One that stands in the wrong namespace must not cost the tree anything.
       const Quota* root =
           parent != nullptr && parent->division.shares_from == quota.ns ? find_ancestry(state_, *parent).root : nullptr;
       if (root == nullptr) continue;
       mark_changed(key_of(*root));
+      if (version == after) lower_limits(key_of(*root), *after);
       work_on(key_of(*root));
     }
     return;
@@ -259,8 +275,9 @@ void Totals::follow_quota(const Quota* old, const Quota* now) {
 
   const Key key = key_of(quota);
   Job& job = job_for(key);
-  job.changed = now != nullptr;
-  if (now == nullptr) {
+  job.changed = after != nullptr;
+  if (after != nullptr) lower_limits(key, *after);
+  if (after == nullptr) {
     if (job.draft) retire(std::move(job.draft), job);
     if (auto closed = accounts_.extract(key)) retire(std::move(closed.mapped()), job);
     ++policy_revision_;
@@ -268,9 +285,10 @@ void Totals::follow_quota(const Quota* old, const Quota* now) {
   work_on(key);
 }
 
-void Totals::follow_policy(const ObjectPtr& old, const ObjectPtr& now) {
-  const Object& subject = now ? *now : *old;
-  if (as<Quota>(old) != nullptr || as<Quota>(now) != nullptr) return follow_quota(as<Quota>(old), as<Quota>(now));
+void Totals::follow_policy(const ObjectPtr& before, const ObjectPtr& after) {
+  const Object& subject = after ? *after : *before;
+  if (as<Quota>(before) != nullptr || as<Quota>(after) != nullptr)
+    return follow_quota(as<Quota>(before), as<Quota>(after));
   if (!subject.ns.empty()) return;
 
   std::set<Key> outdated;
@@ -281,9 +299,7 @@ void Totals::follow_policy(const ObjectPtr& old, const ObjectPtr& now) {
     const auto name_of = [](const ObjectPtr& one) {
       return as<DeviceClass>(one) != nullptr ? as<DeviceClass>(one)->extended_resource : "";
     };
-    if (name_of(old) == name_of(now)) return;
-    for (const auto& [key, account] : accounts_) outdated.insert(key);
-    for (const auto& [key, job] : jobs_) outdated.insert(key);
+    if (name_of(before) != name_of(after)) count_anew();
   }
   for (const Key& key : outdated) mark_changed(key);
   if (!outdated.empty()) count_on();
@@ -302,8 +318,7 @@ void Totals::advance_to(WallTime now) {
   count_on();
 }
 
-void Totals::set_minor_version(int minor) {
-  if (std::exchange(minor_, minor) == minor) return;
+void Totals::count_anew() {
   for (const auto& [key, account] : accounts_) mark_changed(key);
   for (auto& [key, job] : jobs_) job.changed = true;
   count_on();

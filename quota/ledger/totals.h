@@ -12,7 +12,7 @@ namespace allot {
 // Running totals for every quota, so that no decision scans objects. The Ledger tells it of each change.
 //
 // A quota that is new or changed, or whose shares are, is built and counted as a draft beside its last version, which
-// binds until that is done.
+// binds until that is done. Only a lowered `hard` binds at once.
 class Totals {
  public:
   // By namespace and name, so ClusterQuotas come first.
@@ -26,27 +26,26 @@ class Totals {
 
   const Accounts& all() const { return accounts_; }
   const Account* find(const Key& key) const;
-  // The account that a quota or a share is in, and its node there. Both null if it binds no one.
-  std::pair<const Account*, const Tier*> locate(const Quota& quota) const;
+  // The account that a quota or a share is in, and its level there. Both null if it binds no one.
+  std::pair<const Account*, const Level*> locate(const Quota& quota) const;
 
   // The quotas that bind `ns`: its own by name, then ClusterQuotas by name.
   Memberships memberships(std::string_view ns) const;
-  std::vector<Standing> standings(std::string_view ns) const;
   // Where a namespace with these labels would sit in the ClusterQuotas, by name.
   Memberships selecting(const Labels& labels) const;
   // About how many steps it takes to charge one object there.
   std::size_t work_in(std::string_view ns) const;
 
-  void charge(std::string_view ns, const Object* stored, Reservations::OfName held, int sign);
+  // Adds (`sign` 1) or takes back (-1) the charge of one name: its stored object, if any, and its reservations.
+  void charge(const Object& subject, const std::optional<Charge>& stored, Reservations::OfName held, int sign);
 
   // These bring the accounts in line with the state and the reservations.
-  void follow_policy(const ObjectPtr& old, const ObjectPtr& now);
+  void follow_policy(const ObjectPtr& before, const ObjectPtr& after);
   void follow_namespace(std::string_view ns, bool relabelled);
   void advance_to(WallTime now);
-  void set_minor_version(int minor);
+  void count_anew();
 
   const WallTime& now() const { return now_; }
-  const int& minor_version() const { return minor_; }
   // Rises whenever an account opens, closes or is replaced.
   std::uint64_t policy_revision() const { return policy_revision_; }
 
@@ -57,7 +56,7 @@ class Totals {
   bool is_counting() const { return !turns_.empty(); }
 
  private:
-  struct Entry {
+  struct Placing {
     Account* account;
     Member* member;
   };
@@ -65,6 +64,7 @@ class Totals {
   struct Job {
     bool changed = false;  // Since `draft` was begun. That is finished first, or constant edits would let none bind.
     std::unique_ptr<Account> draft;
+    std::map<QuotaRef, ObjectPtr> edited;  // The quota and the shares that have changed since.
     bool grown = false;
     bool searched = false;
     State::Search search;
@@ -81,7 +81,8 @@ class Totals {
   bool find_next_member(Job& job);
   void promote(const Key& key, Job& job);
   void retire(std::unique_ptr<Account> account, Job& job);
-  void follow_quota(const Quota* old, const Quota* now);
+  void lower_limits(const Key& key, const Quota& quota);
+  void follow_quota(const Quota* before, const Quota* after);
   void update_membership(Account& account, std::string_view ns, const Labels& labels);
   void leave(Account& account, std::string_view ns);
 
@@ -90,7 +91,7 @@ class Totals {
   Accounts accounts_;
   SelectorIndex<Account*> cluster_quotas_;  // With their drafts.
   std::set<Account*> pooled_;
-  StringMap<std::vector<Entry>> entries_;  // For every namespace that the state or a reservation knows.
+  StringMap<std::vector<Placing>> placings_;  // For every namespace that the state or a reservation knows.
   std::map<Key, Job> jobs_;
   std::deque<Key> turns_;
   std::set<std::pair<WallTime, Key>> expiries_;
@@ -98,7 +99,6 @@ class Totals {
   std::size_t spent_ = 0;
   std::size_t forget_nodes_past_ = 20'000;
   WallTime now_;
-  int minor_ = assumed_minor_version;
   std::uint64_t policy_revision_ = 0;
 };
 

@@ -1,9 +1,21 @@
 #include "quota/tree/level.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <limits>
 
 namespace allot {
+
+void Tally::add(const Tally& other, int sign) {
+  if (sign > 0) {
+    stored += other.stored;
+    all += other.all;
+  } else {
+    stored -= other.stored;
+    all -= other.all;
+  }
+}
 
 std::optional<std::size_t> Level::line_of(std::size_t meter) const {
   if (meter < lines.size() && lines[meter].meter == meter) return meter;
@@ -11,23 +23,33 @@ std::optional<std::size_t> Level::line_of(std::size_t meter) const {
   return found == lines.end() ? std::nullopt : std::optional(static_cast<std::size_t>(found - lines.begin()));
 }
 
-// Growth first fills the unused floors on the way up, and only the rest adds to what `path[top]` holds.
-Quantity kept_from(Path path, std::size_t top, std::size_t line, Side side, const Quantity& own) {
-  const Level& level = *path[top];
-  if (!level.kept(line, side).is_positive()) return {};
-  Quantity slack;
-  Quantity freed = own;
-  for (const Level* below : path.first(top)) {
-    const auto its_line = below->line_of(level.lines[line].meter);
+Quantity room_under(const Level& from, const Level& top, std::size_t line, const Quantity& limit, Side side,
+                    const Quantity& given_back) {
+  Quantity unused = limit - top.lines[line].used.*side;
+  if (!top.kept(line, side).is_positive()) return unused;
+
+  Quantity unused_floors;  // Of the shares passed so far.
+  // What may be added on the strength of one of those floors, whatever `top` holds.
+  std::optional<Quantity> within_floors;
+  Quantity freed = given_back;
+  for (const Level* share = &from; share != &top; share = share->parent) {
+    const auto its_line = share->line_of(top.lines[line].meter);
     if (!its_line) continue;
-    const Quantity floor = below->floor(*its_line);
-    const Quantity held = below->held(*its_line, side);
-    slack += free_of(floor, held - freed);
-    freed = std::max(floor, held) - std::max(floor, held - freed);
+    const Quantity floor = share->floor(*its_line);
+    const Quantity held = share->held(*its_line, side) - freed;
+    unused_floors += free_of(floor, held);
+    const Quantity below_floor = floor - (share->lines[*its_line].used.*side - given_back);
+    if (held <= floor) within_floors = unused_floors;
+    if (within_floors) within_floors = std::min(*within_floors, below_floor);
+    freed = std::max(floor, held + freed) - std::max(floor, held);
   }
-  const Quantity& hard = *level.lines[line].hard;
-  const Quantity may_add = slack + free_of(hard, level.held(line, side) - freed) - own;
-  return free_of(hard - level.lines[line].used.*side, may_add).in_format(hard.format());
+  const Quantity held = top.held(line, side) - freed;
+  const Quantity may_add = held <= limit ? unused_floors + (limit - held) : within_floors.value_or(limit - held);
+  return std::min(unused, may_add - given_back);
+}
+
+std::string say_short_floor(std::string_view key, const Quantity& wanted, const Quantity& funded) {
+  return fmt::format("{} of its floor of {}={} can be funded", funded.to_string(), key, wanted.to_string());
 }
 
 double part_used(const Quantity& used, const Quantity& hard) {
@@ -37,22 +59,6 @@ double part_used(const Quantity& used, const Quantity& hard) {
 
 Quantity free_of(const Quantity& hard, const Quantity& used) {
   return used < hard ? (hard - used).in_format(hard.format()) : Quantity();
-}
-
-std::vector<Standing::Limit> Standing::limits(bool lasting) const {
-  std::vector<const Level*> levels;
-  for (const Level& level : path) levels.push_back(&level);
-  std::vector<Limit> found;
-  for (std::size_t top = 0; top < path.size(); ++top)
-    for (std::size_t index = 0; index < path[top].lines.size(); ++index) {
-      const Level::Line& line = path[top].lines[index];
-      const Quantity& mine = own[line.meter].stored;
-      if (line.per_namespace) found.push_back({&path[top], &line, true, *line.per_namespace, mine});
-      if (!line.hard) continue;
-      found.push_back({&path[top], &line, false, *line.hard, line.used.stored,
-                       kept_from(levels, top, index, &Tally::stored, lasting ? mine : Quantity())});
-    }
-  return found;
 }
 
 }  // namespace allot

@@ -1,90 +1,97 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
-#include <span>
+#include <set>
 #include <vector>
 
 #include "quota/charge/metering.h"
+#include "quota/tree/selector_index.h"
 
 namespace allot {
 
+// One amount, by stored objects alone and with the writes in flight.
 struct Tally {
   Quantity stored;
-  Quantity all;  // With what open reservations add.
+  Quantity all;
 
-  Quantity reserved() const { return all - stored; }
+  Quantity in_flight() const { return all - stored; }
   bool is_zero() const { return stored.is_zero() && all.is_zero(); }
-  Tally& operator+=(const Tally& other) { return stored += other.stored, all += other.all, *this; }
-  Tally& operator-=(const Tally& other) { return stored -= other.stored, all -= other.all, *this; }
+  // Adds `other`, or with `sign` -1 takes it back.
+  void add(const Tally& other, int sign);
 };
 using Side = Quantity Tally::*;
 
 // One for each meter.
 using Usage = std::vector<Tally>;
 
-// The limits of one quota or share, and what its members use.
+struct Member;
+
+// One ClusterQuota, share or ResourceQuota in its tree: its limits, and what its members use.
 struct Level {
   struct Line {
     std::uint32_t meter = 0;
-    std::string_view key;          // As `quota` spells it.
+    std::string_view key;          // As `quota`, or else its parent, spells it.
     std::optional<Quantity> hard;  // With its raises.
     std::optional<Quantity> per_namespace;
     Tally used;
   };
   struct Floor {
     Quantity wanted;
-    Quantity funded;  // For the root, all that it can fund.
-    Quantity given;   // To its shares.
-    Tally kept;       // Unused, for the floors of the shares below. What is held is what is used and kept.
-    Tally claim;      // What this adds to its parent's `kept`.
+    Quantity funded;    // What its parent could fund of that.
+    Quantity fundable;  // What it has left to fund for further shares.
+    Tally kept;         // Unused, for the floors of the shares below.
+    Tally claim;        // What it adds to its parent's `kept`.
     std::uint32_t parent_line = 0;
   };
 
   std::shared_ptr<const Quota> quota;
-  std::vector<Line> lines;    // The root's start with one for each key of its `hard`, in that order.
-  std::vector<Floor> floors;  // One for each line, or none for a quota with no shares.
+  std::vector<Line> lines;        // The root's start with one for each key of its `hard`, in that order.
+  std::vector<Floor> floors;      // One for each line, or none for a quota with no shares.
+  std::vector<std::string> gaps;  // Its keys that the tree has no room for, each with that cause.
+
+  Level* parent = nullptr;
+  std::size_t depth = 0;
+  std::vector<Level*> children;  // By name.
+  std::unique_ptr<SelectorIndex<Level*>> index;
+  LabelSelector selector;  // A share's, with its values sorted for quick matching.
+
+  std::size_t member_count = 0;                       // With those of its shares.
+  std::map<std::string_view, const Member*> outside;  // Its members that are in none of its shares.
+  std::set<std::string_view> lost;                    // Namespaces that it picks, and that an earlier sibling has.
+  std::uint64_t revision = 0;                         // Rises whenever its stored usage or its members change.
 
   std::optional<std::size_t> line_of(std::size_t meter) const;
+  Quantity floor(std::size_t line) const { return floors.empty() ? Quantity() : floors[line].funded; }
   Quantity kept(std::size_t line, Side side) const { return floors.empty() ? Quantity() : floors[line].kept.*side; }
+  // What is used, and what is kept for floors.
   Quantity held(std::size_t line, Side side) const { return lines[line].used.*side + kept(line, side); }
-  Quantity floor(std::size_t line) const {
-    return floors.empty() || !quota->is_share() ? Quantity() : floors[line].funded;
-  }
 };
 
-// From a namespace's own share to the root.
-using Path = std::span<const Level* const>;
+// How much room there is: what a namespace at the level `from` may add under one line of `top`, which is that level or
+// one above it. It is below zero where `top` is over `limit`. With `given_back`, the answer also holds after the
+// namespace has freed up to that much and takes it again.
+//
+// Usage never passes `limit`. Growth first fills the unused floors on the way up, and only the rest adds to what `top`
+// holds, which must stay within `limit` too. Where `top` holds more already, only a share that is within its own floor
+// may grow, and no share between the two may then use more than its floor.
+Quantity room_under(const Level& from, const Level& top, std::size_t line, const Quantity& limit, Side side,
+                    const Quantity& given_back = {});
 
-// How much of what is unused under a line of `path[top]` a namespace may not take, since it is kept for other shares.
-// With `own`, the answer also holds after the namespace has given back up to that much.
-Quantity kept_from(Path path, std::size_t top, std::size_t line, Side side, const Quantity& own = {});
+// For each share its parent holds the larger of the floor and what the share holds. What the share uses is in the
+// parent's usage already, and this is the rest.
+inline Quantity claim_on_parent(const Quantity& floor, const Quantity& used, const Quantity& kept) {
+  return std::max(floor - used, kept);
+}
+
+// "2 of its floor of cpu=5 can be funded".
+std::string say_short_floor(std::string_view key, const Quantity& wanted, const Quantity& funded);
 
 // `used` over `hard`, which may be zero: any use of nothing is infinite.
 double part_used(const Quantity& used, const Quantity& hard);
 
 // What is left, never below zero, in the units of `hard`.
 Quantity free_of(const Quantity& hard, const Quantity& used);
-
-// Where one namespace stands under one ResourceQuota or ClusterQuota. It is a copy, and needs no lock.
-struct Standing {
-  // One bound on one key, as that namespace meets it.
-  struct Limit {
-    const Level* level;
-    const Level::Line* line;
-    bool per_namespace;
-    Quantity hard;
-    Quantity used;  // By stored objects.
-    Quantity kept;
-  };
-
-  std::shared_ptr<const Metering> metering;
-  Usage own;
-  std::vector<Level> path;
-
-  const Quota& root() const { return metering->root(); }
-  // From its own share to the root. With `lasting`, they also hold while its usage falls and grows again.
-  std::vector<Limit> limits(bool lasting = false) const;
-};
 
 }  // namespace allot

@@ -10,12 +10,22 @@ namespace {
 constexpr std::size_t max_inherited_keys = 16;
 
 bool is_within_limit(const State& state, const Quota& share) {
-  const Shelf& shares = state.in(Quota::share_resource_name, share.ns);
+  const ObjectStore& shares = state.in(Quota::share_resource_name, share.ns);
   return shares.size() <= Tree::max_shares_per_namespace || shares.rank(share.name) < Tree::max_shares_per_namespace;
 }
 
 void lower_to(std::optional<Quantity>& limit, const Quantity& amount) {
   if (!limit || amount < *limit) limit = amount;
+}
+
+// As LabelSelector::matches, for a selector whose values are sorted.
+bool matches_sorted(const LabelSelector& selector, const Labels& labels, std::size_t& comparisons) {
+  return std::all_of(selector.requirements.begin(), selector.requirements.end(), [&](const Requirement& one) {
+    ++comparisons;
+    const auto value = find_label(labels, one.key);
+    if (!value || one.values.empty()) return one.matches(value);
+    return std::binary_search(one.values.begin(), one.values.end(), *value) == (one.op == Requirement::Operator::in);
+  });
 }
 
 // Rounded down to a milli-unit.
@@ -31,9 +41,9 @@ Quantity percent_of(const Quantity& whole, const Quantity& percent) {
 
 }  // namespace
 
-Tree::Tree(std::shared_ptr<const Quota> root, const State& state, WallTime now, int minor)
-    : metering_(std::make_shared<Metering>(root, state, minor)), now_(now) {
-  Tier& top = *tiers_.emplace_back(std::make_unique<Tier>());
+Tree::Tree(std::shared_ptr<const Quota> root, const State& state, WallTime now)
+    : metering_(std::make_shared<Metering>(root, state)), now_(now) {
+  Level& top = *levels_.emplace_back(std::make_unique<Level>());
   top.quota = std::move(root);
   const ResourceList raised = top.quota->raised(now);
   top.lines.reserve(raised.size());
@@ -42,161 +52,189 @@ Tree::Tree(std::shared_ptr<const Quota> root, const State& state, WallTime now, 
   add_limits(top, state);
 }
 
-// The lines of every meter with the meaning of `key`. There are two only if the root has one key in two spellings.
-std::vector<std::size_t> Tree::lines_for(Tier& tier, const std::string& key, const State& state) {
-  Meter wanted = metering_->meter_for(key, state);
-  const std::vector<Meter>& meters = metering_->meters();
-  if (std::none_of(meters.begin(), meters.end(), [&](const Meter& meter) { return meter.means_the_same(wanted); })) {
-    std::size_t& brought = new_keys_[tier.quota->ns];
-    if (tier.parent != nullptr &&
-        (brought == max_new_keys_per_namespace || meters.size() >= quota().hard.size() + max_new_keys)) {
-      tier.gaps.push_back(fmt::format(
-          "{}: the shares of one namespace may bring {} keys that their ClusterQuota lacks, and all together {}", key,
+// The lines of every meter with the meaning of a key of the level's quota. They are added where they are missing.
+std::vector<std::size_t> Tree::lines_for(Level& level, const std::string& text, const State& state) {
+  const QuotaKey& key = level.quota->key(text);
+  if (metering_->find(key).empty()) {
+    std::size_t& brought = new_keys_[level.quota->ns];
+    if (level.parent != nullptr &&
+        (brought == max_new_keys_per_namespace || metering_->meters().size() >= quota().hard.size() + max_new_keys)) {
+      level.gaps.push_back(fmt::format(
+          "{}: the shares of one namespace may bring {} keys that their ClusterQuota lacks, and all together {}", text,
           max_new_keys_per_namespace, max_new_keys));
       return {};
     }
     ++brought;
-    metering_->add(wanted);
+    metering_->add(metering_->meter_for(key, state));
   }
   std::vector<std::size_t> lines;
-  for (std::uint32_t meter = 0; meter < meters.size(); ++meter) {
-    if (!meters[meter].means_the_same(wanted)) continue;
-    lines.push_back(tier.line_of(meter).value_or(tier.lines.size()));
-    if (lines.back() == tier.lines.size()) tier.lines.push_back({meter, key});
+  for (const std::uint32_t meter : metering_->find(key)) {
+    lines.push_back(level.line_of(meter).value_or(level.lines.size()));
+    if (lines.back() == level.lines.size()) level.lines.push_back({meter, key.text});
   }
   return lines;
 }
 
-void Tree::add_limits(Tier& tier, const State& state) {
-  const Quota& quota = *tier.quota;
+void Tree::add_limits(Level& level, const State& state) {
+  const Quota& quota = *level.quota;
   const Quota::Division& division = quota.division;
-  for (const auto& [key, cap] : division.per_namespace)
-    for (const std::size_t line : lines_for(tier, key, state)) lower_to(tier.lines[line].per_namespace, cap);
-  for (const auto& [key, percent] : division.per_namespace_percent)
-    for (const std::size_t index : lines_for(tier, key, state))
-      if (Level::Line& line = tier.lines[index]; line.hard)
+  for (const auto& [key, cap] : division.per_namespace.amounts)
+    for (const std::size_t line : lines_for(level, key, state)) lower_to(level.lines[line].per_namespace, cap);
+  for (const auto& [key, percent] : division.per_namespace.percents)
+    for (const std::size_t index : lines_for(level, key, state))
+      if (Level::Line& line = level.lines[index]; line.hard)
         lower_to(line.per_namespace, percent_of(*line.hard, percent));
   for (const Quota::Raise& raise : division.raises)
     if (raise.until > now_) valid_until_ = std::min(valid_until_, raise.until);
 
-  if (tier.parent != nullptr || !division.shares_from.empty() || !quota.unseen_kept.empty())
-    tier.floors.resize(tier.lines.size());
-  for (std::size_t index = 0; index < tier.lines.size(); ++index) {
-    Level::Line& line = tier.lines[index];
+  if (level.parent != nullptr || !division.shares_from.empty() || !quota.unseen_kept.empty())
+    level.floors.resize(level.lines.size());
+  for (std::size_t index = 0; index < level.lines.size(); ++index) {
+    Level::Line& line = level.lines[index];
     if (const Quantity* unseen = quota.unseen_used.find(line.key)) line.used = {*unseen, *unseen};
-    if (const Quantity* unseen = quota.unseen_kept.find(line.key)) tier.floors[index].kept = {*unseen, *unseen};
-    if (tier.parent == nullptr && !tier.floors.empty() && index < quota.hard.size())
-      tier.floors[index].funded = quota.hard[index].amount;
+    if (const Quantity* unseen = quota.unseen_kept.find(line.key)) level.floors[index].kept = {*unseen, *unseen};
+    if (level.parent == nullptr && !level.floors.empty() && index < quota.hard.size())
+      level.floors[index].fundable = quota.hard[index].amount;
   }
 }
 
-void Tree::add_share(const std::shared_ptr<const Quota>& share, Tier& parent, const State& state) {
-  Tier& tier = *tiers_.emplace_back(std::make_unique<Tier>());
-  tier.quota = share;
-  tier.parent = &parent;
-  tier.depth = parent.depth + 1;
-  parent.children.push_back(&tier);
-  if (!parent.index) parent.index = std::make_unique<SelectorIndex<Tier*>>();
-  parent.index->add(*share->namespace_selector, &tier);
-  shares_[{share->ns, share->name}] = &tier;
-  share_namespaces_.insert(share->ns);
+void Tree::add_share(const std::shared_ptr<const Quota>& share, Level& parent, const State& state) {
+  Level& level = *levels_.emplace_back(std::make_unique<Level>());
+  level.quota = share;
+  level.parent = &parent;
+  level.depth = parent.depth + 1;
+  parent.children.push_back(&level);
+  if (!parent.index) parent.index = std::make_unique<SelectorIndex<Level*>>();
+  parent.index->add(*share->namespace_selector, &level);
+  shares_[{share->ns, share->name}] = &level;
+  level.selector = *share->namespace_selector;
+  for (Requirement& requirement : level.selector.requirements)
+    std::sort(requirement.values.begin(), requirement.values.end());
 
   // A floor counts as no more than the share's own `hard`, without its raises.
   std::map<std::size_t, std::optional<Quantity>> most;
   std::map<std::size_t, Quantity> floors;
   const ResourceList raised = share->raised(now_);
   for (std::size_t index = 0; index < raised.size(); ++index)
-    for (const std::size_t line : lines_for(tier, share->hard[index].name, state)) {
-      lower_to(tier.lines[line].hard, raised[index].amount);
+    for (const std::size_t line : lines_for(level, share->hard[index].name, state)) {
+      lower_to(level.lines[line].hard, raised[index].amount);
       lower_to(most[line], share->hard[index].amount);
     }
   for (const auto& [key, floor] : share->division.floor)
-    for (const std::size_t line : lines_for(tier, key, state))
+    for (const std::size_t line : lines_for(level, key, state))
       floors[line] = std::max(floors[line], std::min(floor, most[line].value_or(floor)));
   // It also totals the first keys of its parent, so that it can be shown, and named as a holder.
   for (const Level::Line& above : std::span(parent.lines).first(std::min(parent.lines.size(), max_inherited_keys)))
-    if (!tier.line_of(above.meter)) tier.lines.push_back({above.meter, above.key});
-  add_limits(tier, state);
-  for (const auto& [line, floor] : floors) tier.floors[line].wanted = floor;
-  fund(tier);
+    if (!level.line_of(above.meter)) level.lines.push_back({above.meter, above.key});
+  add_limits(level, state);
+  for (const auto& [line, floor] : floors) level.floors[line].wanted = floor;
+  fund(level);
 }
 
-void Tree::fund(Tier& tier) {
-  for (std::size_t line = 0; line < tier.lines.size(); ++line) {
-    Level::Floor& floor = tier.floors[line];
-    const auto above = tier.parent->line_of(tier.lines[line].meter);
+void Tree::fund(Level& level) {
+  for (std::size_t line = 0; line < level.lines.size(); ++line) {
+    Level::Floor& floor = level.floors[line];
+    const auto above = level.parent->line_of(level.lines[line].meter);
     if (!above || !floor.wanted.is_positive()) continue;
-    Level::Floor& source = tier.parent->floors[*above];
-    floor.funded = std::min(floor.wanted, source.funded - source.given);
+    Level::Floor& source = level.parent->floors[*above];
+    floor.funded = floor.fundable = std::min(floor.wanted, source.fundable);
     floor.parent_line = static_cast<std::uint32_t>(*above);
-    source.given += floor.funded;
+    source.fundable -= floor.funded;
     std::size_t index = line;
-    for (Tier* at = &tier; at->parent != nullptr && at->floors[index].funded.is_positive(); at = at->parent) {
+    for (Level* at = &level; at->parent != nullptr && at->floors[index].funded.is_positive(); at = at->parent) {
       restate_claim(*at, index);
       index = at->floors[index].parent_line;
     }
   }
 }
 
-// held(parent) has max(floor, held(share)) for this share, of which what the share uses is in used(parent) already.
-void Tree::restate_claim(Tier& tier, std::size_t line) {
-  Level::Floor& floor = tier.floors[line];
-  Tally& kept = tier.parent->floors[floor.parent_line].kept;
-  kept -= floor.claim;
+void Tree::restate_claim(Level& level, std::size_t line) {
+  Level::Floor& floor = level.floors[line];
+  Tally& kept = level.parent->floors[floor.parent_line].kept;
+  kept.add(floor.claim, -1);
   for (const Side side : {&Tally::stored, &Tally::all})
-    floor.claim.*side = std::max(floor.funded - tier.lines[line].used.*side, floor.kept.*side);
-  kept += floor.claim;
+    floor.claim.*side = claim_on_parent(floor.funded, level.lines[line].used.*side, floor.kept.*side);
+  kept.add(floor.claim, 1);
 }
 
-bool Tree::grow(const State& state) {
-  if (growing_ == tiers_.size() || tiers_.size() > max_shares) return false;
-  Tier& parent = *tiers_[growing_];
-  const std::string& ns = parent.quota->division.shares_from;
-  const Shelf& shares = state.in(Quota::share_resource_name, ns);
-  const auto next = shares.upper_bound(last_share_);
-  if (ns.empty() || next == shares.end() || parent.depth == max_depth) {
-    last_share_.clear();
-    return ++growing_ < tiers_.size();
+std::optional<std::size_t> Tree::grow(const State& state, const std::function<bool(const Quota&)>& is_wanted) {
+  if (growing_level_ == levels_.size() || levels_.size() > max_shares) {
+    waiting_.clear();
+    return std::nullopt;
   }
-  last_share_ = (*next)->name;
-  const auto* share = as<Quota>(*next);
-  if (share != nullptr && share->namespace_selector && share->division.parent == parent.quota->ref() &&
-      is_within_limit(state, *share) && !shares_.contains({share->ns, share->name}))
-    add_share({*next, share}, parent, state);
-  return true;
+  Level& parent = *levels_[growing_level_];
+  const std::string& ns = parent.quota->division.shares_from;
+  if (!ns.empty() && !waiting_.contains(ns)) {
+    std::map<QuotaRef, Shares>& by_parent = waiting_[ns];
+    std::size_t read = 0;
+    for (const ObjectPtr& object : state.in(Quota::share_resource_name, ns)) {
+      if (read++ == max_shares_per_namespace) break;
+      const auto* share = as<Quota>(object);
+      if (share != nullptr && share->namespace_selector && share->division.parent && (!is_wanted || is_wanted(*share)))
+        by_parent[*share->division.parent].emplace_back(object, share);
+    }
+    return read;
+  }
+  const Shares* shares = ns.empty() || parent.depth == max_depth ? nullptr : find_in(waiting_[ns], parent.quota->ref());
+  if (shares == nullptr || next_share_ == shares->size()) {
+    ++growing_level_;
+    next_share_ = 0;
+    return 0;
+  }
+  const std::shared_ptr<const Quota>& share = (*shares)[next_share_++];
+  add_share(share, parent, state);
+  return levels_.back()->lines.size() + clauses_of(share->namespace_selector->requirements);
 }
 
-const Tier* Tree::find(const QuotaRef& ref) const {
+void Tree::lower_limits(const Quota& newer, WallTime now) {
+  Level* const* share = find_in(shares_, std::pair<std::string_view, std::string_view>(newer.ns, newer.name));
+  if (newer.is_share() && share == nullptr) return;
+  Level& level = newer.is_share() ? **share : *levels_.front();
+  // A limit for other members or other scopes says nothing of these totals.
+  if (level.quota->uid != newer.uid || level.quota->scopes != newer.scopes ||
+      level.quota->namespace_selector != newer.namespace_selector)
+    return;
+  for (const auto& [text, amount] : newer.raised(now))
+    for (const std::uint32_t meter : metering_->find(newer.key(text)))
+      if (const auto line = level.line_of(meter)) lower_to(level.lines[*line].hard, amount);
+}
+
+const Level* Tree::find(const QuotaRef& ref) const {
   if (ref.resource != Quota::share_resource_name) return &root();
   const auto found = shares_.find({ref.ns, ref.name});
   return found == shares_.end() ? nullptr : found->second;
 }
 
 Tree::Place Tree::place(const Labels& labels) const {
-  Place found{tiers_.front().get()};
-  while (const auto* index = found.tier->index.get()) {
-    Tier* first = nullptr;
-    index->for_each_candidate(labels, [&](Tier* share) {
-      if (!share->quota->selects(labels)) return;
+  Place found{levels_.front().get()};
+  while (const auto* index = found.level->index.get()) {
+    Level* first = nullptr;
+    index->for_each_candidate(labels, [&](Level* share) {
+      if (!matches_sorted(share->selector, labels, found.comparisons)) return;
       if (first == nullptr || share->quota->name < first->quota->name) std::swap(first, share);
       constexpr std::size_t most_to_tell = 8;
       if (share != nullptr && found.losers.size() < most_to_tell) found.losers.push_back(share);
     });
     if (first == nullptr) break;
-    found.tier = first;
+    found.level = first;
   }
   return found;
 }
 
-void Tree::apply(Tier& leaf, const Usage& usage, int sign) {
-  for (Tier* tier = &leaf; tier != nullptr; tier = tier->parent)
-    for (std::size_t index = 0; index < tier->lines.size(); ++index) {
-      Level::Line& line = tier->lines[index];
+void Tree::apply(Level& leaf, const Usage& usage, int sign) {
+  for (Level* level = &leaf; level != nullptr; level = level->parent)
+    for (std::size_t index = 0; index < level->lines.size(); ++index) {
+      Level::Line& line = level->lines[index];
       const Tally& amount = usage[line.meter];
       if (amount.is_zero()) continue;
-      sign > 0 ? line.used += amount : line.used -= amount;
-      if (tier->parent != nullptr && tier->floors[index].funded.is_positive()) restate_claim(*tier, index);
+      line.used.add(amount, sign);
+      if (level->parent != nullptr && level->floors[index].funded.is_positive()) restate_claim(*level, index);
     }
+}
+
+const Quota* find_parent(const State& state, const Quota& quota) {
+  const std::optional<QuotaRef>& ref = quota.division.parent;
+  return ref ? as<Quota>(state.find(ref->resource, ref->ns, ref->name)) : nullptr;
 }
 
 Ancestry find_ancestry(const State& state, const Quota& share) {
@@ -210,7 +248,7 @@ Ancestry find_ancestry(const State& state, const Quota& share) {
     if (!is_within_limit(state, *at))
       return {.fault = fmt::format("namespace {} has more than {} shares", at->ns, Tree::max_shares_per_namespace)};
     const QuotaRef& ref = *at->division.parent;
-    const auto* parent = as<Quota>(state.find(ref.resource, ref.ns, ref.name));
+    const auto* parent = find_parent(state, *at);
     if (parent == nullptr)
       return {.fault = fmt::format("{} {} does not exist", ref.ns.empty() ? "ClusterQuota" : "QuotaShare",
                                    qualified_name(ref.ns, ref.name))};

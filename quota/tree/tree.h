@@ -1,30 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
 #include "quota/tree/level.h"
-#include "quota/tree/selector_index.h"
 
 namespace allot {
 
-struct Member;
-
-// A node of a tree.
-struct Tier : Level {
-  Tier* parent = nullptr;
-  std::size_t depth = 0;
-  std::vector<Tier*> children;  // By name.
-  std::unique_ptr<SelectorIndex<Tier*>> index;
-  std::vector<std::string> gaps;  // Its keys that the tree has no room for, each with that cause.
-
-  std::size_t member_count = 0;                       // With those of its shares.
-  std::map<std::string_view, const Member*> outside;  // Its members that are in none of its shares.
-  std::set<std::string_view> lost;                    // Namespaces that it picks, and that an earlier sibling has.
-  std::uint64_t revision = 0;                         // Rises whenever its stored usage or its members change.
-};
-
-// A quota and the shares that divide it, as they were when it was built. A ResourceQuota is a tree of one node.
+// A quota and the shares that divide it, as they were when it was built. A ResourceQuota is a tree of one level.
 class Tree {
  public:
   static constexpr std::size_t max_depth = 8;
@@ -35,52 +19,64 @@ class Tree {
   static constexpr std::size_t max_new_keys = 128;
 
   struct Place {
-    Tier* tier;
-    std::vector<Tier*> losers;  // Later siblings, on the way, that also pick the namespace.
+    Level* level;
+    std::vector<Level*> losers;  // Later siblings, on the way, that also pick the namespace.
+    std::size_t comparisons = 0;
   };
 
   // Just the root. `now` decides which raises count.
-  Tree(std::shared_ptr<const Quota> root, const State& state, WallTime now, int minor);
+  Tree(std::shared_ptr<const Quota> root, const State& state, WallTime now);
   Tree(const Tree&) = delete;
   Tree& operator=(const Tree&) = delete;
 
-  // Looks at one more share, from the root down. False once the tree is whole.
-  bool grow(const State& state);
+  // Adds one more share, from the root down, or reads which shares one more namespace has. Returns about how many keys
+  // and selector values that took, or nothing once the tree is whole. A share that `is_wanted` turns down is left out,
+  // with all below it.
+  std::optional<std::size_t> grow(const State& state, const std::function<bool(const Quota&)>& is_wanted = {});
 
   const Quota& quota() const { return metering_->root(); }
   const Metering& metering() const { return *metering_; }
   std::shared_ptr<const Metering> share_metering() const { return metering_; }
-  const Tier& root() const { return *tiers_.front(); }
+  const Level& root() const { return *levels_.front(); }
   // Parents come before their shares.
-  const std::vector<std::unique_ptr<Tier>>& tiers() const { return tiers_; }
-  const Tier* find(const QuotaRef& ref) const;
-  const std::set<std::string>& share_namespaces() const { return share_namespaces_; }
+  const std::vector<std::unique_ptr<Level>>& levels() const { return levels_; }
+  const Level* find(const QuotaRef& ref) const;
   // When a raise that counts ends, and the tree must be built anew.
   WallTime valid_until() const { return valid_until_; }
 
-  // The node of a namespace that the root selects.
+  // The level of a namespace that the root selects.
   Place place(const Labels& labels) const;
 
+  // Lowers the `hard` of a level to that of its newer version, which binds whole only in the next tree.
+  void lower_limits(const Quota& newer, WallTime now);
+
   // Adds `usage` to `leaf` and to all above it, or with `sign` -1 takes it back.
-  static void apply(Tier& leaf, const Usage& usage, int sign);
+  static void apply(Level& leaf, const Usage& usage, int sign);
 
  private:
-  void add_share(const std::shared_ptr<const Quota>& share, Tier& parent, const State& state);
-  void add_limits(Tier& tier, const State& state);
-  std::vector<std::size_t> lines_for(Tier& tier, const std::string& key, const State& state);
-  static void fund(Tier& tier);
-  static void restate_claim(Tier& tier, std::size_t line);
+  using Shares = std::vector<std::shared_ptr<const Quota>>;
+
+  void add_share(const std::shared_ptr<const Quota>& share, Level& parent, const State& state);
+  void add_limits(Level& level, const State& state);
+  std::vector<std::size_t> lines_for(Level& level, const std::string& text, const State& state);
+  static void fund(Level& level);
+  static void restate_claim(Level& level, std::size_t line);
 
   std::shared_ptr<Metering> metering_;
   WallTime now_;
   WallTime valid_until_ = WallTime::max();
-  std::vector<std::unique_ptr<Tier>> tiers_;
-  std::map<std::pair<std::string_view, std::string_view>, const Tier*> shares_;
-  std::set<std::string> share_namespaces_;
+  std::vector<std::unique_ptr<Level>> levels_;
+  std::map<std::pair<std::string_view, std::string_view>, Level*> shares_;
   std::map<std::string_view, std::size_t> new_keys_;  // By namespace.
-  std::size_t growing_ = 0;                           // The node whose shares are being added,
-  std::string last_share_;                            // and the last that was looked at.
+
+  // While it grows: the shares of each namespace that was read, by their parent, and the next of them to add.
+  std::map<std::string, std::map<QuotaRef, Shares>> waiting_;
+  std::size_t growing_level_ = 0;
+  std::size_t next_share_ = 0;
 };
+
+// Null if it has none, or if that does not exist.
+const Quota* find_parent(const State& state, const Quota& quota);
 
 // The ClusterQuota that `share` is part of, by what is stored, or else why it binds no one.
 struct Ancestry {

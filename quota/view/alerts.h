@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "quota/tree/level.h"
+#include "quota/view/quota_view.h"
 
 namespace allot {
 
@@ -18,6 +18,6 @@ inline constexpr double nearly_full = 0.9;
 inline constexpr std::chrono::hours raise_notice{72};
 
 // By stored usage. A raise is told of while its room is in use and its end is near, and again just after its end.
-std::vector<Alert> alerts_of(const Level& level, WallTime now);
+std::vector<Alert> alerts_of(const LevelView& level, WallTime now);
 
 }  // namespace allot

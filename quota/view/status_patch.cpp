@@ -3,58 +3,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
-#include "quota/handlers/shares.h"
 
 namespace allot {
 namespace {
 
-bool is_pending(const TierView& view) {
-  return std::any_of(view.counting.begin(), view.counting.end(),
-                     [](auto& one) { return one.is == Counting::Is::pending; });
+bool is_pending(const LevelView& view) {
+  return std::any_of(view.lines.begin(), view.lines.end(),
+                     [](const LineView& line) { return line.counting.is == Counting::Is::pending; });
 }
 
-// The counted lines for which `amount_of(index)` gives something.
-ResourceList by_key(const TierView& view, auto amount_of) {
-  std::vector<ResourceList::Entry> entries;
-  for (std::size_t index = 0; index < view.level.lines.size(); ++index)
-    if (const std::optional<Quantity> amount =
-            view.counting[index].counted() ? amount_of(index) : std::optional<Quantity>())
-      entries.push_back({std::string(view.level.lines[index].key), *amount});
-  return ResourceList(std::move(entries));
+ResourceList used_of(const LevelView& view) {
+  return view.by_key([](const LineView& line) { return line.used; });
 }
 
-ResourceList used_of(const TierView& view) {
-  return by_key(view, [&](std::size_t index) { return std::optional(view.level.lines[index].used.stored); });
-}
-
-// Namespaces by the largest part that each takes of any key.
-std::vector<const TierView::User*> largest_users(const TierView& view) {
-  std::vector<std::tuple<double, std::string_view, const TierView::User*>> ranked;
-  for (const TierView::User& user : view.users) {
-    double part = 0;
-    for (std::size_t index = 0; index < user.used.size(); ++index) {
-      const Level::Line& line = view.level.lines[index];
-      if (view.counting[index].counted())
-        part = std::max(part, part_used(user.used[index], line.hard.value_or(line.used.stored)));
-    }
-    ranked.emplace_back(-part, user.name, &user);
-  }
-  const auto shown = ranked.begin() + static_cast<std::ptrdiff_t>(std::min(ranked.size(), max_status_namespaces));
-  std::partial_sort(ranked.begin(), shown, ranked.end());
-  std::vector<const TierView::User*> users;
-  for (auto one = ranked.begin(); one != shown; ++one) users.push_back(std::get<2>(*one));
-  return users;
-}
-
-std::vector<std::string> gaps_of(const TierView& view) {
-  std::vector<std::string> gaps = view.level.quota->faults;
-  for (std::size_t index = 0; index < view.counting.size(); ++index)
-    if (!view.counting[index].reason.empty())
-      gaps.push_back(fmt::format("{}: {}", view.level.lines[index].key, view.counting[index].reason));
+std::vector<std::string> gaps_of(const LevelView& view) {
+  std::vector<std::string> gaps = view.quota->faults;
+  for (const LineView& line : view.lines)
+    if (!line.counting.reason.empty()) gaps.push_back(fmt::format("{}: {}", line.key, line.counting.reason));
   gaps.insert(gaps.end(), view.gaps.begin(), view.gaps.end());
   return gaps;
 }
@@ -73,7 +41,10 @@ class SharedStatus {
         out.member("namespaceUID", facts_.surroundings.home_uid.to_string());
       });
     });
-    if (stored_ && *stored_.value() == *JsonParser().parse(status).value()) return std::nullopt;
+    JsonParser parser = parser_for_stored();
+    if (const Field stored = parser.parse(quota_.status);
+        stored && *stored.value() == *JsonParser().parse(status).value())
+      return std::nullopt;
     JsonWriter out;
     const auto operation = [&](const char* op, const char* path, const std::string& json) {
       out.object([&] {
@@ -103,29 +74,23 @@ class SharedStatus {
   }
 
  private:
-  // Someone else may have written what cannot be read.
-  WallTime since(std::string_view type, std::string_view status) const try {
-    for (const Field condition : stored_["conditions"].items())
-      if (condition["type"].text() == type && condition["status"].text() == status)
-        return read_timestamp(condition["lastTransitionTime"]).value_or(facts_.now);
-    return facts_.now;
-  } catch (const BadInput&) {
-    return facts_.now;
+  WallTime since(std::string_view type, std::string_view status) const {
+    const StoredStatus::Condition* earlier = stored_.condition(type);
+    return earlier != nullptr && earlier->status == status ? earlier->since.value_or(facts_.now) : facts_.now;
   }
 
   const Quota& quota_;
   const std::int64_t generation_;
   const StatusFacts& facts_;
-  JsonParser parser_ = parser_for_stored();
-  const Field stored_ = parser_.parse(quota_.status);
+  const StoredStatus stored_ = read_status(quota_);
 };
 
-void write_conditions(JsonWriter& out, const SharedStatus& status, const TierView& view, const Enforcement& enforcement,
-                      const StatusFacts& facts) {
-  const Quota& quota = *view.level.quota;
+void write_conditions(JsonWriter& out, const SharedStatus& status, const LevelView& view,
+                      const Enforcement& enforcement, const StatusFacts& facts) {
+  const Quota& quota = *view.quota;
   status.condition(out, "Enforced", enforcement.is_whole(), enforcement.reason, enforcement.message);
   if (!quota.division.floor.empty()) {
-    const std::vector<std::string> lacking = short_floors(view.level);
+    const std::vector<std::string> lacking = view.short_floors();
     status.condition(out, "FloorFunded", lacking.empty(), lacking.empty() ? "Funded" : "FloorShort",
                      lacking.empty() ? "Its floor is kept free for it." : "Its floor is short: " + join(lacking, "; "));
   }
@@ -145,52 +110,49 @@ bool write_differences(JsonWriter& out, std::string_view name, const ResourceLis
                        const ResourceList& hard) {
   bool any = false;
   out.object(name, [&] {
-    for (const auto& [key, amount] : wanted)
-      if (const Quantity* found = stored.find(key); found == nullptr || *found != amount)
-        out.member(key, amount.to_string()), any = true;
-    for (const auto& entry : stored)
-      if (hard.find(entry.name) == nullptr) out.key(entry.name).null(), any = true;
+    for (const auto& [key, amount] : wanted) {
+      if (const Quantity* found = stored.find(key); found != nullptr && *found == amount) continue;
+      out.member(key, amount.to_string());
+      any = true;
+    }
+    for (const auto& entry : stored) {
+      if (hard.find(entry.name) != nullptr) continue;
+      out.key(entry.name).null();
+      any = true;
+    }
   });
   return any;
 }
 
-ResourceList stored_list(const Quota& quota, std::string_view name) try {
-  return read_resource_list(parser_for_stored().parse(quota.status)[name]);
-} catch (const BadInput&) {
-  return {};
-}
-
 }  // namespace
 
-std::optional<std::string> shared_status_patch(const Quota& stored, const TierView& view, const StatusFacts& facts) {
+std::optional<std::string> shared_status_patch(const Quota& stored, LevelView view, const StatusFacts& facts) {
   if (is_pending(view)) return std::nullopt;
-  const Level& level = view.level;
-  const Enforcement enforcement = judge_enforcement(facts.surroundings, view.mode, view.namespaces, gaps_of(view));
-  const ResourceList hard = level.quota->raised(facts.now);
+  const Enforcement enforcement = judge_enforcement(facts.surroundings, facts.mode, facts.namespaces, gaps_of(view));
+  const ResourceList hard = view.quota->raised(facts.now);
   const ResourceList used = used_of(view);
   std::vector<std::string> summary;
   for (const auto& [key, amount] : used)
-    if (const Quantity* limit = hard.find(key); limit != nullptr || level.quota->is_share())
+    if (const Quantity* limit = hard.find(key); limit != nullptr || view.quota->is_share())
       summary.push_back(
           fmt::format("{}: {}{}", key, amount.to_string(), limit != nullptr ? "/" + limit->to_string() : ""));
 
-  SharedStatus status(stored, level.quota->generation, facts);
+  SharedStatus status(stored, view.quota->generation, facts);
   return status.patch([&](JsonWriter& out) {
     out.member("hard", hard);
     out.member("used", used);
-    if (!level.floors.empty()) {
-      out.member_unless_empty("floor", by_key(view, [&](std::size_t line) {
-                                return level.floors[line].wanted.is_positive() ? std::optional(level.floor(line))
-                                                                               : std::nullopt;
-                              }));
-      out.member("held",
-                 by_key(view, [&](std::size_t line) { return std::optional(level.held(line, &Tally::stored)); }));
-      out.member("available", by_key(view, [&](std::size_t line) { return view.available[line]; }));
+    if (view.is_divided) {
+      out.member_unless_empty("floor", view.by_key([](const LineView& line) {
+        return line.wanted_floor.is_positive() ? std::optional(line.floor) : std::nullopt;
+      }));
+      out.member("held", view.by_key([](const LineView& line) { return line.held(); }));
+      out.member("available", view.by_key([](const LineView& line) { return line.available; }));
     }
-    out.member("namespaceCount", view.users.size());
-    out.objects("namespaces", largest_users(view), [&](const TierView::User* user) {
-      out.member("name", user->name);
-      out.member("used", by_key(view, [&](std::size_t line) { return std::optional(user->used[line]); }));
+    out.member("namespaceCount", view.holders.size());
+    view.rank_holders(max_status_namespaces);
+    out.objects("namespaces", view.holders, [&](const Holder& member) {
+      out.member("name", member.name);
+      out.member("used", view.by_key([&](const LineView& line) { return view.used_by(member, line); }));
     });
     out.member("summary", printable(join(summary, ", "), 256));
     out.member("mode", enforcement.mode);
@@ -214,14 +176,19 @@ std::optional<std::string> detached_status_patch(const Quota& stored, const std:
 
 // The quota controller writes here too. Comparing amounts, not spellings, and leaving alone the keys that allot does
 // not count, keeps the two from overwriting each other for ever.
-std::optional<std::string> resource_quota_status_patch(const Quota& stored, const TierView& view) {
-  if (is_pending(view) || !stored.faults.empty() || stored.hard != view.level.quota->hard) return std::nullopt;
+std::optional<std::string> resource_quota_status_patch(const Quota& stored, const LevelView& view) {
+  if (is_pending(view) || !stored.faults.empty() || stored.hard != view.quota->hard) return std::nullopt;
+  const LevelView reported = read_status(stored).level;
+  const auto given_usage = [](const LineView& line) {
+    return line.is_known() ? std::optional(line.used) : std::nullopt;
+  };
   bool differs = false;
   std::string patch = json_object([&](JsonWriter& out) {
     out.object("metadata", [&] { out.member("uid", stored.uid.to_string()); });
     out.object("status", [&] {
-      differs = write_differences(out, "hard", stored.hard, stored_list(stored, "hard"), stored.hard);
-      differs = write_differences(out, "used", used_of(view), stored_list(stored, "used"), stored.hard) || differs;
+      differs = write_differences(out, "hard", stored.hard,
+                                  reported.by_key([](const LineView& line) { return line.hard; }), stored.hard);
+      differs = write_differences(out, "used", used_of(view), reported.by_key(given_usage), stored.hard) || differs;
     });
   });
   return differs ? std::optional(std::move(patch)) : std::nullopt;

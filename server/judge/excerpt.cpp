@@ -35,25 +35,23 @@ std::size_t steps_per_part(const State& state, const Totals& totals, const Revie
 Excerpt::Excerpt(const State& state, const Totals& totals, const JudgeSettings& settings)
     : settings_(settings),
       now_(totals.now()),
-      minor_version_(totals.minor_version()),
       facts_{state_,
              settings_.quota,
              settings_.held_back_slots,
              owners_,
              [this](std::string_view ns) {
-               const auto* found = find_in(standings_, ns);
-               return found != nullptr ? *found : std::vector<Standing>();
+               const auto* found = find_in(views_, ns);
+               return found != nullptr ? *found : std::vector<QuotaView>();
              },
              [this](const Quota& /*written*/) { return reach_; },
-             now_,
-             minor_version_} {
+             now_} {
   state_.begin_excerpt(state);
 }
 
 void Excerpt::add_namespace(const State& state, const Totals& totals, const std::string& ns) {
-  if (ns.empty() || standings_.contains(ns)) return;
+  if (ns.empty() || views_.contains(ns)) return;
   state_.add_excerpt(state, ns);
-  standings_.emplace(ns, totals.standings(ns));
+  views_.emplace(ns, Viewer{state, settings_.quota}.paths(totals, ns));
   std::size_t objects = 1 + state.in(Pod::resource_name, ns).size();
   for (const std::string_view resource : Workload::resource_names) objects += 16 * state.in(resource, ns).size();
   work_ += objects * (8 + totals.work_in(ns));
@@ -65,7 +63,7 @@ void Excerpt::add_review(const State& state, const Totals& totals, const Review&
   work_ += parts_to_check(state, review) * steps_per_part(state, totals, review);
   const auto* quota = as<Quota>(review.object);
   if (quota == nullptr) return;
-  reach_ = reach_of(state, totals, *quota);
+  reach_ = reach_of(state, *quota);
   for (const std::string& ns : reach_.share_namespaces) {
     if (!ns.empty()) state_.add_excerpt(state, ns, Quota::share_resource_name);
     work_ += 400 * state.in(Quota::share_resource_name, ns).size();

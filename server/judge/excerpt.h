@@ -29,10 +29,9 @@ class Excerpt {
  private:
   const JudgeSettings settings_;
   const WallTime now_;
-  const int minor_version_;
   State state_;
   Owners owners_{state_};
-  StringMap<std::vector<Standing>> standings_;
+  StringMap<std::vector<QuotaView>> views_;
   Reach reach_;
   std::size_t work_ = 0;
   const ClusterFacts facts_;

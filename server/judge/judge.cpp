@@ -16,17 +16,16 @@ Judge::Judge(JudgeSettings chosen, Use use)
             settings.quota,
             settings.held_back_slots,
             owners,
-            [this](std::string_view ns) { return ledger.totals().standings(ns); },
-            [this](const Quota& quota) { return reach_of(state, ledger.totals(), quota); },
-            ledger.totals().now(),
-            ledger.totals().minor_version()},
+            [this](std::string_view ns) { return viewer.paths(ledger.totals(), ns); },
+            [this](const Quota& quota) { return reach_of(state, quota); },
+            ledger.totals().now()},
       advisers_(list_advisers(facts)),
       keepers_(list_keepers()) {
   if (use == Use::whole) owners.follow(state);
   if (use == Use::cache) state.limit_namespaces();
   gather_descriptions();
-  state.observe([this](const ObjectPtr& old, const ObjectPtr& now) {
-    if (as<WorkloadKind>(old) != nullptr || as<WorkloadKind>(now) != nullptr) gather_descriptions();
+  state.observe([this](const ObjectPtr& before, const ObjectPtr& after) {
+    if (as<WorkloadKind>(before) != nullptr || as<WorkloadKind>(after) != nullptr) gather_descriptions();
   });
 }
 
@@ -134,11 +133,7 @@ void Judge::store(const Review& review) {
     state.erase(review.resource, review.ns, review.name);
   } else if (const auto* binding = as<Binding>(review.object)) {
     const auto* pod = state.get<Pod>(review.ns, review.name);
-    if (pod == nullptr || !pod->node_name->empty()) return;
-    auto bound = std::make_shared<Pod>(*pod);
-    bound->node_name = shared_name(binding->node_name);
-    bound->details = {};
-    state.put(std::move(bound));
+    if (pod != nullptr && pod->node_name->empty()) state.put(pod->bound_to(binding->node_name));
   } else if (const auto* scale = as<Scale>(review.object)) {
     const auto* workload = as<Workload>(state.find(review.resource, review.ns, review.name));
     if (workload == nullptr) return;

@@ -53,6 +53,7 @@ class Judge {
   VolumeSlots volumes{state, settings.held_back_slots};
   Ledger ledger{state};
   Owners owners{state};
+  const Viewer viewer{state, settings.quota};
   const ClusterFacts facts;
 
  private:

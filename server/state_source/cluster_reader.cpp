@@ -9,6 +9,7 @@
 #include "admission/kinds/pods/device_claim.h"
 #include "admission/kinds/pods/scheduling_group.h"
 #include "quota/keys/counted_keys.h"
+#include "quota/view/stored_status.h"
 #include "server/state_source/cluster_session.h"
 #include "server/state_source/load.h"
 
@@ -239,9 +240,7 @@ class ClusterReader {
     std::set<std::string> homes;
     JsonParser parser = parser_for_stored();
     for (const Quota* quota : binding_quotas_)
-      if (const Field home = parser.parse(quota->status.empty() ? "null" : quota->status)["writer"]["namespace"];
-          can_be_name(home.text()))
-        homes.insert(home.string());
+      if (const std::string home = read_status(*quota).writer_namespace; can_be_name(home)) homes.insert(home);
     for (const std::string& home : homes) {
       const ApiResponse response =
           session_.get(fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases/allot", url_escape(home)));

@@ -67,7 +67,7 @@ struct LoadedSource {
   std::set<std::string, std::less<>> asked_for;
   std::set<std::string> wanted;  // The namespaces. Empty for all.
 
-  std::vector<AppliedNodes> applied;
+  std::vector<AppliedLevels> applied;
   std::map<std::string, WallTime> applied_as_of;  // The ClusterQuotas for which those stand in.
   // By namespace, when allot's Lease there was last renewed. The epoch if no one holds it, and absent if it is hidden.
   std::map<std::string, WallTime> leases;

@@ -36,9 +36,9 @@ void take_over(const Handover& handover, const Field& objects) {
   for (const Reservation& open : judge.ledger.all()) judge.ledger.release(open);
   require(judge.ledger.reservations().size() == 0, "every reservation can be released");
   for (const auto& [name, account] : judge.ledger.totals().all())
-    for (const auto& tier : account->tiers())
-      for (const auto& line : tier->lines)
-        require(line.used.reserved().is_zero(), "with no reservation, only what is stored is charged");
+    for (const auto& level : account->levels())
+      for (const auto& line : level->lines)
+        require(line.used.in_flight().is_zero(), "with no reservation, only what is stored is charged");
 }
 
 }  // namespace

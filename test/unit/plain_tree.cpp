@@ -139,14 +139,24 @@ Amounts Tree::held(const Branch& branch, const Usage& usage) const {
   return sum;
 }
 
-bool Tree::admits(const std::string& ns, const std::vector<Key>& grown, const Usage& before, const Usage& after) const {
+bool Tree::is_within_a_floor(const Branch& above, const std::string& ns, Key key, const Usage& usage) const {
+  for (const std::size_t index : above.shares) {
+    const Branch& share = branches_[index];
+    if (std::find(share.members.begin(), share.members.end(), ns) == share.members.end()) continue;
+    return held(share, usage)[key] <= share.funded[key] ||
+           (used(share, usage)[key] <= share.funded[key] && is_within_a_floor(share, ns, key, usage));
+  }
+  return false;
+}
+
+bool Tree::admits(const std::string& ns, const std::vector<Key>& grown, const Usage& after) const {
   for (const Branch& branch : branches_) {
     if (std::find(branch.members.begin(), branch.members.end(), ns) == branch.members.end()) continue;
     for (const Key key : grown) {
       if (branch.per_namespace.contains(key) && use_of(after, ns, key) > branch.per_namespace.at(key)) return false;
       if (!branch.hard.contains(key)) continue;
       if (used(branch, after)[key] > branch.hard.at(key)) return false;
-      if (held(branch, after)[key] > std::max(branch.hard.at(key), held(branch, before)[key])) return false;
+      if (held(branch, after)[key] > branch.hard.at(key) && !is_within_a_floor(branch, ns, key, after)) return false;
     }
   }
   return true;

@@ -72,12 +72,13 @@ class Tree {
   Amounts used(const Branch& branch, const Usage& usage) const;
   Amounts held(const Branch& branch, const Usage& usage) const;
 
-  // Whether a write in `ns` that grows these keys may take usage from `before` to `after`.
-  bool admits(const std::string& ns, const std::vector<Key>& grown, const Usage& before, const Usage& after) const;
+  // Whether a write in `ns` that grows these keys may take usage to `after`.
+  bool admits(const std::string& ns, const std::vector<Key>& grown, const Usage& after) const;
   // The first bound that is passed. If the policy has never changed, there must be none.
   std::optional<std::string> excess(const Usage& usage) const;
 
  private:
+  bool is_within_a_floor(const Branch& above, const std::string& ns, Key key, const Usage& usage) const;
   std::size_t add(const Policy& policy, const Node& node, std::vector<std::string> members, Amounts funded, int depth);
 
   WallTime now_;

@@ -23,11 +23,6 @@ std::int64_t devices_wanted(const Field& request) {
 
 }  // namespace
 
-Quantity DeviceClaim::of_class(std::string_view device_class) const {
-  const Quantity* count = shed_kib != 0 ? devices.find(hashed_name(device_class)) : devices.find(device_class);
-  return count != nullptr ? *count : Quantity();
-}
-
 std::shared_ptr<Object> DeviceClaim::shed() const {
   std::vector<ResourceList::Entry> entries;
   entries.reserve(devices.size());

@@ -14,8 +14,6 @@ struct DeviceClaim final : Object {
   ResourceList devices;                // The most that it can be given, by device class.
   bool for_extended_resource = false;  // The scheduler made it, for what its owner asks as an extended resource.
 
-  Quantity of_class(std::string_view device_class) const;
-
   std::size_t weight() const override { return weight_of(devices); }
   std::shared_ptr<Object> shed() const override;  // With hashed names.
 };

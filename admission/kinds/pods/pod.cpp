@@ -77,15 +77,20 @@ std::size_t weight_of(const PodDetails& details) {
          weight_of(details.labels) + details.makeup.size();
 }
 
-const Resources& Pod::quota_sums(KubeVersion version) const {
-  return details->largest_sum && version.has(Behaviour::quota_charges_largest_sum) ? *details->largest_sum : *footprint;
-}
-
 std::optional<PodSpec> Pod::makeup() const {
   if (details->makeup.empty()) return std::nullopt;
   PodSpec spec = read_pod_spec(parser_for_stored().parse(details->makeup));
   apply_api_defaults(spec);
   return spec;
+}
+
+std::shared_ptr<Pod> Pod::bound_to(std::string_view node) const {
+  auto bound = std::make_shared<Pod>(*this);
+  bound->node_name = shared_name(node);
+  PodDetails rest = *details;
+  rest.placement = {};
+  bound->details = Shared(std::move(rest));
+  return bound;
 }
 
 std::size_t Pod::weight() const {

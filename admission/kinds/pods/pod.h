@@ -46,14 +46,15 @@ struct Pod final : Object {
 
   // Any other pod counts only as an object.
   bool uses_quota() const { return !finished && !past_grace; }
-  // What a ResourceQuota charges.
-  const Resources& quota_sums(KubeVersion version) const;
   // What a ClusterQuota charges: the most that the pod can hold.
   const Resources& strict_sums() const { return details->resized ? *details->resized : *footprint; }
 
   // Its containers, overhead and runtime class, from which forecasts learn. Kept only of a controller's pod that may
   // have more than its template.
   std::optional<PodSpec> makeup() const;
+
+  // A copy, as the API server stores it after a binding.
+  std::shared_ptr<Pod> bound_to(std::string_view node) const;
 
   std::size_t weight() const override;
   std::shared_ptr<Object> shed() const override;

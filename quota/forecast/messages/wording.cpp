@@ -23,7 +23,7 @@ std::string amount(const Budget::Line& line, const Quantity& value) {
 }
 
 std::string say_way_out_of_pool(const Plan& plan, const Budget::Line& line) {
-  const std::string& name = line.metering->meters()[line.meter].pool;
+  const std::string& name = line.metering->meters()[line.meter].key.pool;
   for (const Quota::Pool& pool : line.metering->pools())
     if (const std::string way = pool.name == name ? how_to_avoid(pool) : "";
         !way.empty() && plan.model.pod.node_name->empty())
@@ -57,7 +57,7 @@ std::string say_pending(const Plan& plan, std::size_t line) {
 Finding say_no_room(const Plan& plan, const PodsMade::Refusal& refusal, const std::vector<Demand>& demands,
                     bool waits) {
   const Budget::Line& line = plan.budget.lines()[refusal.line];
-  const std::string& pool = line.metering->meters()[line.meter].pool;
+  const std::string& pool = line.metering->meters()[line.meter].key.pool;
   const std::string who = plan.workload.type == Type::lone_pod             ? "they need"
                           : pool.empty() || plan.sets.front().node.empty() ? "each needs"
                                                                            : "each on pool " + pool + " needs";

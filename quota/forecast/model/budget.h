@@ -14,7 +14,7 @@ inline constexpr std::string_view revisions_resource = "controllerrevisions.apps
 // The policy to forecast under: the stored one, or one that is about to be.
 struct Policy {
   const State& limit_ranges;
-  std::shared_ptr<const std::vector<Standing>> standings;
+  std::shared_ptr<const std::vector<QuotaView>> views;
   const Autoscaler* autoscaler = nullptr;  // In place of the stored one of its name.
 };
 
@@ -32,8 +32,8 @@ class Budget {
     const Metering* metering = nullptr;
     std::size_t meter = 0;  // Of the metering, or else among the gauges.
     std::uint64_t id = 0;   // The same in every namespace under this limit.
-    // The same among those that gain the room which one of them gives back. Another share's floor would keep it.
-    std::uint64_t pool_id = 0;
+    // Equal for the namespaces that can use the room which any of them frees. Across shares, a floor would keep it.
+    std::uint64_t heirs_id = 0;
   };
 
   // With `all_keys` it has those too that no controller uses.
@@ -44,7 +44,7 @@ class Budget {
   const std::vector<Line>& lines() const { return lines_; }
   const Amounts& used() const { return used_; }
   Amounts nothing() const { return Amounts(lines_.size()); }
-  Amounts cost(const Object& object) const;
+  Amounts cost(const Charge& charge) const;
 
   // Whether `amounts` passes `hard` in that line.
   bool exceeds(std::size_t line, const Amounts& amounts) const {
@@ -54,7 +54,7 @@ class Budget {
 
  private:
   const State& state_;
-  std::shared_ptr<const std::vector<Standing>> standings_;
+  std::shared_ptr<const std::vector<QuotaView>> views_;
   std::vector<Meter> gauges_;
   std::vector<Line> lines_;
   Amounts used_;
@@ -62,7 +62,8 @@ class Budget {
 
 void add_times(Amounts& sum, const Amounts& each, std::int64_t times);
 inline Amounts plus(Amounts sum, const Amounts& each, std::int64_t times = 1) {
-  return add_times(sum, each, times), sum;
+  add_times(sum, each, times);
+  return sum;
 }
 
 }  // namespace allot::forecasting

@@ -19,7 +19,7 @@ std::vector<const Object*> adopted_by(const ClusterFacts& facts, const Workload&
   std::vector<const Object*> found;
   if (workload.custom && !workload.custom->pod_name_prefix.empty()) {
     const std::string& prefix = workload.custom->pod_name_prefix;
-    const Shelf& pods = facts.state.in(Pod::resource_name, workload.ns);
+    const ObjectStore& pods = facts.state.in(Pod::resource_name, workload.ns);
     for (auto at = pods.lower_bound(prefix); at != pods.end() && (*at)->name.starts_with(prefix); ++at)
       if (as<Pod>(*at) != nullptr && as<Pod>(*at)->uses_quota() && is_numbered((*at)->name, prefix))
         found.push_back(at->get());

@@ -51,7 +51,7 @@ class Candidate {
 
  private:
   bool has_nodes_before(int minor) const {
-    const Shelf& nodes = state_.in(Node::resource_name, "");
+    const ObjectStore& nodes = state_.in(Node::resource_name, "");
     return state_.kube_version().minor < minor || std::any_of(nodes.begin(), nodes.end(), [&](const ObjectPtr& node) {
              return as<Node>(node) != nullptr && as<Node>(node)->kubelet_minor_version.value_or(minor) < minor;
            });

@@ -19,7 +19,7 @@
 #include "quota/forecast/model/companions.h"
 #include "quota/forecast/model/gated_fields.h"
 #include "quota/forecast/model/sizing.h"
-#include "quota/handlers/quota_handler.h"
+#include "quota/handlers/unspecified.h"
 
 namespace allot::forecasting {
 namespace {
@@ -30,9 +30,9 @@ constexpr std::size_t max_faults = 20;
 constexpr std::size_t max_node_comparisons = 2'000'000;
 
 // Empty if the Nodes are not known, or if matching them would take too long.
-const Shelf& known_nodes(const State& state, const Placement& placement) {
-  static const Shelf none;
-  const Shelf& nodes = state.in(Node::resource_name, "");
+const ObjectStore& known_nodes(const State& state, const Placement& placement) {
+  static const ObjectStore none;
+  const ObjectStore& nodes = state.in(Node::resource_name, "");
   return state.is_complete(Node::resource_name) && !placement.unknown &&
                  nodes.size() * placement.clauses() <= max_node_comparisons
              ? nodes
@@ -69,7 +69,7 @@ void check_limited_resources(const ClusterFacts& facts, const Policy& policy, co
                              std::vector<std::string>& faults) {
   if (facts.settings.limited.empty() || !facts.state.is_complete(Quota::resource_name)) return;
   std::vector<const Quota*> quotas;
-  for (const Standing& standing : *policy.standings) quotas.push_back(&standing.root());
+  for (const QuotaView& view : *policy.views) quotas.push_back(&view.root());
   for (const Finding& denial : check_limited(facts.settings.limited, quotas, object).denials)
     faults.push_back(denial.message + ". Ask for a quota that covers it.");
 }
@@ -258,11 +258,12 @@ ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const W
 
   policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) { check_limits(range, spec, faults); });
   const auto& unstated = model.unstated = find_unstated(spec);
-  for (const Standing& standing : *policy.standings) {
-    if (faults.size() >= max_faults || !standing.metering->covers(pod)) continue;
-    for (const Level& level : standing.path)
+  for (const QuotaView& view : *policy.views) {
+    if (faults.size() >= max_faults || !view.metering->covers(pod)) continue;
+    for (const LevelView& level : view.path)
       if (const std::string missing =
-              say_unspecified(*standing.metering, level, standing.metering->pools_of(pod, facts.state), unstated);
+              find_unspecified(*view.metering, level.lines, view.metering->pools_of(pod, facts.state), unstated)
+                  .sentence;
           !missing.empty())
         faults.push_back(fmt::format("under {}, a pod {}. Set that, or give it a default in a LimitRange.",
                                      level.quota->short_title(), missing));
@@ -293,7 +294,7 @@ ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const W
 }
 
 std::optional<std::vector<const Node*>> nodes_of_daemons(const State& state, const Workload& workload) {
-  const Shelf& all = known_nodes(state, *workload.pod_template->spec.placement);
+  const ObjectStore& all = known_nodes(state, *workload.pod_template->spec.placement);
   if (all.empty()) return std::nullopt;
   std::vector<const Node*> nodes;
   for (const ObjectPtr& object : all)

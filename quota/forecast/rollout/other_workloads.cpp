@@ -17,14 +17,14 @@ constexpr int max_rounds = 8;
 Amounts by_line(const Budget& budget, const std::unordered_map<std::uint64_t, Quantity>& sums) {
   Amounts amounts = budget.nothing();
   for (std::size_t line = 0; line < amounts.size(); ++line)
-    if (const Quantity* sum = find_in(sums, budget.lines()[line].pool_id)) amounts[line] = *sum;
+    if (const Quantity* sum = find_in(sums, budget.lines()[line].heirs_id)) amounts[line] = *sum;
   return amounts;
 }
 
 void add_to(std::unordered_map<std::uint64_t, Quantity>& sums, const Budget& budget, const Amounts& amounts, int sign) {
   for (std::size_t line = 0; line < amounts.size(); ++line)
     if (budget.lines()[line].quota && !amounts[line].is_zero())
-      sums[budget.lines()[line].pool_id] += amounts[line] * sign;
+      sums[budget.lines()[line].heirs_id] += amounts[line] * sign;
 }
 
 Amounts negated(const Amounts& amounts) { return plus(Amounts(amounts.size()), amounts, -1); }
@@ -52,7 +52,7 @@ bool is_affordable(const ClusterFacts& facts, const Policy& policy, const Worklo
   constexpr std::size_t most_work = 200'000;
   const PodTemplate& pods = *workload.pod_template;
   std::size_t keys = facts.state.in(LimitRange::resource_name, workload.ns).size();
-  for (const Standing& standing : *policy.standings) keys += standing.own.size();
+  for (const QuotaView& view : *policy.views) keys += view.own.size();
   const std::size_t objects =
       1 + pods.claims.size() + pods.spec.volumes.size() + facts.state.in(Pod::resource_name, workload.ns).size() / 8;
   return limit_comparisons(facts.state, workload.ns, pods.spec) + keys * objects <= most_work;

@@ -17,7 +17,7 @@ using Type = Workload::Type;
 constexpr std::string_view replica_sets = Workload::resource_of(Type::replica_set);
 
 template <class Visit>
-void for_each_prefixed(const Shelf& objects, std::string_view prefix, Visit visit) {
+void for_each_prefixed(const ObjectStore& objects, std::string_view prefix, Visit visit) {
   for (auto at = objects.lower_bound(prefix); at != objects.end() && (*at)->name.starts_with(prefix); ++at) visit(**at);
 }
 
@@ -90,7 +90,7 @@ class Planner {
   }
 
  private:
-  const Shelf& stored(std::string_view resource) const { return facts_.state.in(resource, workload_.ns); }
+  const ObjectStore& stored(std::string_view resource) const { return facts_.state.in(resource, workload_.ns); }
   ObjectPtr share(const Object& object) const { return facts_.state.share(object.resource, object.ns, object.name); }
 
   bool has_room(const PodSet& set) const {
@@ -368,7 +368,7 @@ Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, 
   if (write.is == Write::Is::nothing) earlier = {wanted.pods, cost, model.faults.empty()};
   if (is_update) {
     const ModelPod was = make_model_pod(facts, policy, *before, *before->pod_template, before, family);
-    earlier = {pods_wanted(facts, {policy.limit_ranges, policy.standings}, *before).pods, was.cost(budget),
+    earlier = {pods_wanted(facts, {policy.limit_ranges, policy.views}, *before).pods, was.cost(budget),
                was.faults.empty()};
     if (template_changed) earlier_sets = pod_sets(facts, policy, budget, *before, was, earlier);
   }

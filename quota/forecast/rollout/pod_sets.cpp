@@ -13,8 +13,8 @@ constexpr std::size_t max_pool_comparisons = 2'000'000;
 template <class PoolsUnder>
 std::vector<PoolSet> pools_by_quota(const Policy& policy, PoolsUnder pools_under) {
   std::vector<PoolSet> pools;
-  for (const Standing& standing : *policy.standings)
-    if (standing.metering->has_pool_keys()) pools.push_back(pools_under(*standing.metering));
+  for (const QuotaView& view : *policy.views)
+    if (view.metering->has_pool_keys()) pools.push_back(pools_under(*view.metering));
   return pools;
 }
 
@@ -40,9 +40,9 @@ std::vector<PodSet> sets_by_node(const State& state, const Policy& policy, const
 
 std::size_t pool_clauses(const Policy& policy) {
   std::size_t clauses = 0;
-  for (const Standing& standing : *policy.standings) {
-    if (!standing.metering->has_pool_keys()) continue;
-    for (const Quota::Pool& pool : standing.metering->pools()) clauses += 1 + clauses_of(pool.selector.requirements);
+  for (const QuotaView& view : *policy.views) {
+    if (!view.metering->has_pool_keys()) continue;
+    for (const Quota::Pool& pool : view.metering->pools()) clauses += 1 + clauses_of(pool.selector.requirements);
   }
   return clauses;
 }

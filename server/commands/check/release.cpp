@@ -69,7 +69,7 @@ void remove_with_dependents(State& state, const Owners& owners, const Finding::S
     for (const Object* child : owners.children(*family[index]))
       if (seen.insert(child).second) family.push_back(state.share(child->resource, child->ns, child->name));
   if (const auto* workload = as<Workload>(stored)) {
-    const Shelf& pods = state.in(Pod::resource_name, name.ns);
+    const ObjectStore& pods = state.in(Pod::resource_name, name.ns);
     // Owners leaves out the pods that have ended.
     std::unordered_set<Uid> uids;
     for (const ObjectPtr& member : family)

@@ -25,9 +25,9 @@ Reporter::Reporter(const CheckOptions& options, const Bundle& bundle, const Judg
       loaded_(loaded),
       report_{.objects = bundle.entries().size(), .fail_on = options.fail_on} {
   for (const auto& [key, account] : judge.ledger.totals().all())
-    for (const auto& tier : account->tiers())
-      for (const Level::Line& line : tier->lines)
-        before_[{tier->quota->ref(), std::string(line.key)}] = line.used.stored;
+    for (const auto& level : account->levels())
+      for (const Level::Line& line : level->lines)
+        before_[{level->quota->ref(), std::string(line.key)}] = line.used.stored;
 }
 
 void Reporter::add(const Entry& entry, const Report::Subject& subject, Remark remark) {
@@ -125,9 +125,9 @@ void Reporter::add_stored_conflicts() {
 void Reporter::add_quotas(const std::map<std::uint64_t, Demand>& needs) {
   const Totals& totals = judge_.ledger.totals();
   std::set<std::string_view> namespaces;
-  std::set<const Tier*> touched;
-  const auto touch = [&](const Tier* tier) {
-    while (tier != nullptr && touched.insert(tier).second) tier = tier->parent;
+  std::set<const Level*> touched;
+  const auto touch = [&](const Level* level) {
+    while (level != nullptr && touched.insert(level).second) level = level->parent;
   };
   for (const Entry& entry : bundle_.entries()) {
     const Object& object = *entry.object;
@@ -135,7 +135,7 @@ void Reporter::add_quotas(const std::map<std::uint64_t, Demand>& needs) {
     if (const auto* quota = as<Quota>(&object)) touch(totals.locate(*quota).second);
   }
   for (const std::string_view ns : namespaces)
-    for (const Membership& membership : totals.memberships(ns)) touch(membership.tier);
+    for (const Membership& membership : totals.memberships(ns)) touch(membership.level);
   std::map<std::pair<QuotaRef, std::string>, Quantity> needed;
   for (const auto& [line, demand] : needs)
     if (!demand.per_namespace && demand.need > demand.hard)
@@ -143,21 +143,17 @@ void Reporter::add_quotas(const std::map<std::uint64_t, Demand>& needs) {
           demand.hard.is_zero() ? demand.need : demand.need.in_format(demand.hard.format());
 
   for (const auto& [name, account] : totals.all())
-    for (const auto& tier : account->tiers()) {
-      if (!touched.contains(tier.get())) continue;
-      const Quota& quota = *tier->quota;
+    for (const auto& level : account->levels()) {
+      if (!touched.contains(level.get())) continue;
+      const Quota& quota = *level->quota;
       Report::QuotaUsage& usage =
           report_.quotas.emplace_back(Report::QuotaUsage{{std::string(quota.kind()), quota.ns, quota.name}});
-      for (std::size_t index = 0; index < tier->lines.size(); ++index) {
-        const Level::Line& line = tier->lines[index];
+      for (LineView& line : judge_.viewer.level(*account, *level).lines) {
         if (!line.hard) continue;
-        Report::QuotaLine& shown = usage.resources.emplace_back(Report::QuotaLine{std::string(line.key), *line.hard});
-        if (!counting_of(judge_.state, judge_.settings.quota, account->metering().meters()[line.meter]).counted())
-          continue;
-        shown.used = line.used.stored;
-        shown.kept = tier->kept(index, &Tally::stored);
-        if (const Quantity* was = find_in(before_, std::pair(quota.ref(), shown.name))) shown.before = *was;
-        if (const Quantity* need = find_in(needed, std::pair(quota.ref(), shown.name))) shown.needed = *need;
+        Report::QuotaLine& shown = usage.resources.emplace_back(Report::QuotaLine{std::move(line)});
+        if (!shown.counting.counted()) continue;
+        if (const Quantity* was = find_in(before_, std::pair(quota.ref(), shown.key))) shown.before = *was;
+        if (const Quantity* need = find_in(needed, std::pair(quota.ref(), shown.key))) shown.needed = *need;
       }
     }
 }

@@ -8,7 +8,7 @@
 #include "admission/kinds/cluster/namespace.h"
 #include "admission/known_kinds.h"
 #include "quota/forecast/forecaster.h"
-#include "server/state_source/reported.h"
+#include "quota/view/stored_status.h"
 
 namespace allot {
 namespace {
@@ -18,8 +18,8 @@ using From = LoadedSource::From;
 // A cluster's statuses can lag, so its objects count wherever all were read.
 bool may_lack(const LoadedSource& loaded, const Quota& quota, const Meter& meter) {
   if (loaded.from == From::files) return true;
-  if (!quota.is_shared()) return !loaded.has_all(meter.resource, quota.ns);
-  const auto is_listed = [&](const std::string& ns) { return loaded.has_all(meter.resource, ns); };
+  if (!quota.is_shared()) return !loaded.has_all(meter.key.resource, quota.ns);
+  const auto is_listed = [&](const std::string& ns) { return loaded.has_all(meter.key.resource, ns); };
   return loaded.shared_usage_partial || !std::all_of(loaded.wanted.begin(), loaded.wanted.end(), is_listed);
 }
 
@@ -28,7 +28,10 @@ void assume_pods_run(Judge& judge) {
   std::vector<Workload> workloads;
   for (const std::string& ns : judge.state.namespaces()) {
     const Totals::Memberships memberships = judge.ledger.totals().memberships(ns);
-    const auto reports = [](const Membership& membership) { return !Reported(membership.root(), true).used.empty(); };
+    const auto reports = [](const Membership& membership) {
+      const std::vector<LineView> lines = read_status(membership.root()).level.lines;
+      return std::any_of(lines.begin(), lines.end(), std::mem_fn(&LineView::is_known));
+    };
     if (judge.state.in(Pod::resource_name, ns).empty())
       judge.state.for_each_workload(ns, [&](const Workload& one) {
         if (!one.controlled && !one.is_batch() && std::any_of(memberships.begin(), memberships.end(), reports))
@@ -70,17 +73,17 @@ std::vector<std::string> count_unseen(Judge& judge, const LoadedSource& loaded) 
   std::map<std::string, bool> is_known;  // By resource: whether every quota that counts it has a figure.
   for (const auto& [key, account] : judge.ledger.totals().all()) {
     if (loaded.applied_as_of.contains(key.second) && key.first.empty()) continue;
-    for (const auto& tier : account->tiers()) {
-      const Quota& quota = *tier->quota;
+    for (const auto& level : account->levels()) {
+      const Quota& quota = *level->quota;
       // The usage under an older spec is a better guess than none.
-      const Reported reported(quota, true);
+      const StoredStatus reported = read_status(quota);
       std::vector<ResourceList::Entry> unseen;
       std::vector<std::string> parts;
-      for (const Level::Line& line : tier->lines) {
+      for (const Level::Line& line : level->lines) {
         const Meter& meter = account->metering().meters()[line.meter];
-        const Quantity* amount = reported.used.find(line.key);
+        const Quantity* amount = reported.used(line.key);
         if (!may_lack(loaded, quota, meter)) continue;
-        bool& known = is_known.try_emplace(meter.resource, true).first->second;
+        bool& known = is_known.try_emplace(meter.key.resource, true).first->second;
         known = known && (amount != nullptr || (!quota.is_shared() && !loaded.wanted.contains(quota.ns)));
         if (amount == nullptr || *amount <= line.used.stored) continue;
         unseen.push_back({std::string(line.key), *amount - line.used.stored});

@@ -5,9 +5,9 @@ namespace allot {
 namespace {
 
 using Basis = Overview::Basis;
-using Line = Overview::Line;
+using Line = LineView;
 
-void write_subject(JsonWriter& out, const auto& subject) {
+void write_subject(JsonWriter& out, const Overview::Blocked& subject) {
   out.member("kind", subject.kind);
   out.member("namespace", subject.ns);
   out.member("name", subject.name);
@@ -23,7 +23,7 @@ std::string text_of(const std::optional<Quantity>& amount) { return amount ? amo
 
 void write_by_key(JsonWriter& out, const Overview::QuotaUsage& quota, std::string_view name, auto text_for) {
   out.object(name, [&] {
-    for (const Line& line : quota.lines) out.member_unless_empty(line.meter.key, text_for(line));
+    for (const Line& line : quota.lines) out.member_unless_empty(line.key, text_for(line));
   });
 }
 
@@ -32,7 +32,7 @@ void write_division(JsonWriter& out, const Overview::QuotaUsage& quota) {
   out.member_unless_empty("parent", quota.parent);
   out.member("namespaceCount", quota.members);
   by_key("floor", [](const Line& line) { return line.floor.is_positive() ? line.floor.to_string() : ""; });
-  by_key("held", [](const Line& line) { return line.is_known() ? (line.used + line.kept).to_string() : ""; });
+  by_key("held", [](const Line& line) { return line.is_known() ? line.held().to_string() : ""; });
   by_key("available", [](const Line& line) { return line.is_known() ? text_of(line.available) : ""; });
   by_key("perNamespace", [](const Line& line) { return text_of(line.per_namespace); });
   out.objects("raises", quota.raises, [&](const Quota::Raise& raise) {
@@ -55,21 +55,23 @@ void write_division(JsonWriter& out, const Overview::QuotaUsage& quota) {
 // `used` and `free` hold only what is whole, so that a script cannot take a part for it.
 void write_quota(JsonWriter& out, const Overview::QuotaUsage& quota) {
   const auto by_key = [&](std::string_view name, auto text_for) { write_by_key(out, quota, name, text_for); };
-  write_subject(out, quota);
-  out.values("scopes", quota.scopes);
+  out.member("kind", quota.quota->kind());
+  out.member("namespace", quota.quota->ns);
+  out.member("name", quota.quota->name);
+  out.values("scopes", say_scopes(*quota.quota));
   by_key("hard", [](const Line& line) { return text_of(line.hard); });
   by_key("used", [](const Line& line) { return line.is_known() ? line.used.to_string() : ""; });
   by_key("free", [](const Line& line) { return line.is_known() && line.hard ? line.free().to_string() : ""; });
   by_key("usedAtLeast", [](const Line& line) { return line.basis == Basis::at_least ? line.used.to_string() : ""; });
   by_key("basis", [](const Line& line) { return basis_name(line.basis); });
-  out.objects("largestUsers", quota.users, [&](const Overview::User& user) {
+  out.objects("largestUsers", quota.holders, [&](const Holder& user) {
     out.member("name", user.name);
     by_key("used", [&](const Line& line) {
-      const Quantity& used = user.used[&line - quota.lines.data()];
+      const Quantity& used = quota.used_by(user, line);
       return used.is_zero() ? "" : used.to_string();
     });
   });
-  if (quota.kind != "ResourceQuota") write_division(out, quota);
+  if (quota.quota->is_shared()) write_division(out, quota);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "admission/base/text.h"
-#include "quota/handlers/amount_advice.h"
+#include "quota/keys/amount_advice.h"
 #include "server/commands/status/overview.h"
 #include "server/system/terminal.h"
 
@@ -24,8 +24,8 @@ std::string decimal(double number, int places) {
 }
 
 // Cores and counts are exact.
-std::string readable(const Quantity& amount, const Overview::Line& line) {
-  if (is_in_bytes(measured_resource(line.meter)))
+std::string readable(const Quantity& amount, const LineView& line) {
+  if (is_in_bytes(QuotaKey(line.key).summed_resource()))
     return readable_bytes(amount, line.hard.value_or(line.floor.is_positive() ? line.floor : line.used));
   const double number = amount.to_double();
   return number < 1 || number > 1e12 ? amount.to_string() : decimal(number, 3);
@@ -56,9 +56,9 @@ std::string indented(std::string_view lines) {
   return out;
 }
 
-void add_line(Table& table, const Overview::Line& line) {
+void add_line(Table& table, const LineView& line) {
   if (!line.hard) return;
-  const std::string& key = line.meter.key;
+  const std::string& key = line.key;
   const std::string hard = readable(*line.hard, line);
   const std::string used = readable(line.used, line);
   if (line.basis == Basis::no_effect) return table.add({key, hard, "-", "-", "has no effect"});
@@ -84,10 +84,10 @@ std::string say_terms(const Overview::QuotaUsage& quota, bool colour, bool wide)
                   colour) +
            "\n";
   }
-  const std::string whose = quota.depth == 0 ? "" : " of " + quota.name;
+  const std::string whose = quota.depth == 0 ? "" : " of " + quota.quota->name;
   std::vector<std::string> caps;
-  for (const Overview::Line& line : quota.lines)
-    if (line.per_namespace) caps.push_back(line.meter.key + "=" + readable(*line.per_namespace, line));
+  for (const LineView& line : quota.lines)
+    if (line.per_namespace) caps.push_back(line.key + "=" + readable(*line.per_namespace, line));
   if (!caps.empty()) out += printable(fmt::format("Each namespace{} may use {}.", whose, join(caps, ", "))) + "\n";
   for (const Quota::Raise& raise : quota.raises) {
     std::vector<std::string> amounts;
@@ -109,7 +109,7 @@ std::string branch(Quotas tree, std::size_t index) {
     const bool has_more = next != tree.end() && next->depth == depth;
     out += depth == tree[index].depth ? (has_more ? "|- " : "`- ") : has_more ? "|  " : "   ";
   }
-  return out + tree[index].name;
+  return out + tree[index].quota->name;
 }
 
 std::string tree_table(Quotas tree, bool colour) {
@@ -117,13 +117,12 @@ std::string tree_table(Quotas tree, bool colour) {
   for (std::size_t index = 0; index < tree.size(); ++index) {
     std::string name = branch(tree, index);
     if (tree[index].lines.empty()) table.add({name, "-", "-", "-", "-", "-", "-"});
-    for (const Overview::Line& line : tree[index].lines) {
+    for (const LineView& line : tree[index].lines) {
       const auto show = [&](const std::optional<Quantity>& amount) { return amount ? readable(*amount, line) : "-"; };
       const auto figure = [&](const std::optional<Quantity>& amount) { return line.is_known() ? show(amount) : "?"; };
-      table.add(
-          {std::exchange(name, ""), line.meter.key, show(line.hard), line.floor.is_positive() ? show(line.floor) : "-",
-           figure(line.used), figure(line.used + line.kept), figure(line.available)},
-          line.available && line.available->is_zero() ? Style::yellow : Style::plain);
+      table.add({std::exchange(name, ""), line.key, show(line.hard), line.floor.is_positive() ? show(line.floor) : "-",
+                 figure(line.used), figure(line.held()), figure(line.available)},
+                line.available && line.available->is_zero() ? Style::yellow : Style::plain);
     }
   }
   return table.render();
@@ -132,49 +131,45 @@ std::string tree_table(Quotas tree, bool colour) {
 // A quota, with its shares.
 std::string quota_block(const Overview& overview, Quotas tree, bool colour, bool wide) {
   const Overview::QuotaUsage& quota = tree.front();
-  std::string title = fmt::format("{} {}", quota.kind, qualified_name(quota.ns, quota.name));
-  if (!quota.scopes.empty()) title += ", for " + join(quota.scopes, " and ");
+  const Quota& spec = *quota.quota;
+  const std::vector<std::string> scopes = say_scopes(spec);
+  const std::string title = spec.title() + (scopes.empty() ? "" : ", for " + join(scopes, " and "));
   Table lines({"RESOURCE", "HARD", "USED", "FREE", "USAGE"}, colour);
-  for (const Overview::Line& line : quota.lines) add_line(lines, line);
+  for (const LineView& line : quota.lines) add_line(lines, line);
   // An AppliedQuota names shares too, by what they hold.
-  const bool has_shares = std::any_of(quota.users.begin(), quota.users.end(),
-                                      [](auto& user) { return user.name.starts_with("QuotaShare/"); });
-  Table users({has_shares         ? "LARGEST HOLDERS"
-               : quota.ns.empty() ? "LARGEST NAMESPACES"
-                                  : "LARGEST USERS",
+  const bool has_shares = std::any_of(quota.holders.begin(), quota.holders.end(), std::mem_fn(&Holder::is_share));
+  Table users({has_shares        ? "LARGEST HOLDERS"
+               : spec.ns.empty() ? "LARGEST NAMESPACES"
+                                 : "LARGEST USERS",
                "MOSTLY", "OF HARD", wide ? "ALL THAT IT USES" : ""},
               colour);
-  for (const Overview::User& user : quota.users) {
-    const auto say = [&](std::size_t index) {
-      return quota.lines[index].meter.key + "=" + readable(user.used[index], quota.lines[index]);
-    };
+  for (const Holder& user : quota.holders) {
+    const auto say = [&](const LineView& line) { return line.key + "=" + readable(quota.used_by(user, line), line); };
     std::vector<std::string> all;
-    for (std::size_t index = 0; wide && index < user.used.size(); ++index)
-      if (user.used[index].is_positive()) all.push_back(say(index));
-    const std::optional<Quantity>& hard = quota.lines[user.main_line].hard;
-    users.add({user.name, say(user.main_line), hard ? percent(part_used(user.used[user.main_line], *hard)) : "-",
-               join(all, " ")});
+    for (const LineView& line : quota.lines)
+      if (wide && quota.used_by(user, line).is_positive()) all.push_back(say(line));
+    const LineView& main = quota.main_line(user);
+    users.add({user.name, say(main), main.hard ? percent(quota.largest_part(user)) : "-", join(all, " ")});
   }
 
   std::string terms;
   Table refused({"WOULD BE REFUSED", "BY", "RESOURCE", "TIMES", "LAST"}, colour);
-  for (const Overview::QuotaUsage& node : tree) {
-    terms += say_terms(node, colour, wide);
-    for (const WouldRefuse& one : node.would_refuse)
-      refused.add(
-          {one.ns + " " + one.workload, node.name, one.key, std::to_string(one.count), format_timestamp(one.last)},
-          Style::yellow);
+  for (const Overview::QuotaUsage& level : tree) {
+    terms += say_terms(level, colour, wide);
+    for (const WouldRefuse& one : level.would_refuse)
+      refused.add({one.ns + " " + one.workload, level.quota->name, one.key, std::to_string(one.count),
+                   format_timestamp(one.last)},
+                  Style::yellow);
   }
   const bool has_tree =
-      tree.size() > 1 || quota.kind == "QuotaShare" ||
+      tree.size() > 1 || spec.is_share() ||
       std::any_of(quota.lines.begin(), quota.lines.end(), [](auto& line) { return line.kept.is_positive(); });
   for (const Overview::Room& room : overview.rooms) {
-    if (!quota.ns.empty() || room.quota != quota.name ||
-        (!has_tree && terms.find("Each namespace") == std::string::npos))
+    if (!spec.ns.empty() || room.quota != spec.name || (!has_tree && terms.find("Each namespace") == std::string::npos))
       continue;
     std::vector<std::string> amounts;
     for (const auto& [key, amount] : room.available)
-      amounts.push_back(key + "=" + readable(amount, {Meter(key), amount}));
+      amounts.push_back(key + "=" + readable(amount, {.key = key, .hard = amount}));
     terms += printable(fmt::format("Namespace {} can add {}.", overview.ns, join(amounts, ", "))) + "\n";
   }
   return styled(title, Style::bold, colour) + "\n" +
@@ -203,6 +198,17 @@ std::string nodes_block(const Overview& overview, bool colour) {
 }
 
 }  // namespace
+
+std::vector<std::string> say_scopes(const Quota& quota) {
+  std::vector<std::string> scopes;
+  for (const Requirement& scope : quota.scopes) {
+    const std::string values = scope.values.empty() ? "" : fmt::format(" ({})", join(scope.values, ", "));
+    scopes.push_back(scope.op == Requirement::Operator::exists
+                         ? scope.key
+                         : fmt::format("{} {}{}", scope.key, scope.operator_name(), values));
+  }
+  return scopes;
+}
 
 std::string overview_as_text(const Overview& overview, bool colour, bool wide) {
   std::vector<std::string> blocks;

@@ -6,41 +6,14 @@
 #include <vector>
 
 #include "admission/values/resource_list.h"
-#include "quota/keys/meter.h"
-#include "quota/ledger/totals.h"
-#include "quota/view/would_refuse.h"
+#include "quota/view/stored_status.h"
 
 namespace allot {
 
 // All that `allot status` has to say. Its text is as the user wrote it: the printers escape it.
 struct Overview {
-  // Where an amount in use comes from.
-  enum class Basis {
-    counted,   // From the objects, all of which were read.
-    reported,  // From the quota's status, since some were not.
-    at_least,  // From those that were read.
-    no_effect,
-  };
+  using Basis = LineView::Basis;
 
-  struct Line {
-    Meter meter;
-    std::optional<Quantity> hard;  // A share may have a key only for its floor, or for those below it.
-    Quantity used;
-    Basis basis = Basis::counted;
-    Quantity floor;
-    Quantity kept;
-    std::optional<Quantity> per_namespace;
-    std::optional<Quantity> available;
-
-    bool is_known() const { return basis == Basis::counted || basis == Basis::reported; }
-    Quantity free() const { return free_of(*hard, used); }
-  };
-  // A namespace of a ClusterQuota, or a workload or lone object of a ResourceQuota.
-  struct User {
-    std::string name;
-    std::vector<Quantity> used;  // For each line.
-    std::size_t main_line = 0;   // That of which it takes the largest part.
-  };
   // From a status that allot wrote.
   struct Enforced {
     std::string status = "Unknown";
@@ -55,19 +28,10 @@ struct Overview {
     std::string quota;
     ResourceList available;
   };
-  struct QuotaUsage {
-    std::string_view kind;
-    std::string ns;
-    std::string name;
-    std::vector<std::string> scopes;
-    std::vector<Line> lines;
-    std::vector<User> users;  // The largest, first.
-
-    // Only for a ClusterQuota or a share. Each share comes after its parent, and before that one's next sibling.
-    std::size_t depth = 0;
+  // Its holders are the largest namespaces of a ClusterQuota, or the workloads and lone objects of a ResourceQuota.
+  // Each share comes after its parent, and before that one's next sibling.
+  struct QuotaUsage : LevelView {
     std::string parent;
-    bool is_divided = false;
-    std::size_t members = 0;
     std::vector<Quota::Raise> raises;
     std::optional<Enforced> enforced;
     std::vector<WouldRefuse> would_refuse;
@@ -99,6 +63,9 @@ struct Overview {
 
 // From this part of a limit on, a quota or a node is near it.
 inline constexpr double near_limit = 0.8;
+
+// "BestEffort", or "PriorityClass In (high, low)".
+std::vector<std::string> say_scopes(const Quota& quota);
 
 std::string overview_as_text(const Overview& overview, bool colour, bool wide);
 std::string overview_as_json(const Overview& overview);

@@ -50,14 +50,14 @@ int run_status(const StatusOptions& options) {
   while (options.watch) {
     std::this_thread::sleep_for(std::max<Duration>(std::chrono::seconds(2), 4 * (boot_now() - began)));
     began = boot_now();
-    std::string now;
+    std::string latest;
     try {
-      now = look(options);
+      latest = look(options);
     } catch (const BadInput& error) {
       log::warn("{}", error.what());
     }
-    if (now.empty() || now == shown) continue;
-    shown = std::move(now);
+    if (latest.empty() || latest == shown) continue;
+    shown = std::move(latest);
     print_report((options.format == Format::json   ? ""
                   : options.format == Format::yaml ? "---\n"
                                                    : "\n--- " + format_timestamp(wall_now()) + "\n\n") +

@@ -12,15 +12,20 @@
 #include "admission/kinds/storage/volume_attachment.h"
 #include "quota/forecast/forecaster.h"
 #include "quota/forecast/messages/raises.h"
-#include "quota/handlers/key_advice.h"
 #include "quota/handlers/shares.h"
+#include "quota/keys/key_advice.h"
 #include "quota/view/alerts.h"
 #include "server/commands/status/enforced.h"
 #include "server/commands/status/quota_usage.h"
-#include "server/state_source/reported.h"
 
 namespace allot {
 namespace {
+
+bool reports_member(const Quota& quota, const std::string& ns) {
+  const StoredStatus status = read_status(quota);
+  return status.is_current && std::any_of(status.level.holders.begin(), status.level.holders.end(),
+                                          [&](const Holder& member) { return member.name == ns; });
+}
 
 class QuotaSurvey {
  public:
@@ -44,27 +49,27 @@ class QuotaSurvey {
  private:
   bool is_filtered() const { return !focus_.names.empty() || !focus_.selector.requirements.empty(); }
 
-  // Whether the namespace that is asked about sits at this node, or below it.
-  bool is_on_its_way(const Account& account, const Tier& tier) const {
+  // Whether the namespace that is asked about sits at this level, or below it.
+  bool is_on_its_way(const Account& account, const Level& level) const {
     const Quota& quota = account.quota();
     if (!quota.is_shared()) return quota.ns == focus_.ns;
     // Its labels may be hidden, which is not the same as having none.
     if (!state_.is_complete(Namespace::resource_name) && state_.get<Namespace>("", focus_.ns) == nullptr)
-      return tier.parent == nullptr && quota.namespace_selector &&
-             (quota.namespace_selector->requirements.empty() || Reported(quota).members.contains(focus_.ns));
+      return level.parent == nullptr && quota.namespace_selector &&
+             (quota.namespace_selector->requirements.empty() || reports_member(quota, focus_.ns));
     const Member* member = find_in(account.members(), focus_.ns);
-    for (const Tier* at = member != nullptr ? member->tier : nullptr; at != nullptr; at = at->parent)
-      if (at == &tier) return true;
+    for (const Level* at = member != nullptr ? member->level : nullptr; at != nullptr; at = at->parent)
+      if (at == &level) return true;
     return false;
   }
 
-  bool is_asked_for(const Tier& tier) {
-    const Quota& quota = *tier.quota;
+  bool is_asked_for(const Level& level) {
+    const Quota& quota = *level.quota;
     const auto is_picked = [&](const auto& member) {
       return focus_.selector.matches(state_.namespace_labels(member.first));
     };
     if (!focus_.selector.requirements.empty() && !focus_.labelled.contains(quota.ref()) &&
-        std::none_of(tier.outside.begin(), tier.outside.end(), is_picked))
+        std::none_of(level.outside.begin(), level.outside.end(), is_picked))
       return false;
     if (focus_.names.empty()) return true;
     // A ClusterQuota or a share is found by its name from any namespace.
@@ -74,27 +79,30 @@ class QuotaSurvey {
     return is_named;
   }
 
-  // A node is shown with all above it. One that is named is shown with all below it too.
+  // A level is shown with all above it. One that is named is shown with all below it too.
   // NOLINTNEXTLINE(misc-no-recursion): a tree's depth is bounded.
-  bool visit(const Account& account, const Tier& tier, bool is_below_named) {
-    const bool in_focus = focus_.ns.empty() || !focus_.names.empty() || is_on_its_way(account, tier);
+  bool visit(const Account& account, const Level& level, bool is_below_named) {
+    const bool in_focus = focus_.ns.empty() || !focus_.names.empty() || is_on_its_way(account, level);
     if (!in_focus) return false;
-    const bool is_wanted = is_asked_for(tier) || is_below_named;
+    const bool is_wanted = is_asked_for(level) || is_below_named;
     const std::size_t place = overview_.quotas.size();
     overview_.quotas.emplace_back();
     bool is_shown = is_wanted;
-    for (const Tier* share : tier.children)
+    for (const Level* share : level.children)
       is_shown = visit(account, *share, is_wanted && !focus_.names.empty()) || is_shown;
-    if (!is_shown) return overview_.quotas.pop_back(), false;
-    overview_.quotas[place] = describe(account, tier);
+    if (!is_shown) {
+      overview_.quotas.pop_back();
+      return false;
+    }
+    overview_.quotas[place] = describe(account, level);
     if (is_wanted && is_filtered())
-      for (const auto& [ns, member] : tier.outside) members_.emplace(ns);
+      for (const auto& [ns, member] : level.outside) members_.emplace(ns);
     return true;
   }
 
-  Overview::QuotaUsage describe(const Account& account, const Tier& tier) {
-    const Quota& quota = *tier.quota;
-    Overview::QuotaUsage usage = survey_quota(judge_, loaded_, account, tier, focus_.most_users);
+  Overview::QuotaUsage describe(const Account& account, const Level& level) {
+    const Quota& quota = *level.quota;
+    Overview::QuotaUsage usage = survey_quota(judge_, loaded_, account, level, focus_.most_users);
     if (quota.is_shared()) add_enforcement(quota, account.quota(), loaded_, judge_.facts.now, usage);
     if (!focus_.ns.empty() && focus_.names.empty())
       std::erase_if(usage.would_refuse, [&](auto& one) { return one.ns != focus_.ns; });
@@ -103,16 +111,16 @@ class QuotaSurvey {
       for (const std::string& part : parts) overview_.notes.push_back(quota.title() + std::string(link) + part);
     };
     note(" is not enforced in full: ", quota.faults);
-    note(" is not enforced in full: ", tier.gaps);
-    note(" has a floor that is short: ", short_floors(tier));
+    note(" is not enforced in full: ", level.gaps);
+    note(" has a floor that is short: ", usage.short_floors());
     if (!quota.division.pools.empty() && !loaded_.applied_as_of.contains(quota.name))
       note(": ", faults_of_pools(quota));
     for (const auto& entry : quota.hard)
       if (const auto mistake = key_mistake(state_, entry.name)) note(": ", {entry.name + " " + *mistake});
-    if (!tier.lost.empty())
+    if (!level.lost.empty())
       note(" also picks a namespace that an earlier sibling has: ",
-           {join_some({tier.lost.begin(), tier.lost.end()}, 5)});
-    for (const Alert& alert : alerts_of(tier, judge_.facts.now))
+           {join_some({level.lost.begin(), level.lost.end()}, 5)});
+    for (const Alert& alert : alerts_of(usage, judge_.facts.now))
       if (alert.reason.starts_with("Raise")) overview_.notes.push_back(alert.message);
     return usage;
   }
@@ -136,7 +144,7 @@ class QuotaSurvey {
           continue;
         found_.insert(share->name);
         add_enforcement(*share, *share, loaded_, judge_.facts.now,
-                        overview_.quotas.emplace_back(reported_share(*share)));
+                        overview_.quotas.emplace_back(reported_share({object, share})));
       }
   }
 
@@ -164,13 +172,11 @@ void add_rooms(const Judge& judge, Overview& overview) {
     return std::any_of(quota.lines.begin(), quota.lines.end(), [](auto& line) { return line.hard && !line.available; });
   };
   for (const Membership& membership : judge.ledger.totals().memberships(overview.ns)) {
-    const auto is_it = [&](auto& quota) {
-      return quota.ns.empty() && quota.name == membership.root().name && !is_unknown(quota);
+    const auto is_it = [&](const Overview::QuotaUsage& usage) {
+      return usage.quota.get() == &membership.root() && !is_unknown(usage);
     };
     if (membership.root().is_shared() && std::any_of(overview.quotas.begin(), overview.quotas.end(), is_it))
-      overview.rooms.push_back(
-          {membership.root().name,
-           Applied(judge.state, judge.settings.quota, membership, Mode::enforce, false).available()});
+      overview.rooms.push_back({membership.root().name, judge.viewer.path(membership).room().available});
   }
 }
 

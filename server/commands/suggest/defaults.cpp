@@ -4,6 +4,7 @@
 
 #include "admission/base/text.h"
 #include "quota/forecast/rollout/plan.h"
+#include "quota/handlers/unspecified.h"
 
 namespace allot {
 
@@ -13,23 +14,25 @@ OfferedDefaults offer_defaults(const State& state, const std::string& ns, const 
   LimitRange::Item item{.type = "Container"};
   std::set<std::string> containers;
   for (const std::string& key : keys.empty() ? std::vector<std::string>{"requests.cpu", "requests.memory"} : keys) {
-    const Meter meter(key);
-    const auto index = meter.must_be_stated();
+    const QuotaKey parsed(key);
+    const auto index = must_be_stated(parsed);
     if (!index) continue;
-    const bool is_limit = meter.what == Meter::What::limit;
+    const bool is_limit = parsed.measure == QuotaKey::Measure::limit;
     bool is_needed = false;
-    Quantity amount = *Quantity::parse(meter.subject == "cpu" ? (is_limit ? "1" : "100m") : is_limit ? "1Gi" : "128Mi");
+    Quantity amount = *Quantity::parse(parsed.subject == "cpu" ? (is_limit ? "1" : "100m")
+                                       : is_limit              ? "1Gi"
+                                                               : "128Mi");
     for (const auto& [workload, forecast] : workloads) {
       const std::string& names = forecast.plan->model.unstated.at(*index);
       if (names.empty()) continue;
       is_needed = true;
       containers.insert(fmt::format("{}/{} ({})", workload->kind(), workload->name, names));
       // A default limit may not be below a request.
-      if (const Quantity* request = forecast.plan->model.pod.footprint->requests.find(meter.subject);
+      if (const Quantity* request = forecast.plan->model.pod.footprint->requests.find(parsed.subject);
           request != nullptr && is_limit)
         amount = std::max(amount, *request);
     }
-    if (is_needed) (is_limit ? item.default_limit : item.default_request).add(ResourceList({{meter.subject, amount}}));
+    if (is_needed) (is_limit ? item.default_limit : item.default_request).add(ResourceList({{parsed.subject, amount}}));
   }
   if (containers.empty()) return offer;
   item.default_request.fill_from(item.default_limit);

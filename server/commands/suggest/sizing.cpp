@@ -21,14 +21,14 @@ std::shared_ptr<const Workload> as_lone_pod(const Object& object, const Field& j
   return workload;
 }
 
-void add_needs(const State& state, const std::string& ns, const std::vector<StoredForecast>& workloads,
-               const std::vector<std::string>& keys, Needs& needs) {
+void add_needs(const State& state, const Metering& metering, const std::string& ns,
+               const std::vector<StoredForecast>& workloads, const std::vector<std::string>& keys, Needs& needs) {
   std::set<std::string> chosen(keys.begin(), keys.end());
   if (keys.empty()) {
     for (const auto resource :
          {Pod::resource_name, Claim::resource_name, Service::resource_name, DeviceClaim::resource_name})
       for (const ObjectPtr& object : state.in(resource, ns))
-        for (std::string& key : keys_used_by(*object)) chosen.insert(std::move(key));
+        for (std::string& key : Charge(*object).keys_used()) chosen.insert(std::move(key));
     for (const StoredForecast& one : workloads)
       for (const auto& entry : one.forecast.steady) chosen.insert(entry.name);
     if (chosen.contains("pods")) chosen.insert({"requests.cpu", "requests.memory"});
@@ -37,24 +37,23 @@ void add_needs(const State& state, const std::string& ns, const std::vector<Stor
 
   for (const std::string& key : chosen) {
     Need& need = needs[key];
-    const Meter meter(key);
-    for (const ObjectPtr& object : state.in(meter.resource, ns)) need.stored += meter.measure(*object);
-    const std::string gauge =
-        is_cpu_or_memory(key) || key == "ephemeral-storage" || is_huge_pages(key) ? "requests." + key : key;
+    const Meter meter = metering.meter_for(QuotaKey(key), state);
+    const auto measure = [&](const Charge& charge) { return charge.measure(meter); };
+    for (const ObjectPtr& object : state.in(meter.key.resource, ns)) need.stored += measure(*object);
+    if (!meter.device_classes.empty())
+      for (const ObjectPtr& claim : state.in(DeviceClaim::resource_name, ns)) need.stored += measure(*claim);
     for (const auto& [workload, forecast] : workloads) {
-      const auto amount_in = [&](const ResourceList& list) {
-        return list.find(gauge) != nullptr ? *list.find(gauge) : Quantity();
-      };
+      const auto amount_in = [&](const ResourceList& list) { return list.amount_of(meter.key.meaning); };
       const Quantity holds = amount_in(forecast.holds);
       Quantity steady = amount_in(forecast.steady);
       // Stored pods may be smaller than those that will replace them, as before a LimitRange or an injector came.
-      if (meter.resource == Pod::resource_name && forecast.plan->more_models.empty()) {
+      if (meter.key.resource == Pod::resource_name && forecast.plan->more_models.empty()) {
         Pod model = forecast.plan->model.pod;
         model.copies = 1;
         if (workload->type == Workload::Type::lone_pod)
-          need.wanted += free_of(meter.measure(model), meter.measure(*state.get<Pod>(ns, workload->name)));
+          need.wanted += free_of(measure(model), measure(*state.get<Pod>(ns, workload->name)));
         else
-          steady = std::max(steady, meter.measure(model) * forecast.replicas);
+          steady = std::max(steady, measure(model) * forecast.replicas);
       }
       need.wanted += free_of(steady, holds);
       need.autoscalers += amount_in(forecast.autoscaler_room);

@@ -27,7 +27,8 @@ bool is_usual_key(std::string_view key);
 std::shared_ptr<const Workload> as_lone_pod(const Object& object, const Field& json);
 
 // Adds what namespace `ns` needs, under `keys`, or if that is empty under the usual keys that it uses.
-void add_needs(const State& state, const std::string& ns, const std::vector<StoredForecast>& workloads,
-               const std::vector<std::string>& keys, Needs& needs);
+// `metering` is that of the kind of quota which will be suggested.
+void add_needs(const State& state, const Metering& metering, const std::string& ns,
+               const std::vector<StoredForecast>& workloads, const std::vector<std::string>& keys, Needs& needs);
 
 }  // namespace allot

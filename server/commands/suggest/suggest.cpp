@@ -8,8 +8,8 @@
 #include "admission/json/parser.h"
 #include "admission/kinds/cluster/namespace.h"
 #include "admission/known_kinds.h"
-#include "quota/handlers/amount_advice.h"
-#include "quota/handlers/key_advice.h"
+#include "quota/keys/amount_advice.h"
+#include "quota/keys/key_advice.h"
 #include "server/commands/suggest/defaults.h"
 #include "server/commands/suggest/rounding.h"
 #include "server/commands/suggest/sizing.h"
@@ -61,8 +61,8 @@ std::pair<std::string, ResourceList> size_keys(const Needs& needs, std::int64_t 
   std::string comments;
   std::vector<ResourceList::Entry> hard;
   for (const auto& [key, need] : needs) {
-    const Meter meter(key);
-    const std::string_view resource = measured_resource(meter);
+    const QuotaKey parsed(key);
+    const std::string_view resource = parsed.summed_resource();
     const Unit unit = is_in_bytes(resource) ? Unit::bytes : resource == "cpu" ? Unit::cores : Unit::count;
     const Quantity headroom = percent_of(need.total(), headroom_percent, unit);
     const Quantity size = round_up_nicely(need.total() + headroom, unit);
@@ -154,6 +154,9 @@ std::string suggest_quotas(Judge& judge, const LonePods& lone_pods, const Sugges
       }
 
   const Forecaster forecaster(judge.facts);
+  const auto kind_of_quota = std::make_shared<Quota>();
+  kind_of_quota->resource = is_shared ? Quota::cluster_resource_name : Quota::resource_name;
+  const Metering metering(kind_of_quota, judge.state);
   std::set<std::string> names;
   std::vector<std::string> empty;
   for (const auto& [group, members] : groups.members) {
@@ -161,7 +164,7 @@ std::string suggest_quotas(Judge& judge, const LonePods& lone_pods, const Sugges
     std::string remarks = is_shared ? comment("For namespace " + join_some(members, 10) + ".") : "";
     for (const std::string& ns : members) {
       const std::vector<StoredForecast> workloads = forecast_all(judge, forecaster, lone_pods, ns);
-      add_needs(judge.state, ns, workloads, options.keys, needs);
+      add_needs(judge.state, metering, ns, workloads, options.keys, needs);
       for (const auto& [workload, forecast] : workloads)
         if (forecast.nodes_unknown)
           remarks += comment("No Nodes are known, so DaemonSet " + workload->name + " counts as one pod.");
@@ -199,9 +202,10 @@ int run_suggest(const SuggestOptions& options) {
   for (const std::string& key : options.keys) {
     if (const auto mistake = key_mistake(judge.state, key); mistake && key.find(class_infix) == key.npos)
       throw BadInput("--keys: " + printable(key) + " " + *mistake);
-    if (!Meter(key).pool.empty() || key.find(class_infix) != key.npos)
+    if (!QuotaKey(key).pool.empty() || key.find(class_infix) != key.npos)
       throw BadInput("--keys: a key of one pool or storage class cannot be suggested");
-    if (const Meter meter(key); !is_always_watched(meter.resource)) scope.further_resources.insert(meter.resource);
+    if (const QuotaKey parsed(key); !is_always_watched(parsed.resource))
+      scope.further_resources.insert(parsed.resource);
   }
   LonePods lone_pods;
   scope.on_object = [&](const StoredManifest& stored) {

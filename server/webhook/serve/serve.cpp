@@ -53,20 +53,20 @@ void announce(HostPort listening, const std::string& ca_file) {
 }
 
 // The threads of `allot serve` and all that runs on them. The main thread is `control_`.
-class Service {
+class Process {
  public:
-  explicit Service(ServeOptions options) : options_(std::move(options)) {
+  explicit Process(ServeOptions options) : options_(std::move(options)) {
     if (options_.source.state.empty())
       cluster_.emplace(load_cluster_config(options_.source.kubeconfig, options_.source.context));
     if (options_.listen.empty()) options_.listen = cluster_ ? "0.0.0.0:8443" : "127.0.0.1:8443";
     if (cluster_) options_.tls.namespace_name = options_.ns.empty() ? cluster_->config().namespace_name : options_.ns;
     serving_.resize(options_.threads != 0 ? options_.threads : std::clamp(std::thread::hardware_concurrency(), 2U, 4U));
   }
-  Service(const Service&) = delete;
-  Service& operator=(const Service&) = delete;
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
 
   // A coroutine on one loop may await another's, so all stand still before any is destroyed.
-  ~Service() {
+  ~Process() {
     for (Loop* loop : loops()) loop->halt();
     for (Loop* loop : loops()) loop->shut_down();
   }
@@ -162,7 +162,7 @@ int run_serve(ServeOptions options) {
   // Any other arena grows by one system call a page, and keeps to itself what its thread has freed.
   mallopt(M_ARENA_MAX, 1);
   log::write_in_background();
-  Service(std::move(options)).run();
+  Process(std::move(options)).run();
   return 0;
 }
 

@@ -10,31 +10,26 @@ namespace {
 constexpr std::size_t keys_per_slice = 500;
 constexpr int nodes_per_slice = 20;
 
-void add_tier(const TierView& view, WallTime now, Gauges& gauges) {
-  const Level& level = view.level;
+void add_level(const LevelView& level, WallTime now, Gauges& gauges) {
   const Quota& quota = *level.quota;
-  for (std::size_t index = 0; index < level.lines.size(); ++index) {
-    const Level::Line& line = level.lines[index];
-    const NamedValues labels{{"kind", std::string(quota.kind())},
-                             {"name", quota.name},
-                             {"namespace", quota.ns},
-                             {"resource", std::string(line.key)}};
+  for (const LineView& line : level.lines) {
+    const NamedValues labels{
+        {"kind", std::string(quota.kind())}, {"name", quota.name}, {"namespace", quota.ns}, {"resource", line.key}};
     if (line.hard)
       gauges.set("allot_quota_hard", "The limit of one key of a quota, in cores, bytes or objects.",
                  line.hard->to_double(), labels);
-    if (level.floor(index).is_positive())
-      gauges.set("allot_quota_floor", "What is kept for a share.", level.floor(index).to_double(), labels);
+    if (line.floor.is_positive())
+      gauges.set("allot_quota_floor", "What is kept for a share.", line.floor.to_double(), labels);
     WallTime first_end = WallTime::max();
     for (const Quota::Raise& raise : quota.division.raises)
       if (raise.until > now && raise.by.find(line.key) != nullptr) first_end = std::min(first_end, raise.until);
-    if (!view.counting[index].counted()) continue;
-    gauges.set("allot_quota_used", "What stored objects use of one key of a quota.", line.used.stored.to_double(),
-               labels);
-    if (!level.floors.empty())
+    if (!line.counting.counted()) continue;
+    gauges.set("allot_quota_used", "What stored objects use of one key of a quota.", line.used.to_double(), labels);
+    if (level.is_divided)
       gauges.set("allot_quota_held", "What is used, and what is kept for the floors of its shares.",
-                 level.held(index, &Tally::stored).to_double(), labels);
+                 line.held().to_double(), labels);
     const ResourceList afterwards = first_end != WallTime::max() ? quota.raised(first_end) : ResourceList();
-    if (const Quantity* hard = afterwards.find(line.key); hard != nullptr && line.used.stored > *hard)
+    if (const Quantity* hard = afterwards.find(line.key); hard != nullptr && line.used > *hard)
       gauges.set("allot_quota_raise_in_use_end_timestamp_seconds", "When a raise ends whose room is in use.",
                  first_end.time_since_epoch().count(), labels);
   }
@@ -57,23 +52,23 @@ bool UsageSurvey::look_at_quotas(const Judge& judge) {
     last_quota_ = at->first;
     const Account& account = *at->second;
     Copy& copy = quotas_.emplace_back();
-    for (const auto& tier : account.tiers()) {
+    for (const auto& level : account.levels()) {
       ++work;
-      if (quota_keys_ + tier->lines.size() > max_quota_keys) {
+      if (quota_keys_ + level->lines.size() > max_quota_keys) {
         ++left_out_;
         continue;
       }
-      quota_keys_ += tier->lines.size();
-      work += tier->lines.size();
-      copy.tiers.emplace_back(judge.state, judge.settings.quota, account, *tier);
+      quota_keys_ += level->lines.size();
+      work += level->lines.size();
+      copy.levels.push_back(judge.viewer.level(account, *level));
     }
-    if (!account.quota().is_shared() || copy.tiers.empty() || copy.tiers.front().level.quota->is_share()) continue;
+    if (!account.quota().is_shared() || copy.levels.empty() || copy.levels.front().quota->is_share()) continue;
     const std::size_t keys = std::max<std::size_t>(account.root().lines.size(), 1);
     for (auto member = account.members().begin();
          member != account.members().end() && member_keys_ + keys <= max_member_keys; ++member) {
-      const Quota& own = *member->second.tier->quota;
-      copy.members.push_back(
-          {member->first, own.is_share() ? qualified_name(own.ns, own.name) : "", member->second.usage});
+      const Quota& own = *member->second.level->quota;
+      copy.shares.push_back(own.is_share() ? qualified_name(own.ns, own.name) : "");
+      copy.levels.front().add_member(member->first, member->second);
       member_keys_ += keys;
       work += keys;
     }
@@ -82,7 +77,7 @@ bool UsageSurvey::look_at_quotas(const Judge& judge) {
 }
 
 bool UsageSurvey::look_at_nodes(const Judge& judge) {
-  const Shelf& nodes = judge.state.in(Node::resource_name, "");
+  const ObjectStore& nodes = judge.state.in(Node::resource_name, "");
   int left = nodes_per_slice;
   for (auto at = nodes.upper_bound(last_node_); at != nodes.end(); ++at) {
     if (left-- == 0) return true;
@@ -94,17 +89,18 @@ bool UsageSurvey::look_at_nodes(const Judge& judge) {
 
 void UsageSurvey::add_to(Gauges& gauges) {
   for (const Copy& copy : quotas_) {
-    for (const TierView& view : copy.tiers) add_tier(view, now_, gauges);
-    for (const Member& member : copy.members) {
-      const TierView& root = copy.tiers.front();
-      for (std::size_t index = 0; index < root.level.lines.size(); ++index)
-        if (const Level::Line& line = root.level.lines[index]; root.counting[index].counted())
+    for (const LevelView& level : copy.levels) add_level(level, now_, gauges);
+    for (std::size_t index = 0; index < copy.shares.size(); ++index) {
+      const LevelView& root = copy.levels.front();
+      const Holder& member = root.holders[index];
+      for (const LineView& line : root.lines)
+        if (line.counting.counted())
           gauges.set("allot_namespace_used", "What one member namespace uses of one key of a ClusterQuota.",
-                     member.usage[line.meter].stored.to_double(),
-                     {{"name", root.level.quota->name},
+                     root.used_by(member, line).to_double(),
+                     {{"name", root.quota->name},
                       {"namespace", member.name},
-                      {"resource", std::string(line.key)},
-                      {"share", member.share}});
+                      {"resource", line.key},
+                      {"share", copy.shares[index]}});
     }
   }
   gauges.set("allot_quotas_not_reported", "Quotas left out of this scrape, to bound its size.", left_out_);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "quota/view/tier_view.h"
 #include "server/judge/judge.h"
 #include "server/webhook/serve/gauges.h"
 
@@ -19,14 +18,10 @@ class UsageSurvey {
   void add_to(Gauges& gauges);
 
  private:
-  struct Member {
-    std::string name;
-    std::string share;
-    Usage usage;
-  };
+  // The holders of the first level are all members, each with the share that it is in.
   struct Copy {
-    std::vector<TierView> tiers;
-    std::vector<Member> members;
+    std::vector<LevelView> levels;
+    std::vector<std::string> shares;
   };
 
   bool look_at_quotas(const Judge& judge);

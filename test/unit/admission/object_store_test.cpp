@@ -14,14 +14,14 @@ ObjectPtr named(const std::string& name) {
   return object;
 }
 
-bool holds_just(const Shelf& objects, const Model& model) {
+bool holds_just(const ObjectStore& objects, const Model& model) {
   return objects.size() == model.size() &&
          std::equal(objects.begin(), objects.end(), model.begin(), model.end(),
                     [](const ObjectPtr& object, const auto& entry) { return object == entry.second; });
 }
 
 TEST_CASE("an empty store has nothing at any name") {
-  Shelf objects;
+  ObjectStore objects;
   CHECK(objects.begin() == objects.end());
   CHECK(objects.lower_bound("a") == objects.end());
   CHECK(objects.find("a") == nullptr);
@@ -31,9 +31,9 @@ TEST_CASE("an empty store has nothing at any name") {
 
 TEST_CASE("a store acts as an ordered map, and its snapshots never change") {
   sample::Dice dice(GENERATE(1U, 2U, 3U));
-  Shelf objects;
+  ObjectStore objects;
   Model model;
-  std::vector<std::pair<Shelf, Model>> snapshots;
+  std::vector<std::pair<ObjectStore, Model>> snapshots;
   // It grows to several runs, and then shrinks to nearly nothing.
   for (const int put_percent : {90, 50, 2})
     for (int step = 0; step < 2000; ++step) {

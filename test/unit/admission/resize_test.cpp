@@ -1,5 +1,7 @@
 #include <catch2/catch.hpp>
 
+#include "quota/charge/charge.h"
+
 #include "admission/kinds/pods/pod.h"
 #include "reviews.h"
 
@@ -44,8 +46,8 @@ TEST_CASE("during a resize a ResourceQuota charges as its Kubernetes does, and a
     const ObjectPtr object =
         sample::object("pods", "{'metadata':{'name':'p'},'spec':{" + row.spec + "},'status':{" + row.status + "}}");
     const Pod& pod = *as<Pod>(object);
-    CHECK(*pod.quota_sums({36}).requests.find("cpu") == Quantity(row.on_1_36));
-    CHECK(*pod.quota_sums({37}).requests.find("cpu") == Quantity(row.on_1_37));
+    CHECK(Charge(pod).measure({QuotaKey("cpu"), Meter::Sums::usual}) == Quantity(row.on_1_36));
+    CHECK(Charge(pod).measure({QuotaKey("cpu"), Meter::Sums::largest}) == Quantity(row.on_1_37));
     CHECK(*pod.strict_sums().requests.find("cpu") == Quantity(row.most));
     const ObjectPtr shed = pod.shed();
     CHECK(as<Pod>(shed)->strict_sums() == pod.strict_sums());

@@ -2,7 +2,6 @@
 
 #include "admission/base/text.h"
 #include "admission/json/writer.h"
-#include "quota/tree/level.h"
 #include "server/commands/check/output/report.h"
 #include "server/https/url.h"
 
@@ -21,14 +20,14 @@ void write_quota(JsonWriter& out, const Report::QuotaUsage& quota) {
   const auto by_key = [&](auto amount_of) {
     std::vector<ResourceList::Entry> entries;
     for (const Line& line : quota.resources)
-      if (const Amount amount = amount_of(line)) entries.push_back({line.name, *amount});
+      if (const Amount amount = amount_of(line)) entries.push_back({line.key, *amount});
     return ResourceList(std::move(entries));
   };
   write_subject(out, quota.subject);
-  out.member("hard", by_key([](const Line& line) { return line.hard; }));
-  out.member("used", by_key([](const Line& line) { return line.used; }));
+  out.member("hard", by_key([](const Line& line) { return *line.hard; }));
+  out.member("used", by_key([](const Line& line) { return line.after(); }));
   out.member("free",
-             by_key([](const Line& line) { return line.used ? Amount(free_of(line.hard, *line.used)) : Amount(); }));
+             by_key([](const Line& line) { return line.after() ? Amount(free_of(*line.hard, line.used)) : Amount(); }));
   out.member("needed", by_key([](const Line& line) { return line.needed; }));
   out.member_unless_empty(
       "kept", by_key([](const Line& line) { return line.kept.is_positive() ? Amount(line.kept) : Amount(); }));

@@ -3,7 +3,6 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "admission/base/text.h"
-#include "quota/tree/level.h"
 #include "server/commands/check/output/report.h"
 #include "server/manifests/manifests.h"
 
@@ -89,12 +88,12 @@ std::string report_as_markdown(const Report& report) {
   for (const auto& [subject, resources] : report.quotas)
     for (const Report::QuotaLine& line : resources) {
       const auto show = [&](const std::optional<Quantity>& amount) {
-        return amount ? shown_amount(line.name, *amount, line.hard) : "-";
+        return amount ? shown_amount(line.key, *amount, *line.hard) : "-";
       };
-      quotas.push_back({in_code(subject.kind + " " + qualified_name(subject.ns, subject.name)), in_code(line.name),
-                        show(line.hard), show(line.before),
-                        line.used == line.before ? show(line.used) : "**" + show(line.used) + "**",
-                        line.used ? show(free_of(line.hard, *line.used + line.kept)) : "not counted"});
+      quotas.push_back({in_code(subject.kind + " " + qualified_name(subject.ns, subject.name)), in_code(line.key),
+                        show(*line.hard), show(line.before),
+                        line.after() == line.before ? show(line.after()) : "**" + show(line.after()) + "**",
+                        line.after() ? show(free_of(*line.hard, line.used + line.kept)) : "not counted"});
     }
   std::string notes;
   for (const std::string& note : closing_notes(report)) notes += (notes.empty() ? "\n- " : "- ") + in_code(note) + "\n";

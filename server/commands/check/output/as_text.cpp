@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "admission/base/text.h"
-#include "quota/tree/level.h"
 #include "server/commands/check/output/report.h"
 #include "server/manifests/manifests.h"
 #include "server/system/terminal.h"
@@ -32,13 +31,13 @@ std::string quota_table(const Report& report, bool colour) {
   Table table({"NAMESPACE", "QUOTA", "RESOURCE", "HARD", "USED", "FREE"}, colour);
   for (const auto& [subject, resources] : report.quotas) {
     for (const Report::QuotaLine& line : resources) {
-      const auto show = [&](const Quantity& amount) { return shown_amount(line.name, amount, line.hard); };
-      const bool full = line.used && line.used->is_positive() && *line.used + line.kept >= line.hard;
+      const auto show = [&](const Quantity& amount) { return shown_amount(line.key, amount, *line.hard); };
+      const bool full = line.after() && line.used.is_positive() && line.used + line.kept >= *line.hard;
       const std::string kept = line.kept.is_positive() ? " (" + show(line.kept) + " kept for floors)" : "";
-      table.add(
-          {subject.ns.empty() ? "(shared)" : subject.ns, subject.name, line.name, show(line.hard),
-           line.used ? show(*line.used) : "not counted", line.used ? show(free_of(line.hard, *line.used)) + kept : ""},
-          full ? Style::yellow : Style::plain);
+      table.add({subject.ns.empty() ? "(shared)" : subject.ns, subject.name, line.key, show(*line.hard),
+                 line.after() ? show(line.used) : "not counted",
+                 line.after() ? show(free_of(*line.hard, line.used)) + kept : ""},
+                full ? Style::yellow : Style::plain);
     }
   }
   return table.render();

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "admission/base/text.h"
-#include "quota/handlers/amount_advice.h"
+#include "quota/keys/amount_advice.h"
 
 namespace allot {
 namespace {
@@ -40,7 +40,7 @@ std::vector<std::string> closing_notes(const Report& report) {
   for (const auto& [subject, resources] : report.quotas) {
     std::vector<std::string> needs;
     for (const Report::QuotaLine& line : resources)
-      if (line.needed) needs.push_back(line.name + "=" + line.needed->to_string());
+      if (line.needed) needs.push_back(line.key + "=" + line.needed->to_string());
     if (!needs.empty())
       notes.push_back(fmt::format("For all of this to fit, {} {} needs {}.", subject.kind,
                                   qualified_name(subject.ns, subject.name), join(needs, ", ")));
@@ -50,7 +50,7 @@ std::vector<std::string> closing_notes(const Report& report) {
 }
 
 std::string shown_amount(std::string_view key, const Quantity& amount, const Quantity& like) {
-  return is_in_bytes(measured_resource(Meter(key))) ? readable_bytes(amount, like) : amount.to_string();
+  return is_in_bytes(QuotaKey(key).summed_resource()) ? readable_bytes(amount, like) : amount.to_string();
 }
 
 // The JSON report has every key.

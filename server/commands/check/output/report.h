@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "admission/values/resource_list.h"
+#include "quota/view/quota_view.h"
 #include "server/commands/check/input/remark.h"
 
 namespace allot {
@@ -32,13 +33,12 @@ struct Report {
     ResourceList steady;
     ResourceList peak;
   };
-  struct QuotaLine {
-    std::string name;
-    Quantity hard;
-    std::optional<Quantity> used;    // None for a key that is not counted.
-    std::optional<Quantity> before;  // None too for a limit that is new.
-    Quantity kept;                   // For the floors of shares.
+  // One with a `hard`.
+  struct QuotaLine : LineView {
+    std::optional<Quantity> before;  // None for a limit that is new, or a key that is not counted.
     std::optional<Quantity> needed;  // What the whole bundle would use, if that is more than `hard` lets it.
+
+    std::optional<Quantity> after() const { return counting.counted() ? std::optional(used) : std::nullopt; }
   };
   struct QuotaUsage {
     Subject subject;

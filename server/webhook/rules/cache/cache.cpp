@@ -127,8 +127,8 @@ void Cache::on_event(std::string_view resource, const ObjectPtr& object, bool de
 bool Cache::sweep(std::string_view resource, Sweep& sweep) {
   State& state = judge_.state;
   for (int left = objects_per_slice; left > 0; --left) {
-    const Shelf& shelf = state.in(resource, sweep.ns);
-    if (const auto next = shelf.upper_bound(sweep.name); next != shelf.end()) {
+    const ObjectStore& store = state.in(resource, sweep.ns);
+    if (const auto next = store.upper_bound(sweep.name); next != store.end()) {
       sweep.name = (*next)->name;
       if (std::binary_search(sweep.listed.begin(), sweep.listed.end(), (*next)->uid)) continue;
       state.erase(resource, sweep.ns, sweep.name);

@@ -10,15 +10,15 @@ using namespace std::chrono_literals;
 
 constexpr int namespaces_per_slice = 50;
 
-std::uint64_t own_hash(const Applied& applied) {
+std::uint64_t own_hash(const AppliedQuota& applied) {
   std::uint64_t hash = 1;
-  for (const Tally& own : applied.standing.own) hash = mix_hash(hash, own.stored.hash());
+  for (const Quantity& own : applied.view.own) hash = mix_hash(hash, own.hash());
   return hash;
 }
 
 // A tenant hears of a raise's end when their AppliedQuota is written, and that end nears with no write at all.
-bool has_raise_neared(const Applied& applied, WallTime written, WallTime now) {
-  for (const Level& level : applied.standing.path)
+bool has_raise_neared(const AppliedQuota& applied, WallTime written, WallTime now) {
+  for (const LevelView& level : applied.view.path)
     for (const Quota::Raise& raise : level.quota->division.raises)
       if (written < raise.until - raise_notice && raise.until - raise_notice <= now) return true;
   return false;
@@ -51,14 +51,14 @@ void AppliedQuotaQueue::on_active(const std::string& ns, Instant now) {
   if (active_.insert(ns).second) queue_.emplace(now, ns);
 }
 
-bool AppliedQuotaQueue::is_due(const Record& record, const Applied& applied, bool is_active) const {
+bool AppliedQuotaQueue::is_due(const Record& record, const AppliedQuota& applied, bool is_active) const {
   if (record.list != list_ || record.stored.terms != applied.terms_hash()) return true;
   if (has_raise_neared(applied, record.stored.as_of, judge_.ledger.totals().now())) return true;
   if (record.figures == applied.figures_hash()) return false;
   if (is_active || (record.own != 0 && record.own != own_hash(applied))) return true;
-  return has_moved_much(record.stored.available, applied) ||
+  return applied.has_moved_much(record.stored.available) ||
          (judge_.ledger.totals().now() - record.stored.as_of >= idle_spacing &&
-          record.stored.available != applied.available());
+          record.stored.available != applied.view.room().available);
 }
 
 std::optional<AppliedJob> AppliedQuotaQueue::consider(const Namespace& ns, bool is_active, Instant now,
@@ -79,19 +79,20 @@ std::optional<AppliedJob> AppliedQuotaQueue::consider(const Namespace& ns, bool 
     return AppliedJob{ns.name, at->first.second};
   }
 
-  const Mode mode = mode_of(state, ns.name, judge_.settings.mode);
   for (const Membership& membership : memberships) {
     if (!membership.root().is_shared() || membership.root().deleting) continue;
+    const Mode mode = std::max(mode_of(state, ns.name, judge_.settings.mode), membership.root().division.mode);
     Record& record = records_[{ns.name, membership.root().name}];
     if (record.ns_uid && record.ns_uid != ns.uid) record = {};
     record.ns_uid = ns.uid;
-    if (!is_due(record, Applied(state, judge_.settings.quota, membership, mode, false), is_active)) continue;
+    if (!is_due(record, {judge_.viewer.path(membership), mode}, is_active)) continue;
     if (now < record.not_before) {
       too_soon = true;
       continue;
     }
     record.not_before = now + active_spacing;
-    return AppliedJob{ns.name, membership.root().name, Applied(state, judge_.settings.quota, membership, mode, true)};
+    return AppliedJob{ns.name, membership.root().name,
+                      AppliedQuota{judge_.viewer.path(membership, AppliedQuota::holders_shown), mode}};
   }
   return std::nullopt;
 }
@@ -109,7 +110,7 @@ std::optional<AppliedJob> AppliedQuotaQueue::next(Instant now) {
       active_.erase(name);
   }
 
-  const Shelf& namespaces = judge_.state.in(Namespace::resource_name, "");
+  const ObjectStore& namespaces = judge_.state.in(Namespace::resource_name, "");
   for (auto at = namespaces.upper_bound(cursor_); !job && left > 0; ++at, --left) {
     const bool is_end = at == namespaces.end();
     // Those between two namespaces went with theirs.
@@ -137,17 +138,17 @@ void AppliedQuotaQueue::on_done(const AppliedJob& job, const Uid& uid, Instant n
     records_.erase({job.ns, job.name});
     return;
   }
-  const Applied& applied = *job.applied;
+  const AppliedQuota& applied = *job.applied;
   const WallTime& wall = judge_.ledger.totals().now();
   Record& record = records_[{job.ns, job.name}];
   record.stored.terms = applied.terms_hash();
-  record.stored.available = applied.available();
+  record.stored.available = applied.view.room().available;
   record.stored.as_of = wall;
   record.figures = applied.figures_hash();
   record.own = own_hash(applied);
   record.list = list_;
   if (applied.mode == Mode::audit) return;
-  for (const Level& level : applied.standing.path)
+  for (const LevelView& level : applied.view.path)
     for (const Alert& alert : alerts_of(level, wall))
       events_.add_copy({"AppliedQuota", job.ns, job.name, uid}, alert, now);
 }

@@ -11,7 +11,7 @@ namespace allot {
 struct AppliedJob {
   std::string ns;
   std::string name;
-  std::optional<Applied> applied;
+  std::optional<AppliedQuota> applied;
 };
 
 // Knows which AppliedQuotas are due, and holds their writes to one rate.
@@ -58,7 +58,7 @@ class AppliedQuotaQueue {
   };
 
   std::optional<AppliedJob> consider(const Namespace& ns, bool is_active, Instant now, bool& too_soon);
-  bool is_due(const Record& record, const Applied& applied, bool is_active) const;
+  bool is_due(const Record& record, const AppliedQuota& applied, bool is_active) const;
 
   const Judge& judge_;
   EventQueue& events_;

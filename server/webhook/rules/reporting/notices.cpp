@@ -8,11 +8,11 @@ namespace {
 
 // By the totals of the version that binds, which may still be the last.
 void notice_overdraft(const Totals& totals, const Quota& quota, Notes& notes) {
-  const Tier* tier = totals.locate(quota).second;
-  if (tier == nullptr) return;
+  const Level* level = totals.locate(quota).second;
+  if (level == nullptr) return;
   const ResourceList hard = quota.raised(totals.now());
   std::vector<std::string> over;
-  for (const Level::Line& line : tier->lines)
+  for (const Level::Line& line : level->lines)
     if (const Quantity* limit = hard.find(line.key); limit != nullptr && line.used.stored > *limit)
       over.push_back(fmt::format("{}: {} of {}", line.key, line.used.stored.to_string(), limit->to_string()));
   if (over.empty()) return;
@@ -29,23 +29,23 @@ void notice_relabelled(const State& state, const Node& before, const Node& node,
 
 }  // namespace
 
-void notice(const Totals& totals, const State& state, const ObjectPtr& old, const ObjectPtr& now, Notes& notes) {
-  if (now && now->shed_kib != 0 && (!old || old->shed_kib == 0) &&
-      state.allowance().any_shed(now->ns, Allowance::Part::objects) == now.get())
-    notes.warn("the objects of namespace {} are too large to keep whole, so {} {} is not forecast", now->ns,
-               now->resource, now->name);
+void notice(const Totals& totals, const State& state, const ObjectPtr& old, const ObjectPtr& latest, Notes& notes) {
+  if (latest && latest->shed_kib != 0 && (!old || old->shed_kib == 0) &&
+      state.allowance().any_shed(latest->ns, Allowance::Part::objects) == latest.get())
+    notes.warn("the objects of namespace {} are too large to keep whole, so {} {} is not forecast", latest->ns,
+               latest->resource, latest->name);
   if (!old) return;
-  if (const auto* quota = as<Quota>(now)) {
+  if (const auto* quota = as<Quota>(latest)) {
     const auto* before = as<Quota>(old);
     if (before == nullptr || before->hard != quota->hard) notice_overdraft(totals, *quota, notes);
-  } else if (const auto* pod = as<Pod>(now)) {
+  } else if (const auto* pod = as<Pod>(latest)) {
     // Only the timer changes a pod without changing its version.
     if (pod->past_grace && pod->resource_version == old->resource_version && !totals.memberships(pod->ns).empty())
       notes.info("pod {}/{} is still terminating after its grace period, so its requests no longer count", pod->ns,
                  pod->name);
-  } else if (const auto* node = as<Node>(now); node != nullptr && as<Node>(old) != nullptr) {
+  } else if (const auto* node = as<Node>(latest); node != nullptr && as<Node>(old) != nullptr) {
     if (node->labels != as<Node>(old)->labels) notice_relabelled(state, *as<Node>(old), *node, notes);
-  } else if (const auto* space = as<Namespace>(old); space != nullptr && !now) {
+  } else if (const auto* space = as<Namespace>(old); space != nullptr && !latest) {
     for (const Membership& membership : totals.selecting(space->labels))
       notes.info("namespace {} was deleted, and has left {}", space->name, membership.root().title());
   }

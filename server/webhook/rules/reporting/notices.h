@@ -6,6 +6,6 @@
 namespace allot {
 
 // Notes a change in the cluster that moves usage or room with no review to explain it. `totals` has it already.
-void notice(const Totals& totals, const State& state, const ObjectPtr& old, const ObjectPtr& now, Notes& notes);
+void notice(const Totals& totals, const State& state, const ObjectPtr& old, const ObjectPtr& latest, Notes& notes);
 
 }  // namespace allot

@@ -11,7 +11,9 @@ struct StatusJob {
   ObjectPtr stored;
   std::uint64_t account = 0;  // Its serial. 0 for a share that binds no one, and `fault` says why.
   std::string fault;
-  TierView view;
+  LevelView view;
+  MemberScan members;
+  std::optional<std::vector<WouldRefuse>> last_summary;  // If the stored status may not have it yet.
   StatusFacts facts;
   std::unique_ptr<State> nodes;  // If it has pools.
 
@@ -57,7 +59,9 @@ class StatusQueue {
     Instant taken_at = Instant::min();
     Instant not_before = Instant::min();
     std::uint64_t refusals = 0;
-    std::vector<WouldRefuse> would_refuse;  // Empty once the stored status is sure to have them.
+    std::vector<WouldRefuse> unwritten;
+    std::vector<WouldRefuse> being_written;
+    std::optional<std::vector<WouldRefuse>> last_summary;  // Until the stored status is sure to have it.
   };
 
   std::optional<StatusJob> consider(const QuotaRef& ref, Record& record, const Surroundings& surroundings, Instant now);

@@ -217,7 +217,7 @@ TEST_CASE("in any order of events, stored usage never passes hard and every rese
     REQUIRE(world.ledger().reservations().size() == 0);
     const Tally& team = world.ledger().totals().all().at({"", "team"})->used(0);
     REQUIRE(team.stored == Quantity(world.stored_cpu("")));
-    REQUIRE(team.reserved().is_zero());
+    REQUIRE(team.in_flight().is_zero());
   }
   // A ledger that refused everything would pass all of the above.
   CHECK(runs_that_filled_the_quota > 30);

@@ -55,7 +55,7 @@ TEST_CASE_METHOD(Leader, "a name is charged the most of its stored object and it
     CHECK(code(create({.name = "p", .uid = std::to_string(attempt)})) == 200);
   CHECK(code(create({.name = "p", .cpu = "2", .uid = "large"})) == 200);
   state.put(pod({.name = "p", .uid = "0", .version = 1}));
-  CHECK(account("a", "q").used(0).reserved() == Quantity(1));
+  CHECK(account("a", "q").used(0).in_flight() == Quantity(1));
   CHECK(code(create({"other"})) == 200);
   CHECK(code(create({"third"})) == 429);
 }
@@ -156,7 +156,7 @@ TEST_CASE_METHOD(Leader, "failed creates of one name are one reservation, for th
   for (int attempt = 0; attempt < 500; ++attempt)
     REQUIRE(code(create({.name = "p", .cpu = attempt == 7 ? "3" : "1", .uid = std::to_string(attempt)})) == 200);
   CHECK(open() <= 4);
-  CHECK(account("a", "q").used(0).reserved() == Quantity(3));
+  CHECK(account("a", "q").used(0).in_flight() == Quantity(3));
 }
 
 TEST_CASE_METHOD(Leader, "a new quota is charged the open reservations") {
@@ -335,7 +335,7 @@ TEST_CASE("a handover of format 1 opens whole, and is written the same") {
       "nodePorts':2}}]}");
   const Handover handover = read_handover(stored, Instant(10s));
   CHECK(handover.reservations.at(0).made == Instant(8500ms));
-  CHECK(Meter("limits.memory").measure(*handover.reservations[0].object).to_string() == "1Gi");
+  CHECK(handover.reservations[0].charge.measure({QuotaKey("limits.memory")}).to_string() == "1Gi");
   CHECK(write_handover(handover, Instant(10s)) == stored);
   CHECK_THROWS_WITH(read_handover(R"({"version":3})", {}), "version: is not a format that this release reads");
 }
@@ -358,17 +358,18 @@ TEST_CASE_METHOD(Leader, "devices are charged by class, also after a handover") 
   INFO(rule);
   REQUIRE(code(claim("c", requests)) == 200);
   const Handover handover = read_handover(write_handover({{first_open()}}, {}), {});
-  CHECK(account("a", "q").metering().measure(0, *handover.reservations.at(0).object, 0) == Quantity(charged));
+  CHECK(account("a", "q").measure(handover.reservations.at(0).charge, state).at(0) == Quantity(charged));
   CHECK(code(claim("d", "{'exactly':{'deviceClassName':'gpu','count':41}}")) == 403);
 }
 
 TEST_CASE_METHOD(Leader, "a status is written only when it is untrue") {
   const auto patch = [&](const std::string& ns, const std::string& name, WallTime now = {}) {
     const Account& one = account(ns, name);
-    TierView view(state, judge.settings.quota, one, one.root());
-    view.add_members(state, one, one.root(), 100);
+    LevelView view = judge.viewer.level(one, one.root());
+    MemberScan(&one.root()).add_to(view, 100);
     const Quota& stored = *as<Quota>(state.find(one.quota().resource, ns, name));
-    return ns.empty() ? shared_status_patch(stored, view, {.now = now}) : resource_quota_status_patch(stored, view);
+    return ns.empty() ? shared_status_patch(stored, view, {.namespaces = {nullptr}, .now = now})
+                      : resource_quota_status_patch(stored, view);
   };
   state.put(pod({.name = "p", .cpu = "1500m"}));
   SECTION("a ResourceQuota's, by amount") {

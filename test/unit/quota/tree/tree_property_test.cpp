@@ -215,7 +215,7 @@ class Organisation {
       if (amounts_of(pod)[key] > (old != nullptr ? amounts_of(*old)[key] : 0)) grown.push_back(key);
     const plain::Tree tree(policy_, now_);
     const auto fits = [&](bool with_in_flight) {
-      return tree.admits(pod.name.first, grown, usage(with_in_flight), usage(with_in_flight, &pod));
+      return tree.admits(pod.name.first, grown, usage(with_in_flight, &pod));
     };
     return fits(true) ? 200 : fits(false) ? 429 : 403;
   }
@@ -261,29 +261,29 @@ class Organisation {
   void compare_totals() const {
     const plain::Tree tree(policy_, now_);
     const Account& account = *judge_.ledger.totals().find({"", "org"});
-    if (account.tiers().size() != tree.branches().size()) FAIL("other shares bind than should:\n" << policy_text());
+    if (account.levels().size() != tree.branches().size()) FAIL("other shares bind than should:\n" << policy_text());
     for (const Side side : {&Tally::stored, &Tally::all}) {
       const plain::Usage sums = usage(side == &Tally::all);
       for (const plain::Tree::Branch& branch : tree.branches()) {
         const auto& [ns, name] = branch.name;
-        const Tier* tier =
+        const Level* level =
             account.find({ns.empty() ? Quota::cluster_resource_name : Quota::share_resource_name, ns, name});
-        if (tier == nullptr || tier->member_count != branch.members.size())
+        if (level == nullptr || level->member_count != branch.members.size())
           FAIL(name << " has other members than it should:\n" << policy_text());
-        compare(*tier, side, tree.used(branch, sums), tree.held(branch, sums), ns.empty() ? Amounts() : branch.funded);
+        compare(*level, side, tree.used(branch, sums), tree.held(branch, sums), ns.empty() ? Amounts() : branch.funded);
       }
     }
   }
 
-  void compare(const Tier& tier, Side side, const Amounts& used, const Amounts& held, const Amounts& floor) const {
+  void compare(const Level& level, Side side, const Amounts& used, const Amounts& held, const Amounts& floor) const {
     static const Quantity milli = *Quantity::parse("1m");
-    for (std::size_t line = 0; line < tier.lines.size(); ++line) {
-      const std::string_view name = tier.lines[line].key;
+    for (std::size_t line = 0; line < level.lines.size(); ++line) {
+      const std::string_view name = level.lines[line].key;
       const Key key = name == "pods" ? plain::pods : name.ends_with("cpu") ? plain::cpu : plain::gpu_pods;
-      const std::array found{tier.lines[line].used.*side, tier.held(line, side), tier.floor(line)};
+      const std::array found{level.lines[line].used.*side, level.held(line, side), level.floor(line)};
       if (found != std::array{milli * used[key], milli * held[key], milli * floor[key]})
         FAIL(fmt::format("{} of {}: used, held and floor are {}, {} and {}, and should be {}m, {}m and {}m\n{}", name,
-                         tier.quota->name, found[0].to_string(), found[1].to_string(), found[2].to_string(), used[key],
+                         level.quota->name, found[0].to_string(), found[1].to_string(), found[2].to_string(), used[key],
                          held[key], floor[key], policy_text()));
     }
   }

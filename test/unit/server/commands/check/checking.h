@@ -40,7 +40,7 @@ inline Lines findings(const Report& report, Severity severity = Severity::error)
 inline std::string used(const Report& report) {
   Lines amounts;
   for (const auto& quota : report.quotas)
-    for (const auto& line : quota.resources) amounts.push_back(line.name + "=" + line.used.value().to_string());
+    for (const auto& line : quota.resources) amounts.push_back(line.key + "=" + line.after().value().to_string());
   return join(amounts, ",");
 }
 

@@ -6,7 +6,7 @@
 #include "server/webhook/rules/reporting/applied_quota_queue.h"
 #include "server/webhook/rules/reporting/status_queue.h"
 
-namespace allot::desks_test {
+namespace allot::queues_test {
 
 using namespace std::chrono_literals;
 
@@ -153,9 +153,9 @@ TEST_CASE("under a flood, a status is written once a second, and its summary sta
   int number = 0;
   for (Instant now = start; now < start + 10s; now += 20ms) {
     office.statuses.add_refusal(refusal_of("ns-0", ++number, Mode::audit));
-    const auto job = office.statuses.next({}, now);
+    auto job = office.statuses.next({}, now);
     if (!job) continue;
-    office.statuses.on_done(*job, true, now);
+    office.statuses.on_done(*job, job->patch().has_value(), now);
     summary = job->facts.would_refuse;
     ++writes;
   }
@@ -164,4 +164,4 @@ TEST_CASE("under a flood, a status is written once a second, and its summary sta
   CHECK(summary.back().ns == "ns-1");
 }
 
-}  // namespace allot::desks_test
+}  // namespace allot::queues_test

@@ -156,10 +156,9 @@ void Tenants::check(bool with_allowed) {
 
 bool Tenants::has_room(const std::string& ns, int cpu) const {
   using plain::operator+;
-  const plain::Usage before = usage(false);
-  plain::Usage after = before;
+  plain::Usage after = usage(false);
   after[ns] = after[ns] + amounts_of(*create_of(cpu).object);
-  return tree_.admits(ns, {plain::keys.begin(), plain::keys.end()}, before, after);
+  return tree_.admits(ns, {plain::keys.begin(), plain::keys.end()}, after);
 }
 
 }  // namespace allot::simulation

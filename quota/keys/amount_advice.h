@@ -5,12 +5,8 @@
 #include <string_view>
 
 #include "admission/values/quantity.h"
-#include "quota/keys/meter.h"
 
 namespace allot {
-
-// The resource of which `meter` sums amounts, such as cpu or storage. Empty for a count.
-std::string_view measured_resource(const Meter& meter);
 
 bool is_in_bytes(std::string_view resource);
 

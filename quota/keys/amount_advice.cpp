@@ -1,4 +1,4 @@
-#include "quota/handlers/amount_advice.h"
+#include "quota/keys/amount_advice.h"
 
 #include <fmt/core.h>
 #include <array>
@@ -35,11 +35,6 @@ std::string too_many_cores(const Quantity& amount) {
 }
 
 }  // namespace
-
-std::string_view measured_resource(const Meter& meter) {
-  if (meter.what == Meter::What::storage) return "storage";
-  return meter.what == Meter::What::request || meter.what == Meter::What::limit ? meter.subject : std::string_view();
-}
 
 bool is_in_bytes(std::string_view resource) {
   return resource == "memory" || resource == "storage" || resource == "ephemeral-storage" || is_huge_pages(resource);

@@ -8,8 +8,9 @@ namespace allot {
 // A write, and what its name is charged already.
 struct Write {
   const Object& object;
-  const Object* old_object;  // Null for a create.
-  const Object* stored;      // What the cache has under the name. It may be behind or ahead of `old_object`.
+  const Charge& charge;
+  const Charge* old_charge;  // Null for a create.
+  const Charge* stored;      // Of what the cache has under the name. It may be behind or ahead of `old_charge`.
   Reservations::OfName held;
 };
 
@@ -24,7 +25,7 @@ struct Room {
 // its reservations of this age take more than half of the room that would be free without them.
 inline constexpr std::chrono::seconds owner_patience{2};
 
-// Whether there is room for the write at every node from `membership` to the root, which covers the object. Only a key
+// Whether there is room for the write at every level from `membership` to the root, which covers the object. Only a key
 // that the write raises can refuse it.
 Room find_room(const Membership& membership, const Write& write, const State& state, const Reservations& reservations,
                Instant now);

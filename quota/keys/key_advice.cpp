@@ -1,9 +1,8 @@
-#include "quota/handlers/key_advice.h"
+#include "quota/keys/key_advice.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
 #include "admission/base/spelling.h"
@@ -11,16 +10,9 @@
 #include "admission/kinds/storage/storage_class.h"
 #include "admission/known_kinds.h"
 #include "quota/keys/counted_keys.h"
-#include "quota/keys/meter.h"
 
 namespace allot {
 namespace {
-
-constexpr auto plain_keys = std::to_array<std::string_view>(
-    {"cpu", "memory", "ephemeral-storage", "requests.cpu", "requests.memory", "requests.storage",
-     "requests.ephemeral-storage", "limits.cpu", "limits.memory", "limits.ephemeral-storage", "pods", "services",
-     "services.nodeports", "services.loadbalancers", "persistentvolumeclaims", "configmaps", "secrets",
-     "replicationcontrollers", "resourcequotas"});
 
 std::string no_effect(std::string_view cause, std::string_view meant) {
   return fmt::format("has no effect: {}.{}", cause, meant.empty() ? "" : fmt::format(" Did you mean {}?", meant));
@@ -50,13 +42,15 @@ std::string likely_key(std::string_view key) {
   if (const std::size_t at = key.find(".storageclass"); at != key.npos)
     return fmt::format("{}{}{}", key.substr(0, at), class_infix,
                        key.ends_with("storage") ? "requests.storage" : "persistentvolumeclaims");
+  std::vector<std::string_view> plain_keys;
+  for (const StandardKey& standard : standard_keys()) plain_keys.push_back(standard.text);
   if (const std::string_view plain = likely_spelling(key, plain_keys); !plain.empty()) return std::string(plain);
   for (const std::string_view prefix : {"limits.", "limit.", "request."})
     if (key.starts_with(prefix)) key.remove_prefix(prefix.size());
   const bool extended = key.find('.') < key.find('/') && key.find('/') != key.npos;
   if (extended || is_huge_pages(key) || key == "storage") {
     std::string request = fmt::format("requests.{}", key);
-    if (Meter(request).what != Meter::What::nothing) return request;
+    if (!QuotaKey(request).counts_nothing()) return request;
   }
   const std::string_view resource = likely_resource(key.substr(key.find('/') + 1));
   return resource.empty() ? "" : std::string(count_prefix).append(resource);
@@ -65,11 +59,11 @@ std::string likely_key(std::string_view key) {
 // For a key that seems meant for a pool, and measures nothing.
 std::optional<std::string> pool_key_mistake(std::string_view key) {
   const std::size_t end = key.find(".allot.dev/");
-  if (end == key.npos || Meter(key).what != Meter::What::nothing) return std::nullopt;
+  if (end == key.npos || !QuotaKey(key).counts_nothing()) return std::nullopt;
   const std::string rest(key.substr(key.find('/', end) + 1));
   const std::string prefix = fmt::format("{}{}", key.substr(0, key.find('.')), pool_infix);
   for (const std::string& meant : {prefix + rest, prefix + likely_key(rest)})
-    if (Meter(meant).what != Meter::What::nothing) return no_effect("nothing is measured under that name", meant);
+    if (!QuotaKey(meant).counts_nothing()) return no_effect("nothing is measured under that name", meant);
   return no_effect("a pool limits only what pods use", "");
 }
 
@@ -78,7 +72,7 @@ std::optional<std::string> pool_key_mistake(std::string_view key) {
 std::optional<std::string> key_mistake(const State& state, std::string_view key) {
   if (auto mistake = pool_key_mistake(key)) return mistake;
   if (key.starts_with(count_prefix)) return count_mistake(key.substr(count_prefix.size()));
-  if (Meter(key).what == Meter::What::nothing) return no_effect("nothing is measured under that name", likely_key(key));
+  if (QuotaKey(key).counts_nothing()) return no_effect("nothing is measured under that name", likely_key(key));
   if (const std::size_t at = key.find(class_infix); at != key.npos) return class_mistake(state, key.substr(0, at));
   return std::nullopt;
 }

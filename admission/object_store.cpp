@@ -1,4 +1,4 @@
-#include "admission/shelf.h"
+#include "admission/object_store.h"
 
 #include <algorithm>
 #include <utility>
@@ -10,15 +10,15 @@ constexpr std::size_t longest_run = 128;
 
 }  // namespace
 
-Shelf Shelf::snapshot() const {
-  Shelf copy;
+ObjectStore ObjectStore::snapshot() const {
+  ObjectStore copy;
   copy.runs_ = runs_;
   copy.size_ = size_;
   copy.lent_ = lent_ = true;
   return copy;
 }
 
-Shelf::Iterator Shelf::lower_bound(std::string_view name) const {
+ObjectStore::Iterator ObjectStore::lower_bound(std::string_view name) const {
   const auto is_before = [name](const ObjectPtr& object) { return object->name < name; };
   // As is each object of a list, since the API server sends them in order. That spares it a search.
   if (empty() || is_before(runs_->back().objects->back())) return end();
@@ -28,24 +28,24 @@ Shelf::Iterator Shelf::lower_bound(std::string_view name) const {
   return {&run, static_cast<std::size_t>(found - run.objects->begin())};
 }
 
-Shelf::Iterator Shelf::upper_bound(std::string_view name) const {
+ObjectStore::Iterator ObjectStore::upper_bound(std::string_view name) const {
   Iterator found = lower_bound(name);
   return found != end() && (*found)->name == name ? ++found : found;
 }
 
-const ObjectPtr* Shelf::find(std::string_view name) const {
+const ObjectPtr* ObjectStore::find(std::string_view name) const {
   const Iterator found = lower_bound(name);
   return found != end() && (*found)->name == name ? &*found : nullptr;
 }
 
-std::size_t Shelf::rank(std::string_view name) const {
+std::size_t ObjectStore::rank(std::string_view name) const {
   const Iterator found = lower_bound(name);
   std::size_t before = found.index_;
   for (const Run* run = runs_->data(); run != found.run_; ++run) before += run->objects->size();
   return before;
 }
 
-std::vector<ObjectPtr>& Shelf::writable(std::size_t run) {
+std::vector<ObjectPtr>& ObjectStore::writable(std::size_t run) {
   if (std::exchange(lent_, false)) {
     runs_ = std::make_shared<Runs>(*runs_);
     for (Run& one : *runs_) one.own = false;
@@ -56,7 +56,7 @@ std::vector<ObjectPtr>& Shelf::writable(std::size_t run) {
   return *chosen.objects;
 }
 
-ObjectPtr Shelf::put(ObjectPtr object) {
+ObjectPtr ObjectStore::put(ObjectPtr object) {
   const Iterator at = lower_bound(object->name);
   auto run = static_cast<std::size_t>(at.run_ - runs_->data());
   std::size_t index = at.index_;
@@ -77,7 +77,7 @@ ObjectPtr Shelf::put(ObjectPtr object) {
   return nullptr;
 }
 
-ObjectPtr Shelf::erase(std::string_view name) {
+ObjectPtr ObjectStore::erase(std::string_view name) {
   const Iterator at = lower_bound(name);
   if (at == end() || (*at)->name != name) return nullptr;
   const std::ptrdiff_t run = at.run_ - runs_->data();

@@ -14,7 +14,7 @@ namespace allot {
 //
 // `snapshot` takes constant time, and its result never changes, so it can be read on another thread with no lock. The
 // objects stand in short runs, and the first write after a snapshot copies the list of runs and the one that it alters.
-class Shelf {
+class ObjectStore {
   struct Run {
     std::shared_ptr<std::vector<ObjectPtr>> objects;  // Never empty.
     bool own = true;
@@ -22,7 +22,7 @@ class Shelf {
   using Runs = std::vector<Run>;
 
  public:
-  // Valid until the shelf changes.
+  // Valid until the store changes.
   class Iterator {
    public:
     using iterator_category = std::forward_iterator_tag;
@@ -43,16 +43,16 @@ class Shelf {
     bool operator==(const Iterator&) const = default;
 
    private:
-    friend Shelf;
+    friend ObjectStore;
     const Run* run_ = nullptr;
     std::size_t index_ = 0;
   };
 
-  Shelf() = default;
-  Shelf(Shelf&&) = default;
-  Shelf& operator=(Shelf&&) = default;
+  ObjectStore() = default;
+  ObjectStore(ObjectStore&&) = default;
+  ObjectStore& operator=(ObjectStore&&) = default;
 
-  Shelf snapshot() const;
+  ObjectStore snapshot() const;
 
   Iterator begin() const { return {runs_->data(), 0}; }
   Iterator end() const { return {runs_->data() + runs_->size(), 0}; }
