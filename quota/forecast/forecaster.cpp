@@ -85,9 +85,12 @@ Forecast Forecaster::forecast(const Workload& workload) const {
 }
 
 void Forecaster::assume(State& state, const Workload& workload, Forecast& forecast) {
-  if (workload.type != Workload::Type::lone_pod)
-    state.put(
-        std::make_shared<Workload>(without_gated_fields(state, as_applied(workload, stored_version(state, workload)))));
+  if (workload.type != Workload::Type::lone_pod) {
+    Workload applied = without_gated_fields(state, as_applied(workload, stored_version(state, workload)));
+    // A manifest that is doubted now must not pass later for a sign that its gate is on.
+    applied.is_doubted = !find_gated_values(state, applied).empty();
+    state.put(std::make_shared<Workload>(std::move(applied)));
+  }
   if (!forecast.plan) return;
   Plan& plan = *forecast.plan;
   const Progress progress(plan);

@@ -5,7 +5,6 @@
 
 #include "admission/kinds/object.h"
 #include "admission/kinds/pods/pod_spec.h"
-#include "admission/values/kube_version.h"
 #include "admission/values/labels.h"
 
 namespace allot {

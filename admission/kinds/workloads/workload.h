@@ -92,6 +92,7 @@ struct Workload final : Object {
   ScaleDown scale_down = ScaleDown::never;
   std::shared_ptr<const CustomWorkload> custom;
   std::vector<std::string> unknown_values;  // A sentence for each that may just be newer than allot.
+  bool is_doubted = false;                  // A forecast has stored this manifest, though the API server may refuse it.
   std::string dropped_fields;               // Sentences on the fields of its manifest that the API server would drop.
 
   std::size_t weight() const override;

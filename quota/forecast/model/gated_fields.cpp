@@ -8,7 +8,8 @@ namespace {
 template <class Uses>
 bool is_used_in(const State& state, const std::string& ns, Uses uses) {
   bool is_used = false;
-  state.for_each_workload(ns, [&](const Workload& stored) { is_used = is_used || uses(stored); });
+  state.for_each_workload(ns,
+                          [&](const Workload& stored) { is_used = is_used || (!stored.is_doubted && uses(stored)); });
   return is_used;
 }
 

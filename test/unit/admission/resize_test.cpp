@@ -3,6 +3,7 @@
 #include "quota/charge/charge.h"
 
 #include "admission/kinds/pods/pod.h"
+#include "admission/values/kube_version.h"
 #include "reviews.h"
 
 namespace allot::resize_tests {
