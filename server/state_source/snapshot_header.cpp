@@ -48,6 +48,7 @@ std::string write_snapshot_header(const Judge& judge, const LoadedSource& loaded
     write_sets(out, "refusedIn", loaded.refused_in);
     out.member("sharedUsagePartial", loaded.shared_usage_partial);
     out.values("gaps", loaded.gaps);
+    if (!loaded.not_judged.empty()) out.values("notJudged", loaded.not_judged);
   });
 }
 
@@ -69,6 +70,7 @@ void read_snapshot_header(const Field& header, Judge& judge, LoadedSource& loade
   read_sets(header["refusedIn"], loaded.refused_in);
   loaded.shared_usage_partial = header["sharedUsagePartial"].boolean().value_or(false);
   loaded.gaps = header["gaps"].strings();
+  loaded.not_judged = header["notJudged"].strings();
 }
 
 }  // namespace allot

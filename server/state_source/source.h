@@ -45,6 +45,14 @@ struct SourceScope {
   std::vector<std::string> named_quotas;  // ClusterQuotas or shares, whose members are loaded too.
   bool with_leases = false;               // Those of the allot that wrote the statuses.
   std::function<void(const StoredManifest&)> on_object;
+
+  // Namespaces and other tools' objects that are about to be applied: those that Converter::reads.
+  struct PlannedJson {
+    std::string group, kind;
+    std::string ns;  // If the object names none. "" stands for the current one.
+    std::string json;
+  };
+  std::vector<PlannedJson> planned_for_other_tools;
 };
 
 struct LoadedSource {
@@ -57,6 +65,8 @@ struct LoadedSource {
 
   // What could not be read and what follows from that, a sentence each. See `say_gaps`.
   std::vector<std::string> gaps;
+  // The same for limits of other tools that may bind, and that the state lacks.
+  std::vector<std::string> not_judged;
   // By resource, the wanted namespaces that refused to list it. It also has Coverage::unavailable.
   std::map<std::string, std::set<std::string>> refused_in;
   // Set when ClusterQuota totals lack what namespaces use that this user may not read.
