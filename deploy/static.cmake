@@ -2,8 +2,8 @@
 # objects with the target allot. Debian has no static spdlog, fmt or prometheus-cpp.
 
 # By their plain names, the linker takes the archives for one target and the shared libraries for the other.
-set(linked_as_found fmt::fmt spdlog::spdlog OpenSSL::SSL OpenSSL::Crypto ZLIB::ZLIB ${LIBYAML})
-set(linked_either_way fmt::fmt-header-only spdlog::spdlog_header_only either_ssl crypto z yaml)
+set(linked_as_found fmt::fmt spdlog::spdlog OpenSSL::SSL OpenSSL::Crypto ZLIB::ZLIB ${LIBYAML} ${LIBLUA})
+set(linked_either_way fmt::fmt-header-only spdlog::spdlog_header_only either_ssl crypto z yaml lua5.4-c++)
 add_library(either_ssl INTERFACE)
 target_link_libraries(either_ssl INTERFACE ssl crypto)
 set_property(TARGET spdlog::spdlog_header_only PROPERTY INTERFACE_LINK_LIBRARIES Threads::Threads fmt::fmt-header-only)

@@ -3,6 +3,8 @@
 #include "admission/kinds/cluster/limit_range.h"
 #include "admission/kinds/cluster/node.h"
 #include "admission/kinds/workloads/workload.h"
+#include "admission/script/limits.h"
+#include "quota/forecast/handler.h"
 
 namespace allot {
 namespace {
@@ -28,6 +30,19 @@ std::size_t steps_per_part(const State& state, const Totals& totals, const Revie
   const std::size_t written = as<LimitRange>(review.object) != nullptr ? review.object->weight() : 0;
   return totals.work_in(review.ns) +
          (written + state.allowance().used(review.ns, Allowance::Part::limit_ranges)) / bytes_per_step;
+}
+
+// A forecast that may run a script is weighed as if the script ran to its cap. So it never runs on a thread that serves
+// connections, and it waits behind the forecasts that run none.
+std::size_t steps_of_scripts(const State& state, const JudgeSettings& settings, const std::string& ns) {
+  const auto has_objects = [&](const WorkloadKind* kind) {
+    return kind != nullptr && kind->script && !state.in(kind->described, ns).empty();
+  };
+  for (const auto& kind : settings.workload_kinds)
+    if (has_objects(kind.get())) return script_limits::steps;
+  for (const ObjectPtr& kind : state.in(WorkloadKind::resource_name, ""))
+    if (has_objects(as<WorkloadKind>(kind))) return script_limits::steps;
+  return 0;
 }
 
 }  // namespace
@@ -61,6 +76,9 @@ void Excerpt::add_review(const State& state, const Totals& totals, const Review&
   add_namespace(state, totals, review.ns);
   work_ += state.in(Node::resource_name, "").size() * 4;
   work_ += parts_to_check(state, review) * steps_per_part(state, totals, review);
+  if (needs_forecast(review)) work_ += steps_of_scripts(state, settings_, review.ns);
+  if (const auto* workload = as<Workload>(review.object); workload != nullptr && workload->custom)
+    work_ += workload->custom->input ? script_limits::steps : 0;
   const auto* quota = as<Quota>(review.object);
   if (quota == nullptr) return;
   reach_ = reach_of(state, *quota);
@@ -72,7 +90,10 @@ void Excerpt::add_review(const State& state, const Totals& totals, const Review&
   constexpr std::size_t most_keys = 1000;
   std::erase_if(reach_.members,
                 [&](const std::string& ns) { return ns != review.ns && totals.work_in(ns) > most_keys; });
-  for (const std::string& ns : reach_.members) add_namespace(state, totals, ns);
+  for (const std::string& ns : reach_.members) {
+    add_namespace(state, totals, ns);
+    work_ += steps_of_scripts(state, settings_, ns);
+  }
 }
 
 Verdict Excerpt::judge(const Review& review) const {

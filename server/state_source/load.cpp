@@ -6,6 +6,7 @@
 #include "admission/known_kinds.h"
 #include "server/manifests/objects.h"
 #include "server/manifests/paths.h"
+#include "server/state_source/described.h"
 #include "server/state_source/snapshot_header.h"
 #include "server/system/log.h"
 
@@ -17,6 +18,10 @@ const WorkloadKind* first_description(const SourceScope& scope, const Judge& jud
     if (const auto* kind = as<WorkloadKind>(planned); kind != nullptr && is_it(*kind)) return kind;
   for (const auto& [resource, kind] : judge.descriptions())
     if (is_it(*kind)) return kind.get();
+  for (const ObjectPtr& planned : scope.planned)
+    if (const auto* kind = as<WorkloadKind>(planned))
+      for (const auto& read : kind->read_kinds)
+        if (is_it(*read)) return read.get();
   return nullptr;
 }
 
@@ -70,9 +75,7 @@ class FileLoader {
   void place(const Custom& custom, const Field& json) {
     const std::string_view group = group_of_version(custom.api_version);
     loaded_.kinds.place(group, custom.kind, *custom.object);
-    const WorkloadKind* description =
-        custom.object->ns.empty() ? nullptr : find_description(scope_, judge_, group, custom.kind);
-    if (description != nullptr) custom.object->resource = description->described;
+    const WorkloadKind* description = place_described(scope_, judge_, group, custom.kind, *custom.object);
     put(read_rest(*custom.object, json, {.described_by = description}), json, custom.api_version, custom.kind);
   }
 

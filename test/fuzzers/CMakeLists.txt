@@ -8,6 +8,8 @@ find_package(fmt REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(spdlog REQUIRED)
 find_library(LIBYAML yaml REQUIRED)
+find_path(LUA_INCLUDE_DIR lua.hpp PATH_SUFFIXES lua5.4 REQUIRED)
+find_library(LIBLUA lua5.4-c++ REQUIRED)
 
 # Comparisons are not traced: that takes most of the speed, and the seeds hold every keyword.
 add_compile_options(-O${FUZZ_OPTIMISATION} -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined
@@ -16,8 +18,8 @@ add_compile_options(-O${FUZZ_OPTIMISATION} -gline-tables-only -fsanitize=fuzzer-
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 get_filename_component(root ../.. ABSOLUTE)
-include_directories(${root} ${PROJECT_BINARY_DIR}/made)
-link_libraries(fmt::fmt spdlog::spdlog ${LIBYAML})
+include_directories(${root} ${PROJECT_BINARY_DIR}/made ${LUA_INCLUDE_DIR})
+link_libraries(fmt::fmt spdlog::spdlog ${LIBYAML} ${LIBLUA})
 
 include(${root}/deploy/shipped.cmake)
 
@@ -30,7 +32,7 @@ foreach(name commands/check/* commands/status/* commands/suggest/* judge/* manif
 endforeach()
 list(TRANSFORM patterns PREPEND ${root}/)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
-list(FILTER sources EXCLUDE REGEX "/state_source/cluster_(reader|session)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/state_source/(cluster_reader|cluster_session|other_tools/cluster_listing)\\.cpp$")
 add_library(fuzzed STATIC ${sources} no_cluster.cpp)
 set_target_properties(fuzzed PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source ${sources})

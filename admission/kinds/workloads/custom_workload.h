@@ -21,7 +21,8 @@ struct PodGroup {
   bool only_claims = false;
   bool claims_grow = true;  // The operator enlarges stored claims to the template's size.
   bool ends = false;
-  bool together = false;  // None of the pods does its work until all have started.
+  bool together = false;    // None of the pods does its work until all have started.
+  bool runs_first = false;  // A helper that has ended before the groups start.
   bool size_unknown = false;
   std::vector<std::string> configured;  // The containers whose sizes the operator's own settings may change.
 };

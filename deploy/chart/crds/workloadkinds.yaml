@@ -29,9 +29,12 @@ spec:
             kind: {type: string}
             metadata: {type: object}
             spec:
-              description: The kind, and where its objects state their pods. A path is written like spec.template.
+              description: The kind, and a script or the paths that find the pods of its objects. A path is written like spec.template.
               type: object
-              required: [group, kind, resource, podSets]
+              required: [group, kind, resource]
+              x-kubernetes-validations:
+                - rule: has(self.script) != has(self.podSets)
+                  message: set script or podSets, and not both
               properties:
                 group: {description: 'Its API group, such as postgresql.cnpg.io.', type: string, minLength: 3, maxLength: 253}
                 kind: {type: string, minLength: 1, maxLength: 63}
@@ -40,6 +43,29 @@ spec:
                   description: OneAtATime replaces each pod in turn, with no surge. With None, no rollout is forecast.
                   type: string
                   enum: [None, OneAtATime]
+                script:
+                  description: Lua 5.4 that reads the global `object` and returns a list of sets of pods.
+                  type: string
+                  minLength: 1
+                  maxLength: 32768
+                fields: &fields
+                  description: The paths that the script reads. It sees no others, and a snapshot keeps no others.
+                  type: array
+                  maxItems: 64
+                  items: {type: string, minLength: 1, maxLength: 512}
+                reads:
+                  description: Other custom kinds whose objects the script may read.
+                  type: array
+                  maxItems: 8
+                  items:
+                    type: object
+                    required: [group, kind, resource]
+                    properties:
+                      group: {type: string, minLength: 3, maxLength: 253}
+                      kind: {type: string, minLength: 1, maxLength: 63}
+                      resource: {description: Its plural., type: string, maxLength: 63, pattern: '^[a-z][-a-z0-9]*$'}
+                      scope: {description: By default Namespaced., type: string, enum: [Namespaced, Cluster]}
+                      fields: *fields
                 podNamePrefix:
                   description: >-
                     How the names of its pods start, if ownerReferences do not lead from them to it. {PATH} stands for

@@ -18,10 +18,20 @@ bool is_any_of(std::string_view name, std::initializer_list<std::string_view> na
 
 bool is_read_by_allot(std::string_view annotation) {
   return annotation.starts_with("meta.helm.sh/") || annotation.starts_with("helm.sh/") ||
-         annotation.ends_with("/is-default-class") ||
-         is_any_of(annotation, {"kubectl.kubernetes.io/restartedAt", "volume.beta.kubernetes.io/storage-class",
-                                "storage.alpha.kubernetes.io/migrated-plugins",
-                                "resource.kubernetes.io/extended-resource-claim", "apf.kubernetes.io/autoupdate-spec"});
+         annotation.starts_with("autoscaling.keda.sh/paused") || annotation.ends_with("/is-default-class") ||
+         is_any_of(annotation,
+                   {"kubectl.kubernetes.io/restartedAt", "volume.beta.kubernetes.io/storage-class",
+                    "storage.alpha.kubernetes.io/migrated-plugins", "resource.kubernetes.io/extended-resource-claim",
+                    "apf.kubernetes.io/autoupdate-spec", "argocd.argoproj.io/hook", "argocd.argoproj.io/sync-wave",
+                    "argocd.argoproj.io/sync-options", "argocd.argoproj.io/tracking-id",
+                    "kustomize.toolkit.fluxcd.io/prune"});
+}
+
+// By these labels `check --prune` finds the objects of an application.
+bool names_an_application(std::string_view label) {
+  return label.starts_with("kustomize.toolkit.fluxcd.io/") ||
+         is_any_of(label, {"app.kubernetes.io/instance", "app.kubernetes.io/part-of", "app.kubernetes.io/managed-by",
+                           "argocd.argoproj.io/instance"});
 }
 
 // allot reads none of these. In a template they stay, for its revision.
@@ -56,6 +66,7 @@ bool is_dropped(std::string_view key) {
 bool is_container(const Field& field) { return field && (field.value()->IsObject() || field.value()->IsArray()); }
 
 std::vector<Trail> paths_of(const WorkloadKind& kind) {
+  if (kind.script) return kind.script->fields;
   std::vector<Trail> paths;
   for (const WorkloadKind::PodSet& set : kind.pod_sets) {
     paths.push_back(set.resources.empty() ? set.pod_template : set.resources);
@@ -74,9 +85,11 @@ class Redaction::Writer {
   Writer(const Redaction& rules, const StoredManifest& stored, const WorkloadKind* described_by)
       : rules_(rules),
         stored_(stored),
-        is_bare_(typeid(stored.object) == typeid(Object) && stored.kind != "AppliedQuota") {
-    if (described_by != nullptr) paths_ = paths_of(*described_by);
-  }
+        is_scripted_(described_by != nullptr && described_by->script),
+        paths_(described_by != nullptr ? paths_of(*described_by) : std::vector<Trail>()),
+        // A script that names no fields may read any, and any may hold a secret.
+        is_bare_((typeid(stored.object) == typeid(Object) && stored.kind != "AppliedQuota") ||
+                 (is_scripted_ && paths_.empty())) {}
 
   // NOLINTBEGIN(misc-no-recursion): the parser bounds the depth.
   std::string whole(const Field& object, bool is_record) {
@@ -86,7 +99,7 @@ class Redaction::Writer {
       out.object("metadata", [&] { metadata(out, object["metadata"], is_record); });
       Trail at;
       for (const auto& [key, value] : object.members())
-        if (!is_bare_ && !is_any_of(key, {"apiVersion", "kind", "metadata"})) member(out, key, value, at, false);
+        if (!is_bare_ && !is_any_of(key, {"apiVersion", "kind", "metadata"})) member(out, key, value, at, is_scripted_);
     });
   }
 
@@ -95,6 +108,11 @@ class Redaction::Writer {
     for (const std::string_view key : {"name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp",
                                        "deletionTimestamp", "deletionGracePeriodSeconds", "ownerReferences", "labels"})
       if (fields[key] && (key != "labels" || !is_bare_)) out.member(key, fields[key]);
+    if (is_bare_ && fields["labels"])
+      out.object("labels", [&] {
+        for (const auto& [key, value] : fields["labels"].members())
+          if (names_an_application(key)) out.member(key, value);
+      });
     const bool is_merged = !is_bare_ && !is_record && as<Pod>(&stored_.object) == nullptr;
     if (is_merged && find_applier(fields, false))
       out.array("managedFields", [&] {
@@ -115,7 +133,17 @@ class Redaction::Writer {
   }
 
   bool is_clear(std::string_view annotation) const {
-    return is_read_by_allot(annotation) || rules_.clear_annotations_.contains(annotation);
+    const auto leads_to_it = [&](const Trail& path) {
+      return path.size() > 1 && path.back() == annotation && path[path.size() - 2] == "annotations";
+    };
+    return is_read_by_allot(annotation) || rules_.clear_annotations_.contains(annotation) ||
+           std::any_of(paths_.begin(), paths_.end(), leads_to_it);
+  }
+
+  // Beside those of a pod, an operator's fields may hold free settings, and URLs with passwords.
+  bool is_secret_of_operator(std::string_view key, const Field& value) const {
+    return is_scripted_ && (is_any_of(key, {"config", "parameters"}) ||
+                            (value && value.value()->IsString() && value.text().find("://") != std::string::npos));
   }
 
   // Of a custom workload only what its description leads to is kept.
@@ -137,7 +165,10 @@ class Redaction::Writer {
       out.key(key);
       // A toleration's or a taint's value is a label's.
       const bool is_label = at.size() > 1 && is_any_of(at[at.size() - 2], {"tolerations", "taints"});
-      write(out, key, value, at, in_template || is_template, may_be_secret(key) && !is_label);
+      write(out, key, value, at, in_template || is_template,
+            (may_be_secret(key) && !is_label) || is_secret_of_operator(key, value));
+    } else if (key == "nodeInfo" && stored_.kind == "Node") {
+      out.object(key, [&] { out.member("kubeletVersion", value["kubeletVersion"]); });
     }
     at.pop_back();
   }
@@ -162,8 +193,9 @@ class Redaction::Writer {
 
   const Redaction& rules_;
   const StoredManifest& stored_;
+  const bool is_scripted_;
+  const std::vector<Trail> paths_;
   const bool is_bare_;
-  std::vector<Trail> paths_;
 };
 
 void Redaction::allow_annotations_of(const Object& object) {
