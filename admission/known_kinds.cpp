@@ -138,9 +138,7 @@ std::shared_ptr<Object> read_object(std::string_view resource, const Field& obje
 std::shared_ptr<Object> read_rest(Object metadata, const Field& object, const ReadOptions& options) {
   if (const Kind* kind = find_kind(metadata.resource)) return kind->read(std::move(metadata), object, options);
   if (options.described_by == nullptr) return std::make_shared<Object>(std::move(metadata));
-  auto workload = with_only_metadata<Workload>(std::move(metadata));
-  read_described(object, *options.described_by, *workload);
-  return workload;
+  return read_described(std::move(metadata), object, *options.described_by);
 }
 
 StoredObject read_stored(std::string_view resource, const Field& object, WallTime now,

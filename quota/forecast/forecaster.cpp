@@ -5,6 +5,8 @@
 #include "quota/forecast/messages/assessment.h"
 #include "quota/forecast/model/companions.h"
 #include "quota/forecast/model/gated_fields.h"
+#include "quota/forecast/operators/findings.h"
+#include "quota/forecast/operators/scripted.h"
 #include "quota/forecast/rollout/assumed_objects.h"
 
 namespace allot {
@@ -74,7 +76,9 @@ Forecast Forecaster::forecast(const Workload& workload) const {
   const Workload* stored = stored_version(facts_.state, workload);
   const Workload applied =
       with_template(facts_.state, without_gated_fields(facts_.state, as_applied(workload, stored)));
-  if (!can_forecast(facts_.state, applied)) return {};
+  if (!can_forecast(facts_.state, applied)) return {.findings = description_failure(applied)};
+  std::optional<Workload> scripted;
+  if (stored != nullptr && stored->custom) stored = &scripted.emplace(with_script_result(facts_.state, *stored));
   auto plan =
       std::make_shared<Plan>(facts_, stored_policy(facts_, applied.ns), Write::of(applied, stored), Measure::all_usage);
   plan->notices = find_gated_values(facts_.state, applied);

@@ -13,6 +13,8 @@
 #include "quota/forecast/messages/raises.h"
 #include "quota/forecast/model/companions.h"
 #include "quota/forecast/model/injection.h"
+#include "quota/forecast/operators/findings.h"
+#include "quota/forecast/operators/scripted.h"
 #include "quota/forecast/tightening.h"
 #include "quota/handlers/label_guard.h"
 
@@ -77,12 +79,17 @@ Verdict judge_workload(const ClusterFacts& facts, const Workload& written, const
   if (written.shed_kib != 0)
     return not_forecast(written, "the objects of its namespace are too large for allot to keep");
   const Workload after = with_template(facts.state, written);
+  if (Findings failure = description_failure(after); !failure.empty()) return Verdict::warn(std::move(failure));
+  std::optional<Workload> scripted;
+  if (old != nullptr && old->custom && old->custom->input) {
+    old = &scripted.emplace(with_script_result(facts.state, *old));
+    if (!operator_asks_for_more(after, *old)) return Verdict::allow();
+  }
   const Policy policy = told_policy(facts, after.ns, autoscaler);
   if (const std::optional<std::string> why = why_not_forecast(facts.state, after)) {
     const bool has_policy = !policy.views->empty() || !facts.state.in(LimitRange::resource_name, after.ns).empty();
-    // A controlled workload is forecast as its controller, and an operator's kind says itself why it has no template.
-    const bool is_told_elsewhere = after.controlled || (after.custom && !after.pod_template);
-    return has_policy && !is_told_elsewhere ? not_forecast(after, *why) : Verdict::allow();
+    // A controlled workload is forecast as its controller.
+    return has_policy && !after.controlled ? not_forecast(after, *why) : Verdict::allow();
   }
   for (const Workload* version : {&after, old})
     if (version != nullptr && version->pod_template && !is_affordable(facts, policy, *version))

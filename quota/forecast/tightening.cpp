@@ -13,6 +13,7 @@
 #include "limits/limit_range.h"
 #include "quota/forecast/messages/assessment.h"
 #include "quota/forecast/messages/wording.h"
+#include "quota/forecast/operators/scripted.h"
 
 namespace allot::forecasting {
 namespace {
@@ -120,6 +121,10 @@ class Survey {
   bool compare(const std::string& ns, const Policy& before, const Policy& after) {
     facts_.state.for_each_workload(ns, [&](const Workload& stored) {
       if (cut_short_ || stored.controlled || stored.finished) return;
+      if (!scripts_.admits(facts_.state, stored)) {
+        spend(max_work);
+        return;
+      }
       const Workload workload = with_template(facts_.state, stored);
       if (can_forecast(facts_.state, workload) && spend(work_for(workload, after))) compare(workload, before, after);
     });
@@ -144,6 +149,7 @@ class Survey {
 
   const ClusterFacts& facts_;
   std::int64_t work_ = 0;
+  ScriptAllowance scripts_;
   bool cut_short_ = false;
   Findings warnings_;
 };

@@ -8,6 +8,7 @@
 #include "quota/forecast/messages/raises.h"
 #include "quota/forecast/messages/wording.h"
 #include "quota/forecast/model/companions.h"
+#include "quota/forecast/operators/findings.h"
 
 namespace allot::forecasting {
 namespace {
@@ -106,6 +107,7 @@ Forecast Assessment::forecast() const {
   if (!forecast.has_error()) add_leftovers(forecast);
   if (!forecast.has_error() && forecast.replicas > 0) add_unknowns(forecast);
   append(forecast.findings, plan_.notices);
+  if (plan_.workload.custom) add_operator_findings(plan_, plan_.operators, progress_, forecast);
   return forecast;
 }
 
@@ -227,7 +229,7 @@ void Assessment::add_outlook(Forecast& forecast) const {
   };
   if (forecast.nodes_unknown && meets_a_quota(plan_))
     warn(Rule::assumption, "no Nodes are known, so one pod is assumed. Each node that it runs on adds another.", {});
-  if (plan_.workload.is_batch()) return;
+  if (ends_by_itself(plan_.workload)) return;
 
   // Workloads whose pods grow when they are replaced compete for the same room.
   std::optional<Plan> crowded;

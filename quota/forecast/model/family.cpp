@@ -4,6 +4,8 @@
 
 #include "admission/base/text.h"
 #include "admission/known_kinds.h"
+#include "quota/forecast/operators/scripted.h"
+#include "quota/forecast/operators/stored_parts.h"
 
 namespace allot::forecasting {
 namespace {
@@ -17,14 +19,7 @@ bool is_numbered(std::string_view name, std::string_view prefix) {
 // A Deployment adopts ReplicaSets, and the others pods. A StatefulSet takes only those with its names.
 std::vector<const Object*> adopted_by(const ClusterFacts& facts, const Workload& workload) {
   std::vector<const Object*> found;
-  if (workload.custom && !workload.custom->pod_name_prefix.empty()) {
-    const std::string& prefix = workload.custom->pod_name_prefix;
-    const ObjectStore& pods = facts.state.in(Pod::resource_name, workload.ns);
-    for (auto at = pods.lower_bound(prefix); at != pods.end() && (*at)->name.starts_with(prefix); ++at)
-      if (as<Pod>(*at) != nullptr && as<Pod>(*at)->uses_quota() && is_numbered((*at)->name, prefix))
-        found.push_back(at->get());
-  }
-  if (workload.custom || !workload.pod_template || !workload.pod_template->selector) return found;
+  if (!workload.pod_template || !workload.pod_template->selector) return found;
   found = facts.owners.orphans(workload.ns, *workload.pod_template->selector);
   const bool takes_sets = workload.type == Type::deployment || workload.type == Type::rollout;
   std::erase_if(found, [&](const Object* orphan) {
@@ -57,10 +52,13 @@ bool targets(const Autoscaler& autoscaler, const Workload& workload) {
 }  // namespace
 
 Family::Family(const ClusterFacts& facts, const Workload& workload, bool template_changed) {
+  if (workload.custom) {
+    find_operator_family(facts, workload, template_changed, *this);
+    return;
+  }
   const Owners::Objects& own = facts.owners.children(workload);
   std::vector<const Object*> members(own.begin(), own.end());
   std::erase_if(members, [&](const Object* member) {
-    claims += as<Claim>(member) != nullptr ? 1 : 0;
     return member->ns != workload.ns || (as<Pod>(member) == nullptr && as<Workload>(member) == nullptr);
   });
   if (members.empty()) members = adopted_by(facts, workload);
@@ -79,11 +77,10 @@ Family::Family(const ClusterFacts& facts, const Workload& workload, bool templat
     add(member, nullptr, !template_changed && !is_outdated(as<Pod>(member)));
     if (const auto* child = as<Workload>(member)) children.push_back(child);
   }
-  // Revisions cannot be compared if Argo has labelled its ReplicaSets' templates, or an operator wrote the templates.
+  // Revisions cannot be compared if Argo has labelled its ReplicaSets' templates.
   const bool any_matches =
       std::any_of(children.begin(), children.end(), [&](auto* child) { return child->revision == workload.revision; });
-  const bool revisions_tell =
-      !workload.custom && (any_matches || workload.type != Type::rollout || !workload.template_from.empty());
+  const bool revisions_tell = any_matches || workload.type != Type::rollout || !workload.template_from.empty();
   for (const Workload* child : children) {
     const bool is_current =
         revisions_tell && child->revision != Revision() ? child->revision == workload.revision : !template_changed;
@@ -106,7 +103,7 @@ bool Family::has_own_workloads() const {
 }
 
 Workload with_template(const State& state, Workload workload) {
-  if (workload.template_from.empty()) return workload;
+  if (workload.template_from.empty()) return with_script_result(state, std::move(workload));
   const auto take_from = [&](const auto* source) {
     if (source == nullptr) return;
     workload.pod_template = source->pod_template;

@@ -19,6 +19,7 @@
 #include "quota/forecast/model/companions.h"
 #include "quota/forecast/model/gated_fields.h"
 #include "quota/forecast/model/sizing.h"
+#include "quota/forecast/operators/operator_plan.h"
 #include "quota/handlers/unspecified.h"
 
 namespace allot::forecasting {
@@ -257,7 +258,7 @@ ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const W
   add_device_claims(facts.state, spec, model);
 
   policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) { check_limits(range, spec, faults); });
-  const auto& unstated = model.unstated = find_unstated(spec);
+  const auto& unstated = model.unstated = find_unstated(without_unseen_sizes(workload, pods, spec));
   for (const QuotaView& view : *policy.views) {
     if (faults.size() >= max_faults || !view.metering->covers(pod)) continue;
     for (const LevelView& level : view.path)

@@ -35,11 +35,12 @@ void store_assumed_objects(State& state, const Plan& plan, const Progress& progr
         filled - (std::lower_bound(places.begin(), places.end(), filled) - places.begin()));
   }
   if (!workload.custom) return;
-  for (const Batch& batch : first_of(plan.batches.missing, filled)) {
-    const ModelPod& model = plan.model_of(batch.group);
-    add_pods(model, batch.count);
-    for (const ModelPod::LastingClaim& lasting : model.lasting_claims)
-      if (batch.makes_claims) add(lasting.claim, batch.count);
+  const std::vector<Batch> made = first_of(plan.batches.missing, filled);
+  for (std::size_t place = 0; place < made.size(); ++place) {
+    const ModelPod& model = plan.model_of(made[place].group);
+    add_pods(model, made[place].count);
+    for (const std::size_t claim : plan.operators.claims_made_by(place))
+      add(model.lasting_claims[claim].claim, made[place].count);
   }
 }
 

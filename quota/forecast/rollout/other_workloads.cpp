@@ -5,6 +5,7 @@
 
 #include "admission/kinds/cluster/limit_range.h"
 #include "limits/limit_range.h"
+#include "quota/forecast/operators/scripted.h"
 
 namespace allot::forecasting {
 namespace {
@@ -92,17 +93,22 @@ std::size_t OtherWorkloads::add_neighbours_of(const Workload& written, const Pol
 std::size_t OtherWorkloads::add_workloads(const std::string& ns, const Policy& policy, const Workload* written) {
   const Budget budget(facts_, policy, ns);
   if (budget.lines().empty()) return 0;
-  add_leaving_pods(ns, budget, written == nullptr || written->is_batch());
+  add_leaving_pods(ns, budget, written == nullptr || ends_by_itself(*written));
   // Only a workload that grows is forecast beside the growth of the others.
   const bool counts_growth = written == nullptr || may_grow(facts_, policy, *written);
   std::size_t planned = 0;
   std::vector<Unsettled*> workloads;
   std::size_t left_out = 0;
+  ScriptAllowance scripts;
   facts_.state.for_each_workload(ns, [&](const Workload& stored) {
     const Finding::Subject name = Finding::Subject::of(stored);
     const bool is_written =
         written != nullptr && (name == Finding::Subject::of(*written) || (stored.uid && stored.uid == written->owner));
     if (stored.controlled || is_written || stored.type == Type::job) return;
+    if (written != nullptr && !scripts.admits(facts_.state, stored)) {
+      ++left_out;
+      return;
+    }
     const Workload workload = with_template(facts_.state, stored);
     if (!can_forecast(facts_.state, workload)) return;
     const bool is_unsettled = !workload.is_batch() && !is_settled(facts_, policy, workload);
@@ -175,7 +181,7 @@ void OtherWorkloads::allow_for_others(Plan& plan) const {
   plan.others.contested = of_others(&UsageChanges::contested);
   plan.others.growth = {of_others(&UsageChanges::autoscaled), of_others(&UsageChanges::recreated),
                         plan.workload.type == Type::cron_job ? of_others(&UsageChanges::kept_jobs) : budget.nothing()};
-  if (plan.workload.is_batch()) {
+  if (ends_by_itself(plan.workload)) {
     plan.others.may_end = by_line(budget, ending_);
     const Amounts of_a_pod = budget.cost(plan.model.pod);
     for (std::size_t line = 0; line < of_a_pod.size(); ++line)
@@ -184,6 +190,8 @@ void OtherWorkloads::allow_for_others(Plan& plan) const {
         plan.others.may_end[line] += *unseen;
   }
   plan.others.of_jobs = by_line(budget, of_jobs_);
+  if (plan.workload.custom)
+    plan.others.of_jobs = positive_part(plus(plan.others.of_jobs, plan.operators.held_by_jobs, -1));
   // A Job is forecast beside the pods that other Jobs have now. Any other workload outlasts those pods.
   if (plan.workload.is_batch())
     plan.others.of_jobs = positive_part(plus(plan.others.of_jobs, plan.stored.usage, -1));
@@ -199,7 +207,7 @@ void OtherWorkloads::note_assumed(const Plan& plan, const Progress& progress) {
   record(plan, plus(progress.achieved(), plan.assumed_usage, -1),
          plus(earlier, positive_part(plus(progress.contested(), earlier, -1))));
   record_growth(plan);
-  if (plan.workload.is_batch()) {
+  if (ends_by_itself(plan.workload)) {
     const Amounts when_finished =
         plus(plan.budget.nothing(), plan.model.cost_when_finished(plan.budget), progress.settled.made);
     add_to(ending_, plan.budget,

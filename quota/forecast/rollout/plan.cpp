@@ -83,7 +83,7 @@ class Planner {
       std::stable_partition(plan_.sets.begin(), plan_.sets.end(), [&](const PodSet& set) { return has_room(set); });
     for (const PodSet& set : plan_.sets) add_set(set, earlier_sets);
     if (workload_.custom)
-      add_groups(std::exchange(plan_.batches.missing, {}).front());
+      plan_.operators.add_missing_pods(plan_);
     else if (!plan_.model.lasting_claims.empty())
       add_lasting_claims(std::exchange(plan_.batches.missing, {}).front());
     if (workload_.is_batch()) add_leftovers();
@@ -184,8 +184,7 @@ class Planner {
     bool stays = current || !replaces_pods_;
     const std::optional<std::size_t> place = set_of(facts_.state, policy_, plan_.sets, pod);
     PodSet& set = plan_.sets[place.value_or(0)];
-    // A stored pod does not show which of an operator's groups it belongs to, so all are planned anew.
-    bool surplus = !place || workload_.type == Type::cron_job || !plan_.more_models.empty();
+    bool surplus = !place || workload_.type == Type::cron_job || plan_.operators.remakes_pods();
     if (workload_.type == Type::stateful_set) {
       const auto index = index_of(pod.name, workload_.name.size() + 1);
       surplus = surplus || !index;
@@ -253,37 +252,6 @@ class Planner {
     plan_.leftovers.history = positive_part(plus(plan_.leftovers.cost, one_run, -1));
   }
 
-  // An operator names its claims as it likes, so each stored pod is taken to have its claims already.
-  void add_groups(Batch missing) {
-    const std::size_t each = std::max<std::size_t>(plan_.model.lasting_claims.size(), 1);
-    const std::int64_t claimed = std::max(std::ssize(family_.pods), static_cast<std::int64_t>(family_.claims / each));
-    std::int64_t spare = claimed - plan_.stored.kept - count_of(plan_.batches.replacements);
-    const auto add = [&](std::size_t group, Batch batch) {
-      batch.group = group;
-      const std::int64_t with_claims = std::clamp<std::int64_t>(spare, 0, batch.count);
-      spare -= with_claims;
-      plan_.batches.missing.push_back({with_claims, batch.cost, batch.admissible, group});
-      batch.count -= with_claims;
-      batch.makes_claims = true;
-      for (const ModelPod::LastingClaim& lasting : plan_.model_of(group).lasting_claims) {
-        add_times(batch.cost, plan_.budget.cost(lasting.claim), 1);
-        if (batch.count > 0) plan_.faults.insert(plan_.faults.end(), lasting.faults.begin(), lasting.faults.end());
-        batch.admissible = batch.admissible && lasting.faults.empty();
-      }
-      plan_.batches.missing.push_back(std::move(batch));
-    };
-    add(0, std::move(missing));
-    for (std::size_t index = 0; index < plan_.more_models.size(); ++index) {
-      const ModelPod& model = plan_.more_models[index];
-      const std::int64_t count = workload_.custom->more_groups[index].count;
-      if (count > 0) plan_.faults.insert(plan_.faults.end(), model.faults.begin(), model.faults.end());
-      add(index + 1, {count, model.cost(plan_.budget), model.faults.empty()});
-      plan_.wanted.pods += count;
-      plan_.sets.front().wanted += count;
-      plan_.rolls = false;
-    }
-  }
-
   // A missing ordinal pays for each claim that it does not have yet. Runs of ordinals with none are one batch.
   void add_lasting_claims(Batch bare) {
     struct Saving {
@@ -349,10 +317,10 @@ Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, 
   const bool is_update = write.is == Write::Is::update && before->pod_template;
   template_changed = is_update && before->revision != workload.revision;
   const Family family(facts, workload, template_changed);
-  model = make_model_pod(facts, policy, workload, *workload.pod_template, before, family);
   if (workload.custom)
-    for (const PodGroup& group : workload.custom->more_groups)
-      more_models.push_back(make_model_pod(facts, policy, workload, *group.pods, before, family));
+    operators.make_models(facts, policy, before, family, *this);
+  else
+    model = make_model_pod(facts, policy, workload, *workload.pod_template, before, family);
   if (measure == Measure::all_usage) {
     add_gauges(model, budget);
     for (const ModelPod& more : more_models) add_gauges(more, budget);
@@ -372,6 +340,7 @@ Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, 
                was.faults.empty()};
     if (template_changed) earlier_sets = pod_sets(facts, policy, budget, *before, was, earlier);
   }
+  if (workload.custom) operators.take_claims(facts, before, family, *this);
   Planner(facts, policy, family, *this).run(write.is == Write::Is::create, earlier_sets);
   for (std::size_t line = 0; line < nothing.size(); ++line)
     if (budget.lines()[line].quota) others.lasting[line] = budget.used()[line] - stored.usage[line];

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "quota/forecast/operators/operator_plan.h"
 #include "quota/forecast/rollout/pod_changes.h"
 #include "quota/forecast/rollout/pod_sets.h"
 
@@ -122,6 +123,7 @@ struct Plan {
   Batches batches;
   Prerequisite prerequisite;
   Leftovers leftovers;
+  OperatorPlan operators;
   Amounts assumed_usage;  // What the state shows the workload to use after Forecaster::assume. Empty until then.
 };
 

@@ -13,9 +13,7 @@ struct Batch {
   std::int64_t count = 0;
   Amounts cost;
   bool admissible = true;  // False if something other than room refuses them.
-  // Only for an operator's kind: the group that the pods belong to, and whether `cost` has their lasting claims.
-  std::size_t group = 0;
-  bool makes_claims = false;
+  std::size_t group = 0;   // Of an operator's kind.
 };
 
 // The first `count` pods of these.

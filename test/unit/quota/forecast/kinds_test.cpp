@@ -1,6 +1,5 @@
 #include "admission/policy/workload_kind.h"
 #include "quota/forecast/cluster.h"
-#include "server/state_source/shipped.h"
 
 namespace allot::forecast_tests::kinds {
 
@@ -23,14 +22,6 @@ std::shared_ptr<Object> described(const Text& yaml, const WorkloadKind& kind) {
                  [&](const Manifest& manifest) { read = read_manifest_object(manifest, "web", {}, &kind); });
   read->resource = kind.described;
   return read;
-}
-
-std::shared_ptr<Object> shipped(const Text& kind, const Text& spec, const Text& metadata = "db, uid: db") {
-  const auto kinds = shipped_workload_kinds();
-  const auto found = std::find_if(kinds.begin(), kinds.end(), [&](const auto& one) { return one->kind == kind; });
-  REQUIRE(found != kinds.end());
-  return described(object(Text(group_of((*found)->described)) + "/v1", kind, metadata, "spec: {" + spec + "}"),
-                   **found);
 }
 
 Forecast forecast_of(const Cluster& cluster, const ObjectPtr& written) {
@@ -86,45 +77,33 @@ TEST_CASE("Rollouts and ReplicationControllers are forecast", "[forecast]") {
       {{"the Deployment comes last", quota("pods: 2") + referring, deployment(0), "web/front: " + two_of_five}});
 }
 
-TEST_CASE("the shipped WorkloadKinds count pods and claims", "[forecast]") {
-  const Text cpu = "resources: {requests: {cpu: 1}}, ";
-  for (const auto& [kind, spec, steady] : std::vector<std::tuple<Text, Text, Text>>{
-           {"DeploymentConfig", "replicas: 3, template: {spec: {" + app() + "}}", "pods=3 requests.cpu=1500m"},
-           {"Cluster", cpu, "pods=1 requests.cpu=1"},
-           {"Cluster", cpu + "instances: 3, storage: {size: 10Gi}, walStorage: {size: 1Gi}",
-            "persistentvolumeclaims=6 pods=3 requests.cpu=3 requests.storage=33Gi"},
-           {"KafkaNodePool", "replicas: 2, storage: {type: persistent-claim, size: 5Gi}",
-            "persistentvolumeclaims=2 pods=2 requests.storage=10Gi"},
-           {"KafkaNodePool",
-            "replicas: 2, storage: {type: jbod, volumes: [{size: 5Gi}, {type: ephemeral}, {size: 1Gi}]}",
-            "persistentvolumeclaims=4 pods=2 requests.storage=12Gi"},
-           {"Prometheus", cpu + "replicas: 2, shards: 3, storage: {volumeClaimTemplate: {" + storage("1Gi") + "}}",
-            "persistentvolumeclaims=6 pods=6 requests.cpu=6 requests.storage=6Gi"},
-           {"Prometheus", "shards: 2", "pods=2"}}) {
-    INFO(kind + " " + spec);
-    CHECK(summary(forecast_of(Cluster(""), shipped(kind, spec)).steady) == steady);
-  }
+TEST_CASE("a WorkloadKind's paths count pods and claims, and its stored pods count once", "[forecast]") {
+  const auto kind = objects_of(
+      description("group: a.io, kind: Store, resource: stores, rollout: OneAtATime, podNamePrefix: '{metadata.name}-', "
+                  "podSets: [{count: [{path: spec.copies}, {path: 'metadata.annotations[a.io/shards]'}], resources: "
+                  "spec.each, claims: [{path: spec.disks, size: size, storageClass: class}]}]"));
+  const auto store = [&](const Text& spec, const Text& metadata = "") {
+    return described(object("a.io/v1", "Store", "db, uid: db" + metadata, "spec: {" + spec + "}"),
+                     *as<WorkloadKind>(kind.at(0)));
+  };
+  const auto sharded = store("copies: 2, disks: [{size: 5Gi}, {}, {size: 1Gi}]", ", annotations: {a.io/shards: '3'}");
+  CHECK(summary(forecast_of(Cluster(""), sharded).steady) == "persistentvolumeclaims=12 pods=6 requests.storage=36Gi");
   CHECK(
       summary(forecast_of(Cluster(quota("fast.storageclass.storage.k8s.io/requests.storage: 9Gi")),
-                          shipped("KafkaNodePool", "replicas: 2, storage: {size: 5Gi, class: fast}"))) ==
+                          store("copies: 2, disks: {size: 5Gi, class: fast}"))) ==
       "1/2 none E 1 of 2 replicas fit: each needs at least fast.storageclass.storage.k8s.io/requests.storage=5Gi, and "
       "quota q has 9Gi of 9Gi free. Raise q to 10Gi.");
-}
 
-TEST_CASE("an operator's stored pods count once", "[forecast]") {
-  const Text small = "instances: 2, resources: {requests: {cpu: 500m}}";
-  Cluster database(quota("requests.cpu: 1500m") + pods_of("Cluster", "db", 2));
-  database.state.put(shipped("Cluster", small));
-  CHECK(summary(forecast_of(database, shipped("Cluster", small))) == "2/2 none");
-  CHECK(summary(forecast_of(database, shipped("Cluster", "instances: 2, resources: {requests: {cpu: 750m}}"))) ==
-        "2/2 completes");
+  const Text small = "copies: 2, disks: {size: 5Gi}, each: {requests: {cpu: 500m}}";
+  Cluster database(quota("requests.cpu: 1500m, requests.storage: 0") + pods_of("Store", "db", 2));
+  database.state.put(store(small));
+  CHECK(summary(forecast_of(database, store(small))) == "2/2 none");
+  CHECK(summary(forecast_of(database, store("copies: 2, each: {requests: {cpu: 750m}}"))) == "2/2 completes");
+  CHECK(summary(forecast_of(Cluster(quota("pods: 2") + pod("db-0") + pod("db-1")), store("copies: 2"))) == "2/2 none");
 
-  const auto pool = shipped("KafkaNodePool", "replicas: 2", "a, labels: {strimzi.io/cluster: bus}");
-  CHECK(summary(forecast_of(Cluster(quota("pods: 2") + pod("bus-a-0") + pod("bus-a-1")), pool)) == "2/2 none");
-
-  Cluster monitoring(quota("pods: 2"));
-  monitoring.state.put(shipped("Prometheus", "replicas: 2"));
-  CHECK(monitoring.answer(workload("StatefulSet", "replicas: 2", app(), "set" + owned_by("Prometheus", "db"))).empty());
+  Cluster with_own_set(quota("pods: 2"));
+  with_own_set.state.put(store("copies: 2"));
+  CHECK(with_own_set.answer(workload("StatefulSet", "replicas: 2", app(), "set" + owned_by("Store", "db"))).empty());
 }
 
 TEST_CASE("a WorkloadKind may have several sets of pods", "[forecast]") {
@@ -139,7 +118,7 @@ TEST_CASE("a WorkloadKind may have several sets of pods", "[forecast]") {
   };
   CHECK(summary(forecast_of(Cluster(""), train("")).steady) == "pods=3 requests.cpu=2500m");
   CHECK(forecast_of(Cluster(quota("requests.cpu: 4")), train("workers: 4")).fit == 4);
-  CHECK_THAT(as<Workload>(train("workers: many").get())->unknown_values.at(0), Catch::Contains("spec.workers: "));
+  CHECK_THAT(summary(forecast_of(Cluster(""), train("workers: many"))), Catch::Contains("spec.workers: "));
 }
 
 TEST_CASE("a bad WorkloadKind is refused with its field's path", "[forecast]") {
