@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl/error.hpp>
 #include <boost/beast/http/error.hpp>
 #include <future>
@@ -59,6 +60,25 @@ Task<Endpoints> resolve(const HostPort& server, const std::function<bool()>* giv
     found = answer.get();
   }
   co_return found;
+}
+
+Task<bool> refuses_connections(const HostPort& server, Duration timeout) {
+  const Executor executor = co_await asio::this_coro::executor;
+  Socket socket(executor);
+  Deadline deadline(executor, [&socket] {
+    error_code ignored;
+    socket.close(ignored);
+  });
+  deadline.expires_after(timeout);
+  const std::function<bool()> gives_up = [&deadline] { return deadline.passed(); };
+  const Endpoints endpoints = co_await resolve(server, &gives_up);
+  for (const tcp::endpoint& endpoint : endpoints) {
+    error_code error;
+    socket.close(error);
+    co_await socket.async_connect(endpoint, asio::redirect_error(use_task, error));
+    if (error != asio::error::connection_refused) co_return false;
+  }
+  co_return !endpoints.empty();
 }
 
 void tune(Socket& socket) {

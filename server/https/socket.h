@@ -24,6 +24,9 @@ using LookUp = Endpoints (*)(const HostPort&);
 Task<Endpoints> resolve(const HostPort& server, const std::function<bool()>* gives_up = nullptr,
                         LookUp look_up = look_up_name);
 
+// Whether the host says, in that time, that nothing listens on the port. Throws NetworkError.
+Task<bool> refuses_connections(const HostPort& server, Duration timeout);
+
 // Sends without delay, and notices within half a minute that the other host has vanished.
 void tune(Socket& socket);
 

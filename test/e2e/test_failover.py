@@ -203,6 +203,36 @@ def test_the_link_between_the_two_breaks_while_both_reach_the_api_server(lab):
     pair.assert_refills_exactly(namespace)
 
 
+def test_a_standby_catches_up_in_pieces_over_a_slow_link(lab):
+    link = lab.closing(Link())
+    pair = Pair(lab, [{"advertise": link.address}])
+    leader = link.target = pair.leader()
+    assert {ask(leader, pair.roomy) for _ in range(1100)} == {200}
+
+    link.delay = 0.2
+    standby = lab.allot(commit_window=None)
+    pair.leader_with_standby()
+    link.delay = 0
+    wait_for("a forwarded review", lambda: ask(standby, pair.roomy) == 200)
+    held = leader.metric("allot_open_reservations")
+    leader.kill()
+
+    wait_for("a takeover", lambda: standby.metric("allot_takeovers_total", way="standby"))
+    assert standby.metric("allot_open_reservations") == held > 1100
+
+
+def test_a_write_of_the_lease_counts_though_its_answer_never_comes(lab):
+    proxy = lab.proxy()
+    pair = Pair(lab, [{"kubeconfig": proxy.kubeconfig}], lease_duration="4s")
+    leader = pair.leader()
+
+    with proxy.hold_responses("PUT .*/leases/"):
+        renewals = set()
+        wait_for("more renewals than fit in a term", lambda: renewals.add(pair.lease()["spec"]["renewTime"])
+                 or len(renewals) > 6)
+        assert ask(leader, pair.roomy) == 200
+
+
 def test_a_standby_that_was_given_up_takes_the_slow_way(lab):
     """It is frozen while the slow writes are allowed, and wakes to a dead leader with its session still open."""
     pair = Pair(lab, commit_window="12s")

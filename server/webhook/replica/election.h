@@ -18,12 +18,18 @@ class Election {
   Task<> hand_over(Duration patience);
 
  private:
+  struct Write;
+
   Task<std::optional<Duration>> keep_lease();
   Task<> carry_out(const Leadership::Step& step);
+  Task<> write(const Leadership::Step& step);
+  Task<> send(std::shared_ptr<Write> call);
   Task<std::optional<Duration>> poll_leader();
+  Task<std::optional<Duration>> probe_standby();
 
   Live& live_;
   const std::string identity_;
+  const Duration longest_write_;
   LeaseStore store_;
   Peers peers_;
   std::function<bool()> is_trusted_;

@@ -44,11 +44,9 @@ class Informers::Informer {
       co_return co_await carry_out(*step);
     } catch (const ApiError& error) {
       if (error.stopped()) co_return 0s;
-      recover_from(error, *step);
-      throw;
+      co_return recover_from(error, *step);
     } catch (const std::exception& error) {
-      recover_from(ApiError(error.what(), 504), *step);
-      throw;
+      co_return recover_from(ApiError(error.what(), 504), *step);
     }
   }
 
@@ -178,7 +176,8 @@ class Informers::Informer {
     return stored.object;
   }
 
-  void recover_from(const ApiError& error, const WatchHealth::Step& step) {
+  // Returns the pause before the next step.
+  Duration recover_from(const ApiError& error, const WatchHealth::Step& step) {
     const bool went_silent = error.timed_out() && step.action == WatchAction::watch && is_open_;
     const std::string message = went_silent ? fmt::format("the watch of {} went silent: {}", resource_, error.what())
                                             : fmt::format("cannot watch {}: {}", resource_, error.what());
@@ -191,6 +190,9 @@ class Informers::Informer {
       const bool is_own = error.status() == 403 && !is_always_watched(resource_);
       trouble_.report(is_own ? message : root_cause(error), message);
     }
+    constexpr Duration longest_retry_after = 1min;
+    return std::max(live_.with([&](Replica& replica, Instant) { return replica.cache().retry_pause(resource_); }),
+                    std::min<Duration>(error.retry_after(), longest_retry_after));
   }
 
   Live& live_;
@@ -220,9 +222,7 @@ Task<std::optional<Duration>> Informers::take_orders() {
   for (const std::string& resource : orders.start) {
     const auto informer = std::make_shared<Informer>(live_, server_, resource);
     informers_[resource] = informer;
-    start_chore(executor, {.step = [informer] { return informer->step(); },
-                           .backoff = Backoff(timing::watch_retries.first, timing::watch_retries.longest),
-                           .wake = &informer->wake});
+    start_chore(executor, {.step = [informer] { return informer->step(); }, .wake = &informer->wake});
   }
   co_return 1h;
 }

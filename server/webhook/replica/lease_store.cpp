@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "admission/base/text.h"
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
 #include "server/system/clock.h"
@@ -12,6 +13,7 @@ namespace {
 constexpr std::string_view handover_annotation = "allot.dev/handover";
 constexpr std::string_view window_annotation = "allot.dev/commit-window";
 constexpr std::string_view standby_annotation = "allot.dev/standby";
+constexpr std::string_view write_annotation = "allot.dev/write";
 
 Lease read_lease(const ApiResponse& response) {
   JsonParser parser = parser_for_stored();
@@ -26,6 +28,7 @@ Lease read_lease(const ApiResponse& response) {
               .transitions = spec["leaseTransitions"].integer32().value_or(0),
               .commit_window = parse_duration(annotations[window_annotation].text()).value_or(Duration()),
               .standby = annotations[standby_annotation].string(),
+              .write_number = parse_whole<std::uint64_t>(annotations[write_annotation].text()).value_or(0),
               .handover_text = annotations[handover_annotation].string()};
   return with_handover_read(std::move(lease), boot_now());
 }
@@ -51,6 +54,7 @@ std::string write_lease(std::string_view name, const Lease& lease) {
         out.member(window_annotation, fmt::format("{:.3f}s", in_seconds(lease.commit_window)));
         out.member_unless_empty(handover_annotation, lease.handover_text);
         out.member_unless_empty(standby_annotation, lease.standby);
+        if (lease.write_number != 0) out.member(write_annotation, std::to_string(lease.write_number));
       });
     });
     out.object("spec", [&] {
@@ -65,39 +69,37 @@ std::string write_lease(std::string_view name, const Lease& lease) {
 
 }  // namespace
 
-LeaseStore::LeaseStore(ApiServer& server, const std::string& ns, Duration timeout)
-    : client_(server),
-      collection_(fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases", url_escape(ns))),
-      timeout_(timeout) {}
+LeaseStore::LeaseStore(ApiServer& server, const std::string& ns)
+    : client_(server), collection_(fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases", url_escape(ns))) {}
 
-Task<std::optional<Lease>> LeaseStore::get() {
-  const ApiRequest request{.path = collection_ + "/allot", .timeout = timeout_};
+Task<std::optional<Lease>> LeaseStore::get(Duration timeout) {
+  const ApiRequest request{.path = collection_ + "/allot", .timeout = timeout};
   const ApiResponse response = co_await client_.call(request);
   if (response.status == 404) co_return std::nullopt;
   response.require_ok("get");
   co_return read_lease(response);
 }
 
-Task<std::optional<Lease>> LeaseStore::put(const Lease& lease) {
+Task<std::optional<Lease>> LeaseStore::put(const Lease& lease, Duration timeout) {
   const bool creates = lease.resource_version.empty();
   const ApiRequest request{.method = creates ? "POST" : "PUT",
                            .path = collection_ + (creates ? "" : "/allot"),
                            .body = write_lease("allot", with_handover_written(lease, boot_now())),
-                           .timeout = timeout_};
+                           .timeout = timeout};
   const ApiResponse response = co_await client_.call(request);
   if (response.status == 409 || (response.status == 404 && !creates)) co_return std::nullopt;
   response.require_ok(creates ? "create" : "update");
   co_return read_lease(response);
 }
 
-Task<bool> LeaseStore::mark(const std::string& identity) {
+Task<bool> LeaseStore::mark(const std::string& identity, Duration timeout) {
   const Lease marker{.holder = identity, .duration = std::chrono::seconds(1)};
   const ApiRequest create{
-      .method = "POST", .path = collection_, .body = write_lease("allot-history", marker), .timeout = timeout_};
+      .method = "POST", .path = collection_, .body = write_lease("allot-history", marker), .timeout = timeout};
   const ApiResponse created = co_await client_.call(create);
   if (created.ok() || created.status == 403) co_return false;
   if (created.status != 409) created.require_ok("create allot-history");
-  const ApiRequest read{.path = collection_ + "/allot-history", .timeout = timeout_};
+  const ApiRequest read{.path = collection_ + "/allot-history", .timeout = timeout};
   const ApiResponse found = co_await client_.call(read);
   found.require_ok("get allot-history");
   co_return read_lease(found).holder != identity;

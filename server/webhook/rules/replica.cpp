@@ -108,7 +108,8 @@ bool Replica::has_run_before() const {
 Leadership::Step Replica::next_lease_step(Instant now) {
   const bool fit = !unfit(now);
   if (fit && !has_run_before_ && leadership_->may_be_first_start()) has_run_before_ = has_run_before();
-  Leadership::Step step = leadership_->next(now, {fit, has_run_before_.value_or(false)});
+  const bool is_listing = !fit && synced_ && trust_.is_only_listing(now);
+  Leadership::Step step = leadership_->next(now, {fit, has_run_before_.value_or(false), is_listing});
   trust_.reassess(now, judge_.state);
   return step;
 }

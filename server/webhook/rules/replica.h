@@ -21,6 +21,7 @@ struct Case {
   bool namespace_unknown = false;
   std::string unreachable;  // The leader that a forward did not reach, and why not.
   std::string forward_failure;
+  std::string standby_session;  // Of the standby that forwarded the review, and takes a CarriedAnswer.
 };
 
 // What to do about a case next. Afterwards ask again, unless it is answered.
@@ -28,6 +29,7 @@ struct Ruling {
   enum class Next {
     answer,
     confirm,  // Answer once the ticket is confirmed.
+    carry,    // Answer with a CarriedAnswer.
     advise,   // Judge the excerpt, with no lock.
     fetch_namespace,
     authorize,
@@ -41,7 +43,9 @@ struct Ruling {
   std::unique_ptr<Excerpt> excerpt;
   Leadership::Ticket ticket;
   std::string leader;
-  Duration limit{};  // For a wait or a forward.
+  Duration limit{};     // For a wait or a forward.
+  std::string session;  // For a forward, if this replica is the standby.
+  Handover carried;
 };
 
 // All that one replica knows and decides. It does no I/O, reads no clock and takes no lock, so the simulation runs it

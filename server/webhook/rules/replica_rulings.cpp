@@ -52,21 +52,30 @@ Ruling Replica::rule(Case& open, Instant now, WallTime wall) {
   const Review& review = open.review;
   if (!in_cluster()) {
     judge_.advance_to(wall);
-  } else if (auto ruling = check_cache(open, now)) {
-    return std::move(*ruling);
+  } else if (auto referred = check_cache(open, now)) {
+    return std::move(*referred);
   }
-  if (auto ruling = pace(open, now)) return std::move(*ruling);
+  if (auto paced = pace(open, now)) return std::move(*paced);
   if (!open.advice && judge_.needs_excerpt(review, open.weight))
     return ask_advisers(open, judge_.excerpt_for(review), now);
 
   const bool labels_matter = open.namespace_unknown && !judge_.state.in(Quota::cluster_resource_name, "").empty();
   Context context{.now = now, .role = role(now), .synced = !labels_matter, .rights = open.rights};
-  if (in_cluster()) leadership_->take_ticket();
+  if (in_cluster()) leadership_->begin_review(open.standby_session);
   Verdict verdict =
       open.advice ? judge_.finish(review, std::move(context), *open.advice) : judge_.judge(review, std::move(context));
   if (in_cluster() && (verdict.code == 403 || (verdict.allowed() && !verdict.let_pass.empty())))
     refusals_.note(judge_.state, review, verdict, wall);
-  return conclude(open, std::move(verdict), now);
+  Leadership::Replication replication = in_cluster() ? leadership_->end_review() : Leadership::Replication();
+  Ruling ruling = conclude(open, std::move(verdict), now);
+  if (ruling.next == Next::answer && replication.ticket) {
+    ruling.next = Next::confirm;
+    ruling.ticket = *replication.ticket;
+  } else if (ruling.next == Next::answer && !replication.carried.empty()) {
+    ruling.next = Next::carry;
+    ruling.carried.reservations = std::move(replication.carried);
+  }
+  return ruling;
 }
 
 // Nothing is judged from a stale cache. A cache that is only in doubt is used if the leader is out of reach.
@@ -149,10 +158,7 @@ Ruling Replica::conclude(const Case& open, Verdict verdict, Instant now) {
                                 "that were in flight, so the quota may be passed"});
     verdict.handler = "quota";
   }
-  const auto ticket = leadership_->take_ticket();
-  return {.next = ticket ? Next::confirm : Next::answer,
-          .verdict = std::move(verdict),
-          .ticket = ticket.value_or(Leadership::Ticket())};
+  return {Next::answer, std::move(verdict)};
 }
 
 // One hop only. The sender tries again when it has heard who leads.
@@ -171,7 +177,8 @@ Ruling Replica::forward(const Case& open, Verdict otherwise, Instant now) {
     return {.next = Next::forward,
             .verdict = std::move(otherwise),
             .leader = leader,
-            .limit = std::min(left, longest_forward)};
+            .limit = std::min(left, longest_forward),
+            .session = leadership_->session()};
   if (!open.forward_failure.empty())
     otherwise.denials.front().message += fmt::format(" ({}: {})", open.unreachable, open.forward_failure);
   return wait(open, std::move(otherwise), now);

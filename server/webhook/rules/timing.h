@@ -10,14 +10,9 @@ namespace allot::timing {
 
 using std::chrono::milliseconds;
 
-// The pause after a failure starts at `first`, and doubles up to `longest`.
-struct Retries {
-  milliseconds first;
-  milliseconds longest;
-};
-
-inline constexpr Retries lease_retries{milliseconds(50), milliseconds(500)};
-inline constexpr Retries watch_retries{milliseconds(200), milliseconds(5000)};
+// The pause after a failed call for the Lease starts at the first, and doubles up to the second.
+inline constexpr milliseconds first_lease_retry{50};
+inline constexpr milliseconds longest_lease_retry{500};
 
 inline Duration lease_timeout(Duration lease_duration) {
   return std::max<Duration>(lease_duration / 4, std::chrono::seconds(1));
@@ -31,6 +26,11 @@ inline constexpr milliseconds lookup_interval{250};
 // A follower that is not the standby offers itself this often.
 inline constexpr milliseconds offer_interval{500};
 inline constexpr milliseconds pause_without_leader{100};
+// An offer may need a new connection, which takes two more round trips.
+inline constexpr std::chrono::seconds offer_timeout{2};
+// The leader looks this often whether its standby needs a probe, and leaves a live one alone for `probe_timeout`.
+inline constexpr milliseconds probe_interval{100};
+inline constexpr milliseconds probe_timeout{500};
 
 // A review that waits is ruled on again after a pause, which starts at zero and grows by this function.
 inline Duration longer_wait(Duration last) { return std::clamp<Duration>(2 * last, milliseconds(4), milliseconds(50)); }

@@ -60,6 +60,7 @@ class Link(Relay):
 
     def __init__(self):
         self.target, self._broken = None, False
+        self.delay = 0  # In seconds, each way.
         super().__init__()
         self.address = f"{self.host}:{self.port}"
 
@@ -76,6 +77,7 @@ class Link(Relay):
         async def while_broken(_):
             while self._broken:
                 await asyncio.sleep(0.02)
+            await asyncio.sleep(self.delay)
 
         if self.target:
             server = await asyncio.open_connection(self.target.host, self.target.port)

@@ -84,6 +84,11 @@ std::optional<WatchHealth::Step> Cache::next_step(const std::string& resource, I
   return watch != nullptr ? std::optional(watch->next(now, std::uniform_real_distribution()(random_))) : std::nullopt;
 }
 
+Duration Cache::retry_pause(const std::string& resource) {
+  const WatchHealth* watch = trust_.find(resource);
+  return watch != nullptr ? watch->retry_pause(std::uniform_real_distribution()(random_)) : Duration();
+}
+
 bool Cache::is_done_with(const std::string& resource) {
   if (wanted_.contains(resource))
     trust_.add(resource);

@@ -43,6 +43,7 @@ class Cache {
 
   // Nothing once the kind is no longer wanted. Its informer then sweeps it out, and asks `is_done_with`.
   std::optional<WatchHealth::Step> next_step(const std::string& resource, Instant now);
+  Duration retry_pause(const std::string& resource);
   bool is_done_with(const std::string& resource);
   // Calls `event(WatchHealth&)` if the kind is still watched, and works out what follows.
   void report(std::string_view resource, Instant now, const std::function<void(WatchHealth&)>& event);

@@ -1,5 +1,7 @@
 #include "server/webhook/rules/cache/trust.h"
 
+#include <algorithm>
+
 #include "admission/kinds/cluster/limit_range.h"
 #include "admission/kinds/cluster/namespace.h"
 #include "admission/kinds/cluster/service.h"
@@ -62,6 +64,18 @@ void Trust::reassess(Instant now, State& state) {
 
 Trust::Currency Trust::currency(Instant now) const {
   return !tried_all_ || now >= current_until_ ? Currency::stale : doubtful_ ? Currency::doubtful : Currency::current;
+}
+
+bool Trust::is_only_listing(Instant now) const {
+  return std::all_of(watches_.begin(), watches_.end(), [&](const auto& entry) {
+    const WatchHealth& watch = entry.second;
+    return !watch.is_essential() || now < watch.current_until() || watch.is_listing_again(now);
+  });
+}
+
+void Trust::retry_now() {
+  for (const auto& [resource, watch] : watches_)
+    if (!watch.is_open()) interrupt(resource);
 }
 
 std::string Trust::why_stale() const {

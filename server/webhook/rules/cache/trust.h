@@ -32,6 +32,8 @@ class Trust {
 
   bool has_tried_all() const { return tried_all_; }
   Currency currency(Instant now) const;
+  // Whether each essential kind is either current or being listed again.
+  bool is_only_listing(Instant now) const;
   // Why the cache is stale.
   std::string why_stale() const;
   // Whether the essential kinds have all that was required of them.
@@ -44,6 +46,8 @@ class Trust {
 
   // Ends the call or the pause that a resource's informer is in.
   void interrupt(const std::string& resource) { interrupted_.insert(resource); }
+  // After an outage: interrupts each informer that has no open watch.
+  void retry_now();
   bool has_interrupted() const { return !interrupted_.empty(); }
   std::set<std::string> take_interrupted() { return std::exchange(interrupted_, {}); }
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "admission/kinds/cluster/service.h"
+#include "admission/kinds/pods/pod.h"
+#include "admission/kinds/storage/claim.h"
 #include "quota/keys/counted_keys.h"
 
 namespace allot {
@@ -14,6 +17,20 @@ using WatchAction = WatchHealth::Step::Action;
 // A cache that has not reached the last leader's version by then lists anew.
 constexpr Duration catch_up_patience = 1s;
 constexpr std::chrono::seconds shortest_watch = 2s;
+constexpr std::chrono::seconds watch_when_stale = 1s;
+// The API server ends a call after 60 s.
+constexpr Duration longest_first_page = 65s;
+// A leader that cannot make a required list in this time lets another replica try.
+constexpr Duration patience_for_required_list = 5min;
+
+constexpr Duration first_retry = 200ms;
+constexpr Duration longest_retry = 5s;
+constexpr Duration longest_retry_in_outage = 1s;
+
+// These kinds use quota, and have no say in which limits bind a write.
+bool is_only_usage(std::string_view resource) {
+  return resource == Pod::resource_name || resource == Service::resource_name || resource == Claim::resource_name;
+}
 
 }  // namespace
 
@@ -30,11 +47,15 @@ WatchHealth::Step WatchHealth::next(Instant now, double jitter) {
   if (must_discover_) return {WatchAction::discover};
   if (must_list_ || needs_list()) {
     listing_ = true;
+    // Nothing is reserved until a required list is done. So old usage can pass no quota, and the replica stays ready.
+    if (needs_list() && is_only_usage(resource_) && pages_prove_ && now < current_until())
+      list_trusted_until_ = now + longest_first_page;
     return {WatchAction::list};
   }
   const Duration span = need_ == Need::optional ? std::max<Duration>(patience_, 30s) : patience_;
   const auto usual = std::chrono::round<std::chrono::seconds>(span * (0.4 + 0.2 * jitter));
-  const auto length = trouble_ == Trouble::none ? std::max(usual, shortest_watch) : shortest_watch;
+  auto length = trouble_ == Trouble::none ? std::max(usual, shortest_watch) : shortest_watch;
+  if (now >= current_until()) length = watch_when_stale;
   progressed_ = false;
   return watch_ = {WatchAction::watch, reached_, length, length + std::min<Duration>(span / 2, 5s)};
 }
@@ -44,6 +65,8 @@ void WatchHealth::prove(Instant now) {
   heard_ = opened_ ? std::min(now, *opened_ + watch_.limit) : now;
   trouble_ = Trouble::none;
   cause_.clear();
+  failed_with_.reset();
+  list_trusted_until_ = Instant::min();
   pages_prove_ = true;
 }
 
@@ -108,6 +131,12 @@ bool WatchHealth::on_ended(Instant now) {
 void WatchHealth::on_failure(const Failure& failure) {
   const bool went_silent = failure.timed_out && opened_;
   if (listing_) pages_prove_ = false;
+  list_trusted_until_ = Instant::min();
+  // An API server that starts gives several statuses in turn, and each new one is a sign of progress.
+  const bool is_outage = failure.status == 0 || failure.status == 429 || failure.status == 503;
+  const bool is_repeated = std::exchange(failed_with_, failure.status) == failure.status;
+  retry_step_ = std::min(is_repeated ? 2 * retry_step_ : first_retry,
+                         is_outage && is_essential() ? longest_retry_in_outage : longest_retry);
   opened_.reset();
   listing_ = false;
   // Writes to a forbidden kind come to pass unreserved, so it must not count again while it is still catching up.
@@ -117,6 +146,15 @@ void WatchHealth::on_failure(const Failure& failure) {
   if (failure.status == 410) return;
   const Trouble trouble = failure.status == 403 ? Trouble::forbidden : Trouble::failing;
   if (std::exchange(trouble_, trouble) != trouble) cause_ = failure.message;
+}
+
+Duration WatchHealth::retry_pause(double jitter) const {
+  return std::chrono::duration_cast<Duration>(retry_step_ * (1 + jitter) / 2);
+}
+
+bool WatchHealth::is_listing_again(Instant now) const {
+  return listed_ &&
+         ((listing_ && pages_prove_) || (needs_list() && now < must_list_after_ + patience_for_required_list));
 }
 
 void WatchHealth::require_version(ResourceVersion version, Instant now) {
@@ -143,7 +181,8 @@ bool WatchHealth::on_lag(Instant now) {
 // An open watch is trusted until it should have ended, provided that the watch before it was sound.
 Instant WatchHealth::current_until() const {
   if (!listed_) return Instant::min();
-  return std::max(heard_ + patience_, opened_ && trouble_ == Trouble::none ? *opened_ + watch_.limit : Instant::min());
+  const Instant watch_ends = opened_ && trouble_ == Trouble::none ? *opened_ + watch_.limit : Instant::min();
+  return std::max({heard_ + patience_, watch_ends, list_trusted_until_});
 }
 
 Coverage WatchHealth::coverage(Instant now) const {

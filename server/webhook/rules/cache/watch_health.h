@@ -51,6 +51,8 @@ class WatchHealth {
   // False if it ended early, and so proved nothing.
   bool on_ended(Instant now);
   void on_failure(const Failure& failure);
+  // The pause after that failure. `jitter` is from 0 to 1.
+  Duration retry_pause(double jitter) const;
 
   // What a new leader needs of this cache before it reserves.
   void require_version(ResourceVersion version, Instant now);
@@ -64,6 +66,9 @@ class WatchHealth {
   bool is_essential() const { return need_ == Need::essential; }
   bool is_tried() const { return listed_ || (is_absent() && !must_clear_) || (!is_essential() && is_failing()); }
   bool is_listed() const { return listed_.has_value(); }
+  bool is_open() const { return opened_.has_value(); }
+  // The cache is being replaced by a list, which may be slow but is not known to be broken.
+  bool is_listing_again(Instant now) const;
   bool is_behind() const { return needs_list() || reached_ < must_reach_; }
   bool is_failing() const { return trouble_ == Trouble::failing || trouble_ == Trouble::forbidden; }
   bool is_absent() const { return trouble_ == Trouble::not_served || trouble_ == Trouble::not_countable; }
@@ -89,6 +94,8 @@ class WatchHealth {
   bool must_clear_ = false;
   Trouble trouble_ = Trouble::none;
   std::string cause_;
+  std::optional<int> failed_with_;  // The status of the last failure since the last proof.
+  Duration retry_step_{};
 
   std::optional<Instant> listed_;  // When the last whole list began.
   Instant began_;                  // The step under way.
@@ -101,6 +108,7 @@ class WatchHealth {
   ResourceVersion reached_ = 0;  // The cache has every write up to here.
   ResourceVersion newest_ = 0;   // The newest write that it has seen.
   Instant heard_ = Instant::min();
+  Instant list_trusted_until_ = Instant::min();
 
   ResourceVersion must_reach_ = 0;
   Instant must_reach_since_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "server/webhook/rules/timing.h"
+
 namespace allot {
 namespace {
 
@@ -18,13 +20,17 @@ constexpr Duration hurried_interval = 25ms;
 constexpr Duration longest_renewal_with_standby = 1250ms;
 constexpr Duration cut_off_after = 1s;
 constexpr Duration quick_answer = 500ms;
+// A write that has taken this much longer than a read is looked for by a read.
+constexpr Duration patience_for_write = 400ms;
+constexpr Duration shortest_outage = 10s;
+constexpr std::size_t most_open_writes = 64;
 constexpr Duration patience_for_standby = 500ms;
 constexpr Duration patience_for_missing_lease = 1s;
 constexpr Instant never_renewed = Instant() - 24h;
 
 // Since when the standby counts as lost. `lead` gives it up, but does not run while a call for the Lease hangs.
 std::optional<Instant> lost_since(const std::optional<StandbyLink>& link, Instant now) {
-  if (!link) return std::nullopt;
+  if (!link || !link->holds_answers()) return std::nullopt;
   return link->given_up() || now < link->overdue_at() ? link->given_up() : link->overdue_at();
 }
 
@@ -32,24 +38,24 @@ std::optional<Instant> lost_since(const std::optional<StandbyLink>& link, Instan
 
 Leadership::Leadership(LeadershipOptions options, Ledger& ledger, Trust& trust, Notes& notes)
     : options_(std::move(options)), ledger_(ledger), trust_(trust), notes_(notes) {
-  ledger_.observe([this](const Reservation& reservation) {
-    last_reservation_ = reservation.id;
-    if (!link_) return;
-    link_->add(reservation);
-    ticket_ = {terms_, reservation.id};
-    ++wakeups_.news;
-  });
+  ledger_.observe([this](const Reservation& reservation) { on_reserved(reservation); });
 }
 
 Leadership::Step Leadership::next(Instant now, Fitness fitness) {
   if (must_read_) return read(now);
-  return term_ ? lead(now, fitness.fit) : follow(now, fitness);
+  return term_ ? lead(now, fitness) : follow(now, fitness);
 }
 
 Leadership::Step Leadership::read(Instant now) {
   unanswered_since_ = unanswered_since_.value_or(now);
   read_at_ = now;
-  return {LeaseAction::read};
+  return {.action = LeaseAction::read, .timeout = call_timeout()};
+}
+
+// A short timeout finds a dead connection soon. It grows while the API server is slow, or no call would ever succeed.
+Duration Leadership::call_timeout() const {
+  const Duration usual = timing::lease_timeout(options_.lease_duration);
+  return std::clamp(2 * read_took_, usual, 2 * usual);
 }
 
 Leadership::Step Leadership::read_every(Duration interval, Instant now) {
@@ -59,25 +65,22 @@ Leadership::Step Leadership::read_every(Duration interval, Instant now) {
 Leadership::Step Leadership::write(Lease lease, Instant now) {
   unanswered_since_ = unanswered_since_.value_or(now);
   sent_ = now;
-  sent_giving_up_ = link_ && link_->given_up() && lease.standby.empty();
-  return {LeaseAction::write, {}, std::move(lease)};
+  lease.write_number = ++writes_;
+  if (open_writes_.size() == most_open_writes) open_writes_.erase(open_writes_.begin());
+  open_writes_[writes_] = {now, link_ && link_->holds_answers() && link_->given_up() && lease.standby.empty()};
+  return {.action = LeaseAction::write, .lease = std::move(lease), .timeout = patience_for_write + read_took_};
 }
 
-Leadership::Step Leadership::lead(Instant now, bool fit) {
+Leadership::Step Leadership::lead(Instant now, Fitness fitness) {
   Term& term = *term_;
   if (term.wait_ends && now >= *term.wait_ends) {
     term.wait_ends.reset();
     trust_.require_lists(now);
     notes_.info("the commit window is over: listing again, then reserving");
   }
-  if (link_ && !link_->given_up() && (link_->is_leaving() || now >= link_->overdue_at())) {
-    link_->give_up(now);
-    if (!link_->is_leaving() && !link_->asked()) {
-      penalties_.add(*link_, now);
-      notes_.warn("giving up the standby at {}, which does not answer in time", address_in(link_->standby()));
-    }
-  }
-  term.leaving = stopping_ || !fit;
+  check_standby(now);
+  // A successor would have to make the same slow list, unless it is the standby.
+  term.leaving = stopping_ || !(fitness.fit || (fitness.is_listing && !has_standby()));
   if (term.leaving) return leave(now);
 
   Lease lease = *lease_;
@@ -89,7 +92,7 @@ Leadership::Step Leadership::lead(Instant now, bool fit) {
     return write(std::move(lease), now);
   if (!marked_ && now >= mark_due_) {
     mark_due_ = now + 1s;
-    return {LeaseAction::mark};
+    return {.action = LeaseAction::mark, .timeout = call_timeout()};
   }
   return {LeaseAction::pause, std::min({renewal_due, link_ ? link_->overdue_at() : Instant::max(), now + 100ms}) - now};
 }
@@ -164,8 +167,15 @@ Leadership::Step Leadership::attempt(Takeover way, Handover handover, Instant no
                now);
 }
 
-void Leadership::on_read(std::optional<Lease> lease, Instant now) {
+// The Lease is asked for more often than any watch, so it shows first that an outage is over.
+void Leadership::on_answered(Instant now) {
+  if (unanswered_since_ && now - *unanswered_since_ >= shortest_outage) trust_.retry_now();
   unanswered_since_.reset();
+}
+
+void Leadership::on_read(std::optional<Lease> lease, Instant now) {
+  on_answered(now);
+  read_took_ = now - read_at_;
   must_read_ = false;
   if (outage_grace_ == OutageGrace::running) outage_grace_ = OutageGrace::used;
   observe(std::move(lease), now);
@@ -173,13 +183,14 @@ void Leadership::on_read(std::optional<Lease> lease, Instant now) {
     partition_->version = lease_->resource_version;
   // The leader has said that it is cut off. The standby takes over only if its own read was quick. Otherwise the API
   // server is slow for both, and they would change places for ever.
-  if (session_ && session_->probing_since && read_at_ >= *session_->probing_since) {
-    if (now - *std::exchange(session_->probing_since, std::nullopt) <= quick_answer) stop_acknowledging(now);
+  if (session_ && session_->checking_api_since && read_at_ >= *session_->checking_api_since) {
+    if (now - *std::exchange(session_->checking_api_since, std::nullopt) <= quick_answer) stop_acknowledging(now);
   }
 }
 
 void Leadership::on_written(std::optional<Lease> lease, Instant now) {
-  unanswered_since_.reset();
+  on_answered(now);
+  read_took_ = std::min(read_took_, now - sent_);
   if (!lease) {
     must_read_ = true;
     return;
@@ -191,16 +202,8 @@ void Leadership::on_written(std::optional<Lease> lease, Instant now) {
       notes_.info("handed over the Lease, and {} open reservations", ledger_.reservations().size());
     end_term(now);
   }
+  lease->write_number = writes_;
   observe(std::move(lease), now);
-  if (!term_) return;
-  // While the Lease names us no one else has led, however long we were cut off, so a late renewal costs no pause.
-  term_->renewed = sent_;
-  if (sent_giving_up_ && link_) {
-    link_.reset();
-    ++wakeups_.confirmations;
-    ++wakeups_.news;
-  }
-  ++wakeups_.role;
 }
 
 void Leadership::on_marked(bool by_another, Instant now) {
@@ -216,6 +219,7 @@ void Leadership::on_marked(bool by_another, Instant now) {
 }
 
 void Leadership::on_failure(Instant now) {
+  if (read_at_ > sent_) read_took_ = now - read_at_;
   must_read_ = true;
   // The holder may be cut off too, and a whole term after the outage spares the cluster a needless pause. The grace is
   // given once, or calls that fail now and then would keep a dead holder in place for ever.
@@ -226,6 +230,8 @@ void Leadership::on_failure(Instant now) {
 
 void Leadership::observe(std::optional<Lease> lease, Instant now) {
   const auto version_of = [](const std::optional<Lease>& one) { return one ? one->resource_version : ""; };
+  std::map<std::uint64_t, OpenWrite> ended_writes;
+  if (version_of(lease) != version_of(lease_)) ended_writes.swap(open_writes_);
   if (version_of(lease) != version_of(lease_) || lease_since_ == Instant()) {
     lease_since_ = now;
     outage_grace_ = OutageGrace::unused;
@@ -249,6 +255,20 @@ void Leadership::observe(std::optional<Lease> lease, Instant now) {
   }
   if (attempt_ && version_of(lease_) != attempt_->base_version) attempt_.reset();
   if (session_ && (!lease_ || lease_->holder != session_->leader)) forget_session();
+  if (const OpenWrite* stored = is_ours ? find_in(ended_writes, lease_->write_number) : nullptr)
+    count_as_stored(*stored);
+}
+
+// While the Lease names this replica no other has led, so a renewal counts from when it was sent, however late it is
+// known to be stored.
+void Leadership::count_as_stored(const OpenWrite& stored) {
+  term_->renewed = stored.sent;
+  if (stored.gives_up_standby) {
+    link_.reset();
+    ++wakeups_.confirmations;
+    ++wakeups_.news;
+  }
+  ++wakeups_.role;
 }
 
 // If no attempt explains why the Lease names this replica, the term begins as after a crash.

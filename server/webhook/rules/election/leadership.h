@@ -16,6 +16,7 @@ struct LeadershipOptions {
   Duration commit_window = std::chrono::seconds(40);
   AfterCrash after_crash = AfterCrash::wait;
   bool standby = true;
+  std::size_t piece_load = 500;  // How much of the open reservations a new standby is sent at a time.
 };
 
 // Decides which replica leads, by the Lease's compare-and-swap, and whether this replica may reserve. Events and times
@@ -31,15 +32,24 @@ class Leadership {
     Action action;
     Duration pause{};
     Lease lease;
+    // When to call `on_failure`. A write is left to run on, and the next read shows whether it was stored.
+    Duration timeout{};
   };
   struct Fitness {
     bool fit = false;             // The cache is current, and every quota is counted.
     bool has_run_before = false;  // By the statuses of ClusterQuotas.
+    bool is_listing = false;      // The replica is unfit only because a list is slow.
   };
   // A reservation whose write may be allowed only once the standby has it.
   struct Ticket {
     std::uint64_t term = 0;
-    std::uint64_t id = 0;
+    std::uint64_t link = 0;
+    std::uint64_t message = 0;
+  };
+  // How the reservations of one review reach the standby. If both are empty, the review may be answered at once.
+  struct Replication {
+    std::optional<Ticket> ticket;
+    std::vector<Reservation> carried;  // They must go with the answer.
   };
   enum class Confirmation { pending, confirmed, lapsed };
   enum class Takeover { first_start, handover, standby, slow, admit };
@@ -64,13 +74,24 @@ class Leadership {
   // As the leader. `update_for` gives nothing while there is no news and the poll may wait.
   void on_poll(const Poll& poll, Instant now);
   std::optional<Update> update_for(const Poll& poll, bool is_due, Instant now);
-  std::optional<Ticket> take_ticket() { return std::exchange(ticket_, std::nullopt); }
+  // Call these before and after a review is judged. `session_id` is that of the standby that forwarded the review, if
+  // any.
+  void begin_review(std::string_view session_id);
+  Replication end_review();
   Confirmation confirmation(const Ticket& ticket) const;
+  // The identity of a standby whose poll is late, or nothing. If its port refuses a connection, the standby is dead.
+  std::optional<std::string> standby_to_probe(Instant now) const;
+  void on_probe_refused(const std::string& standby, Instant now);
 
   // As a follower: the leader's address and the poll to send there. `on_update` or `on_poll_failed` answers it.
   std::optional<std::pair<std::string, Poll>> next_poll(bool fit);
-  void on_update(const Update& update, Instant now);
+  // Takes a slice of the reservations out of `update`. True if it must be called again for the rest.
+  bool on_update(Update& update, Instant now);
   void on_poll_failed(Instant now);
+  // The session to name in a forwarded review. Empty unless this replica is the standby.
+  std::string session() const { return is_standby() ? session_->id : ""; }
+  // False if that session has ended, and the answer that carried the reservations must not be passed on.
+  bool on_carried(const std::string& session_id, const Handover& news);
 
   Role role(Instant now) const;
   // Where to forward. Empty if that is not known.
@@ -109,6 +130,11 @@ class Leadership {
     Handover handover;
     Instant sent;
   };
+  // Any write that is not known to be stored or lost.
+  struct OpenWrite {
+    Instant sent;
+    bool gives_up_standby = false;
+  };
   struct Term {
     Instant began;
     Instant renewed;  // When the last write that is known to be stored was sent.
@@ -124,7 +150,7 @@ class Leadership {
     std::uint64_t through = 0;
     bool acknowledging = true;
     Instant ended;
-    std::optional<Instant> probing_since;
+    std::optional<Instant> checking_api_since;
   };
 
   // Polls do not reach the holder of the Lease.
@@ -136,15 +162,20 @@ class Leadership {
   // After an outage of the API server, a follower starts the holder's term afresh, but only once for each renewal.
   enum class OutageGrace { unused, running, used };
 
-  Step lead(Instant now, bool fit);
+  Step lead(Instant now, Fitness fitness);
+  void check_standby(Instant now);
   Step leave(Instant now);
   Step follow(Instant now, Fitness fitness);
   Step attempt(Takeover way, Handover handover, Instant now);
   Step write(Lease lease, Instant now);
   Step read(Instant now);
   Step read_every(Duration interval, Instant now);
+  Duration call_timeout() const;
 
+  void on_reserved(const Reservation& reservation);
+  void on_answered(Instant now);
   void observe(std::optional<Lease> lease, Instant now);
+  void count_as_stored(const OpenWrite& stored);
   void begin_term(Instant now);
   void wait_after_crash(Duration extra, Instant now);
   void end_term(Instant now);
@@ -168,7 +199,9 @@ class Leadership {
   bool stopping_ = false;
   std::optional<Instant> unanswered_since_;
   Instant sent_;
-  bool sent_giving_up_ = false;
+  Duration read_took_{};
+  std::uint64_t writes_ = 0;
+  std::map<std::uint64_t, OpenWrite> open_writes_;  // By number. All are on the version of `lease_`.
 
   std::optional<Attempt> attempt_;
   std::optional<Term> term_;
@@ -176,8 +209,8 @@ class Leadership {
   std::optional<StandbyLink> link_;
   std::uint64_t links_ = 0;
   StandbyPenalties penalties_;
-  std::uint64_t last_reservation_ = 0;
-  std::optional<Ticket> ticket_;
+  bool answer_carries_ = false;  // For the review that is being judged, as is `replication_`.
+  Replication replication_;
   std::optional<Session> session_;
   std::optional<Partition> partition_;
 

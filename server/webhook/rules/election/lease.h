@@ -19,8 +19,9 @@ struct Lease {
   std::chrono::seconds duration{};
   std::string acquire_time;
   std::int64_t transitions = 0;
-  Duration commit_window{};  // The holder's, which its successor must wait out.
-  std::string standby;       // The session whose standby may take over at once.
+  Duration commit_window{};        // The holder's, which its successor must wait out.
+  std::string standby;             // The session whose standby may take over at once.
+  std::uint64_t write_number = 0;  // By which the holder knows a write of its own that got no answer.
 
   // A clean release leaves a handover. Leadership uses the value and the API server stores the text. The functions
   // below turn one into the other, which takes too long to be done under the lock.

@@ -5,46 +5,42 @@
 
 namespace allot {
 
-StandbyLink::StandbyLink(std::string session, std::string standby, Handover first, std::uint64_t through, Instant now)
+StandbyLink::StandbyLink(std::string session, std::string standby, Handover open, std::size_t piece_load, Instant now)
     : session_(std::move(session)),
       standby_(std::move(standby)),
-      opened_(now),
+      piece_load_(piece_load),
       heard_(now),
-      outbox_(std::move(first)),
-      last_(through),
-      outbox_since_(now) {}
+      backlog_(std::move(open.reservations)),
+      outbox_{.seen = std::move(open.seen)} {}
 
-void StandbyLink::add(const Reservation& reservation) {
-  last_ = reservation.id;
-  if (given_up_) return;
-  outbox_.reservations.push_back(reservation);
-  outbox_since_ = outbox_since_.value_or(reservation.made);
+std::uint64_t StandbyLink::add(const Reservation& reservation) {
+  if (!given_up_) outbox_.reservations.push_back(reservation);
+  return sent_ + 1;
 }
 
 void StandbyLink::on_poll(const Poll& poll, Instant now) {
   heard_ = now;
+  is_polling_ = true;
   leaving_ = poll.leaving;
-  if (!in_flight_since_) return;
+  if (acknowledged_ == sent_) return;
   // A poll is sent again if its connection breaks, and the answer to the first is then lost.
   if (poll.acknowledged != sent_) return give_up(now);
-  in_flight_since_.reset();
   acknowledged_ = sent_;
-  established_ = true;
+  if (!holds_answers() && !given_up_ && backlog_.empty()) last_unheld_ = has_unsent() ? sent_ + 1 : sent_;
 }
 
 Update StandbyLink::take_update(Instant now) {
   heard_ = now;
+  is_polling_ = false;
   told_ = asked_.has_value();
   // The standby acknowledges all up to `through`, so that must never pass a message which it may have missed.
-  if (given_up_ || in_flight_since_ || !outbox_since_)
+  if (given_up_ || acknowledged_ != sent_ || !has_unsent())
     return {.session = session_, .through = acknowledged_, .take_over = told_};
-  in_flight_since_ = std::exchange(outbox_since_, std::nullopt);
-  return {session_, sent_ = last_, std::exchange(outbox_, {}), told_};
-}
-
-Instant StandbyLink::overdue_at() const {
-  const auto& oldest = in_flight_since_ ? in_flight_since_ : outbox_since_;
-  return std::min(heard_ + silence, oldest ? *oldest + ack_patience : Instant::max());
+  for (std::size_t load = 0; load < piece_load_ && !backlog_.empty(); backlog_.pop_back()) {
+    load += 1 + backlog_.back().object->weight() / 2048;
+    outbox_.reservations.push_back(std::move(backlog_.back()));
+  }
+  return {session_, ++sent_, std::exchange(outbox_, {}), told_};
 }
 
 void StandbyPenalties::add(const StandbyLink& failed, Instant now) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "admission/base/bad_input.h"
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
 
@@ -92,6 +93,21 @@ Update read_update(std::string_view text, Instant now) {
                 message["takeOver"].boolean().value_or(false), message["cutOff"].boolean().value_or(false)};
   parser.trim();
   return update;
+}
+
+// The handover is the first line, so the answer needs neither escaping nor parsing.
+std::string write_carried_answer(const CarriedAnswer& carried, Instant now) {
+  return write_handover(carried.news, now).append("\n").append(carried.answer);
+}
+
+CarriedAnswer read_carried_answer(std::string_view text, Instant now) {
+  const std::size_t line_end = text.find('\n');
+  if (line_end == std::string_view::npos) throw BadInput("no answer follows the reservations");
+  thread_local JsonParser parser;
+  CarriedAnswer carried{read_handover(parser.parse(text.substr(0, line_end)), now),
+                        std::string(text.substr(line_end + 1))};
+  parser.trim();
+  return carried;
 }
 
 }  // namespace allot

@@ -9,6 +9,7 @@ namespace allot::failover_test {
 using namespace std::chrono_literals;
 using Call = simulation::Network::Call;
 using Mishap = simulation::Network::Mishap;
+using Write = simulation::Tenants::Write;
 using simulation::Process;
 using simulation::Way;
 using Takeover = Leadership::Takeover;
@@ -46,6 +47,18 @@ struct Busy : simulation::Cluster {
   Duration time_until_follower_leads() {
     return time_until([&] { return follower->role() == Role::leader; });
   }
+  // Creates and deletes a pod at each replica in turn. Returns the longest time that no create succeeded.
+  Duration longest_pause_over(Duration length) {
+    Duration longest{};
+    for (const Instant end = schedule.now() + length; schedule.now() < end; schedule.run_for(100ms))
+      for (Process* replica : running()) {
+        const Write probe{.ns = "a", .name = fmt::format("probe-{}", ++probes_), .replica = replica};
+        longest = std::max(longest, time_until([&] { return write(probe) == 200; }));
+        schedule.run_for(5ms);
+        store.erase(store.all("pods").objects.at({probe.ns, probe.name}));
+      }
+    return longest;
+  }
   void send_slow_writes_to_leader() {
     for (int count = 0; count < 5; ++count) {
       tenants.send({.ns = "a", .commit_delay = 30s, .replica = leader});
@@ -67,6 +80,7 @@ struct Busy : simulation::Cluster {
 
  private:
   unsigned seed_;
+  int probes_ = 0;
 };
 
 TEST_CASE("a killed leader hardly pauses creates, ten times in a row", "[simulation]") {
@@ -95,7 +109,7 @@ TEST_CASE("a leader that has lost the API server, and then the Lease, forwards t
   Busy cluster(GENERATE(seeds()));
   cluster.leader->to_api = Way::silent;
   cluster.time_until_follower_leads();
-  CHECK(cluster.time_until([&] { return cluster.leader->role() == Role::follower; }) < 1300ms);
+  CHECK(cluster.time_until([&] { return cluster.leader->role() == Role::follower; }) < 1500ms);
   CHECK(cluster.time_to_create(cluster.leader) < 100ms);
 }
 
@@ -110,11 +124,113 @@ TEST_CASE("no replica answers 429 for ever on a connection that the API server k
   cluster.expect_exact();
 }
 
-TEST_CASE("a standby that is lost delays writes by half a second, once", "[simulation]") {
+TEST_CASE("a standby that is lost delays writes once, and hardly at all if its machine lives", "[simulation]") {
   Busy cluster(GENERATE(seeds()));
-  cluster.crash(*cluster.follower, true);
-  CHECK(cluster.time_to_create() < 500ms);
+  const bool vanishes = GENERATE(false, true);
+  cluster.crash(*cluster.follower, vanishes);
+  CHECK(cluster.time_to_create() < (vanishes ? 1300ms : 250ms));
   for (int count = 0; count < 5; ++count) CHECK(cluster.time_to_create() < 20ms);
+  cluster.expect_exact();
+}
+
+TEST_CASE("a standby catches up on any number of reservations, and no write waits for that", "[simulation]") {
+  simulation::Cluster cluster(
+      1, {.root = {.name = {"", "org"}, .hard = {{plain::pods, 9'000'000}}}, .namespaces = {{"a", {}}}}, {});
+  cluster.time_per_reservation = 4ms;
+  Process& leader = cluster.start();
+  REQUIRE(cluster.come_to_rest());
+  const Write slow{.ns = "a", .from_controller = false, .commit_delay = 39s, .replica = &leader};
+  std::size_t open = 1200;
+  for (std::size_t count = 0; count < open; ++count) cluster.tenants.send(slow);
+  cluster.schedule.run_for(100ms);
+
+  Process& follower = cluster.start();
+  const Instant began = cluster.schedule.now();
+  for (; cluster.standby() == nullptr; ++open) {
+    const Instant asked = cluster.schedule.now();
+    REQUIRE(asked - began < 8s);
+    REQUIRE(cluster.write(slow) == 200);
+    REQUIRE(cluster.schedule.now() - asked < 100ms);
+    cluster.schedule.run_for(100ms);
+  }
+  CHECK(cluster.schedule.now() - began > 4s);
+
+  cluster.crash(leader);
+  CHECK(cluster.schedule.run_until([&] { return follower.role() == Role::leader; }, 200ms));
+  CHECK(follower.replica().judge().ledger.reservations().size() == open);
+}
+
+TEST_CASE("a slow network or a busy machine costs no standby", "[simulation]") {
+  Busy cluster(GENERATE(seeds()));
+  SECTION("a round trip takes 400 ms") { cluster.delay_between_replicas = 200ms; }
+  SECTION("the standby runs for a tenth of each second") {
+    for (int second = 0; second < 12; ++second)
+      cluster.schedule.after(second * 1s, nullptr, [&] { cluster.freeze(*cluster.follower, 900ms); });
+  }
+  const std::string session = cluster.store.lease->standby;
+  CHECK(cluster.longest_pause_over(12s) < 1s);
+  CHECK(cluster.store.lease->standby == session);
+  cluster.crash(*cluster.leader);
+  CHECK(cluster.time_until_follower_leads() < 200ms);
+  cluster.expect_exact();
+}
+
+TEST_CASE("a review that the standby forwards takes one round trip", "[simulation]") {
+  Busy cluster(GENERATE(seeds()));
+  cluster.delay_between_replicas = 100ms;
+  CHECK(cluster.time_to_create(cluster.follower) < 220ms);
+  for (int count = 0; count < 5; ++count)
+    cluster.tenants.send({.ns = "a", .commit_delay = 30s, .replica = cluster.follower});
+  cluster.schedule.run_for(cluster.schedule.dice.between(100ms, 250ms));
+  cluster.crash(*cluster.leader);
+  cluster.time_until_follower_leads();
+  cluster.expect_exact();
+}
+
+TEST_CASE("an API server that is slow with the Lease pauses no create, and changes no leader", "[simulation]") {
+  using What = Mishap::What;
+  Busy cluster(GENERATE(seeds()));
+  const What what = GENERATE(What::answer_late, What::request_late);
+  cluster.network.script = [&](const Call& call) { return call.is_write ? Mishap{what, 3s} : Mishap(); };
+  CHECK(cluster.longest_pause_over(40s) < 100ms);
+  CHECK(cluster.holder() == cluster.leader);
+  CHECK(cluster.takeovers(Takeover::standby) == 0);
+  cluster.network.script = nullptr;
+  cluster.expect_exact();
+}
+
+TEST_CASE("an API server that answers every call after 3 s is no outage", "[simulation]") {
+  Busy cluster(GENERATE(seeds()));
+  cluster.network.script = [&](const Call& call) {
+    return call.to == &cluster.store ? Mishap{Mishap::What::answer_late, 3s} : Mishap();
+  };
+  cluster.schedule.run_for(15s);
+  CHECK(!cluster.schedule.run_until([&] { return cluster.leader->role() != Role::leader; }, 1min));
+  CHECK(cluster.time_to_create() < 100ms);
+}
+
+TEST_CASE("a successor whose list is slow keeps its Lease and stays ready", "[simulation]") {
+  Busy cluster(GENERATE(seeds()), 3, {.standby = false});
+  const Duration delay = cluster.list_delay = GENERATE(32s, 58s);
+  cluster.crash(*cluster.leader);
+  const Duration pause = cluster.time_until([&] {
+    for (const Process* replica : cluster.running()) REQUIRE(replica->is_ready());
+    cluster.schedule.run_for(200ms);
+    return cluster.holder() != nullptr && cluster.holder()->role() == Role::leader;
+  });
+  CHECK(pause < 52s + delay);
+  cluster.expect_exact(1);
+}
+
+TEST_CASE("after an outage of the API server, creates succeed within three seconds", "[simulation]") {
+  Busy cluster(GENERATE(seeds()));
+  const Way way = GENERATE(Way::refusing, Way::silent);
+  cluster.schedule.run_for(35s);
+  cluster.leader->to_api = cluster.follower->to_api = way;
+  cluster.schedule.run_for(cluster.schedule.dice.between(40s, 60s));
+  cluster.leader->to_api = cluster.follower->to_api = Way::sound;
+  // Here a call that was lost must time out. TCP would send it again.
+  CHECK(cluster.time_to_create() < (way == Way::silent ? 8s : 3s));
   cluster.expect_exact();
 }
 
@@ -158,14 +274,14 @@ TEST_CASE("a standby whose watch lags catches up before it reserves", "[simulati
 TEST_CASE("a write that names the standby and is stored late costs no exactness", "[simulation]") {
   Busy cluster(GENERATE(seeds()), 1);
   cluster.network.script = [](const Call& call) {
-    return call.decisive ? Mishap{Mishap::What::request_late, 600ms, 1ms} : Mishap();
+    return call.decisive ? Mishap{Mishap::What::request_late, 1500ms, 1ms} : Mishap();
   };
   cluster.follower = &cluster.start();
   cluster.time_until([&] { return cluster.follower->replica().leadership().is_standby(); });
   cluster.schedule.run_for(10ms);
   cluster.leader->to_peers = Way::silent;
   cluster.send_slow_writes_to_leader();
-  cluster.schedule.run_for(450ms);
+  cluster.schedule.run_for(1250ms);
   cluster.network.script = nullptr;
   cluster.crash(*cluster.leader, true);
   cluster.schedule.run_for(2s);

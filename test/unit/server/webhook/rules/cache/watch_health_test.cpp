@@ -159,6 +159,32 @@ TEST_CASE_METHOD(Watched, "a long list keeps a cache current, and one that start
   CHECK(!is_current());
 }
 
+TEST_CASE("a slow list that a new leader must make keeps only usage current, and only until it fails") {
+  for (const auto& [resource, stays_current] : {std::pair("pods", true), {"resourcequotas", false}}) {
+    Watched watched(resource);
+    watched.health.require_list(watched.now);
+    REQUIRE(watched.next() == Action::list);
+    watched.now += 60s;
+    CHECK(watched.is_current() == stays_current);
+    CHECK(watched.health.is_listing_again(watched.now));
+
+    watched.health.on_failure({429});
+    REQUIRE(watched.next() == Action::list);
+    CHECK(!watched.is_current());
+    CHECK(watched.health.is_listing_again(watched.now));
+    CHECK(!watched.health.is_listing_again(watched.now + 5min));
+  }
+}
+
+TEST_CASE_METHOD(Watched, "retries stay quick through an outage, and start afresh with each new status") {
+  const auto [status, longest] = GENERATE(table<int, Duration>({{0, 1s}, {429, 1s}, {503, 1s}, {403, 5s}, {500, 5s}}));
+  for (int count = 0; count < 10; ++count) health.on_failure({status});
+  CHECK(health.retry_pause(1) == longest);
+  CHECK(health.retry_pause(0) == longest / 2);
+  health.on_failure({410});
+  CHECK(health.retry_pause(1) == 200ms);
+}
+
 TEST_CASE_METHOD(Watched, "a version that is required is reached by the watch, or after a second by a list") {
   open();
   health.require_version(12, now);

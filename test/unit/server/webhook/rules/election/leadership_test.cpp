@@ -73,16 +73,22 @@ struct Election {
     throw std::runtime_error("it writes no Lease");
   }
 
-  std::optional<Leadership::Ticket> reserve(const std::string& name) {
+  std::optional<Leadership::Ticket> reserve(const std::string& name) { return reserve_for(name, "").ticket; }
+  Leadership::Replication reserve_for(const std::string& name, const std::string& session) {
+    a.leadership.begin_review(session);
     a.ledger.reserve({sample::pod({name}), 0, now});
-    return a.leadership.take_ticket();
+    return a.leadership.end_review();
   }
   Update answer(const Poll& poll) {
     a.leadership.on_poll(poll, now);
     return a.leadership.update_for(poll, true, now).value();
   }
   Poll next_poll() { return b.leadership.next_poll(true).value().second; }
-  void poll() { b.leadership.on_update(answer(next_poll()), now); }
+  void poll() {
+    Update update = answer(next_poll());
+    while (b.leadership.on_update(update, now)) {
+    }
+  }
   void open_session() {
     poll();
     poll();
@@ -118,6 +124,35 @@ TEST_CASE_METHOD(Election, "a renewal counts from when it was sent") {
   const auto stored = store.write_lease(renewal);
   a.leadership.on_written(stored, now += 8s);
   CHECK(!leads(a));
+}
+
+TEST_CASE_METHOD(Election, "a read shows that a write with no answer was stored, if it is that very write") {
+  const Lease first = next_write(a);
+  const Instant sent = now;
+  a.leadership.on_failure(now += 3s);
+  const Lease second = next_write(a);
+  a.leadership.on_failure(now += 3s);
+  Instant ends = sent + 8s;
+  SECTION("the first") { store.write_lease(first); }
+  SECTION("the second") {
+    store.write_lease(second);
+    ends += 3s;
+  }
+  SECTION("someone's edit") {
+    store.write_lease(*store.lease);
+    ends -= 2s;
+  }
+  carry_out(a, next(a));
+  CHECK(a.leadership.role(ends - 10ms) == Role::leader);
+  CHECK(a.leadership.role(ends + 10ms) == Role::paused);
+}
+
+TEST_CASE_METHOD(Election, "a leader that is listing keeps its Lease, unless a standby can take over") {
+  const bool has_standby = GENERATE(false, true);
+  if (has_standby) name_standby();
+  a.fitness = {.fit = false, .is_listing = true};
+  run(a, 30s);
+  CHECK((store.lease->holder == "a_1") == !has_standby);
 }
 
 TEST_CASE_METHOD(Election, "a follower takes over though some of its calls fail") {
@@ -228,6 +263,59 @@ TEST_CASE_METHOD(Election, "with a standby, a write is allowed only once the sta
   CHECK(!b.leadership.next_poll(true));
 }
 
+TEST_CASE_METHOD(Election, "the Lease names a standby only once it has every write that did not wait for it") {
+  for (int count = 0; count < 700; ++count) reserve(std::to_string(count));
+  poll();
+  CHECK(b.ledger.reservations().size() == 500);
+  CHECK(!reserve("during-the-first-piece"));
+  poll();
+  CHECK(!reserve("during-the-last-piece"));
+  poll();
+  CHECK(reserve("afterwards"));
+  run(a, 2ms);
+  CHECK(store.lease->standby.empty());
+  poll();
+  run(a, 2ms);
+  CHECK(a.leadership.has_standby());
+  CHECK(b.ledger.reservations().size() == 703);
+}
+
+TEST_CASE_METHOD(Election, "a piece that is lost, or a session that ends between two slices, makes no standby") {
+  for (int count = 0; count < 700; ++count) reserve(std::to_string(count));
+  SECTION("a piece") {
+    poll();
+    answer(next_poll());
+    poll();
+  }
+  SECTION("a slice") {
+    Update first = answer(next_poll());
+    REQUIRE(b.leadership.on_update(first, now));
+    b.leadership.on_read(std::nullopt, now);
+    b.leadership.on_read(store.lease, now);
+    CHECK(!b.leadership.on_update(first, now));
+  }
+  poll();
+  run(a, 2ms);
+  CHECK(store.lease->standby.empty());
+  CHECK(!reserve("does-not-wait"));
+}
+
+TEST_CASE_METHOD(Election, "an answer carries its reservation only to the standby, and only while that acknowledges") {
+  name_standby();
+  const std::string session = b.leadership.session();
+  CHECK(reserve_for("from-another-follower", "1").ticket);
+
+  const Leadership::Replication replication = reserve_for("forwarded", session);
+  CHECK(!replication.ticket);
+  const CarriedAnswer carried = read_carried_answer(write_carried_answer({{replication.carried}, "{\n}"}, now), now);
+  CHECK(carried.answer == "{\n}");
+  CHECK(!b.leadership.on_carried("an-earlier-session", carried.news));
+  CHECK(b.leadership.on_carried(session, carried.news));
+  CHECK(b.ledger.reservations().size() == 1);
+  b.leadership.on_poll_failed(now);
+  CHECK(!b.leadership.on_carried(session, carried.news));
+}
+
 TEST_CASE_METHOD(Election, "a poll that is sent again acknowledges nothing of the answer that was lost") {
   name_standby();
   const Leadership::Ticket lost = reserve("lost").value();
@@ -256,11 +344,11 @@ TEST_CASE_METHOD(Election, "a standby that the Lease does not name does not take
 }
 
 TEST_CASE_METHOD(Election, "of giving the standby up and its taking over, at most one wins") {
+  const Instant last_poll = now;
   name_standby();
   const Leadership::Ticket ticket = reserve("open").value();
-  const Instant made = now;
   const Lease alone = next_write(a);
-  CHECK(now - made == StandbyLink::ack_patience);
+  CHECK(now - last_poll == StandbyLink::patience);
   CHECK(a.leadership.confirmation(ticket) == Confirmation::pending);
   b.leadership.on_poll_failed(now);
   const Lease takeover = next_write(b);
@@ -281,7 +369,7 @@ TEST_CASE_METHOD(Election, "a leader writes before it goes on alone, even if nam
   open_session();
   const Lease naming = next_write(a);
   const Leadership::Ticket ticket = reserve("open").value();
-  a.leadership.on_failure(now += 400ms);
+  a.leadership.on_failure(now += StandbyLink::patience);
   const Lease alone = next_write(a);
   CHECK(a.leadership.confirmation(ticket) == Confirmation::pending);
   a.leadership.on_written(store.write_lease(alone), now);
@@ -293,7 +381,7 @@ TEST_CASE_METHOD(Election, "a standby that keeps failing is shunned for longer e
   for (const Duration shunned : {1s, 2s, 4s}) {
     name_standby();
     reserve("never-acknowledged");
-    now += StandbyLink::ack_patience;
+    now += StandbyLink::patience;
     run(a, 1ms);
     poll();
     run(a, shunned - 200ms);

@@ -13,6 +13,7 @@ void Process::keep_lease(Duration backoff) {
 
   Store& store = world_.store;
   const Action action = step.action;
+  const Duration timeout = step.timeout;
   const bool is_renewal =
       store.lease && store.lease->holder == step.lease.holder && store.lease->standby == step.lease.standby;
   step.lease = with_handover_written(std::move(step.lease), now());
@@ -20,7 +21,14 @@ void Process::keep_lease(Duration backoff) {
     if (step.action == Action::mark) return store.mark(identity_);
     return step.action == Action::read ? store.lease : store.write_lease(step.lease);
   };
-  ask_api(lease_timeout_, action != Action::read && !is_renewal, serve, [=, this](Network::Outcome outcome) {
+  const Network::Call call{.from = this,
+                           .to = &store,
+                           .timeout = timeout,
+                           .way = to_api,
+                           .decisive = action != Action::read && !is_renewal,
+                           .is_write = action != Action::read};
+  const auto respond_with = [serve](const Network::Respond& respond) { respond(serve()); };
+  world_.network.call(call, respond_with, [=, this](Network::Outcome outcome) {
     Leadership& leadership = replica_.leadership();
     std::optional<Lease> lease;
     if (const auto* stored = std::any_cast<std::optional<Lease>>(&outcome.reply); stored != nullptr && *stored)
@@ -34,9 +42,8 @@ void Process::keep_lease(Duration backoff) {
     else
       leadership.on_written(std::move(lease), now());
     end_turn();
-    if (outcome.reply.has_value()) return keep_lease(0s);
-    const Duration pause =
-        std::clamp<Duration>(2 * backoff, timing::lease_retries.first, timing::lease_retries.longest);
+    if (outcome.reply.has_value() || (outcome.timed_out && action == Action::write)) return keep_lease(0s);
+    const Duration pause = std::clamp<Duration>(2 * backoff, timing::first_lease_retry, timing::longest_lease_retry);
     wait(lease_, seen, world_.schedule.dice.between(pause / 2, pause), [this, pause] { keep_lease(pause); });
   });
 }
@@ -50,15 +57,36 @@ void Process::poll_leader() {
     leader.replica_.on_poll(heard, leader.now());
     leader.answer_poll(heard, leader.now() + StandbyLink::heartbeat, respond);
   };
-  ask_peer(poll->first, StandbyLink::silence, serve, [this, seen](Network::Outcome outcome) {
-    Leadership& leadership = replica_.leadership();
+  const Duration timeout = poll->second.session.empty() ? Duration(timing::offer_timeout) : StandbyLink::silence;
+  ask_peer(poll->first, timeout, serve, [this, seen](Network::Outcome outcome) {
     if (const auto* text = std::any_cast<std::string>(&outcome.reply))
-      leadership.on_update(read_update(*text, now()), now());
-    else
-      leadership.on_poll_failed(now());
+      return take_update(std::make_shared<Update>(read_update(*text, now())), seen);
+    replica_.leadership().on_poll_failed(now());
     end_turn();
-    if (leadership.is_standby()) return poll_leader();
     wait(role_, seen, timing::offer_interval, [this] { poll_leader(); });
+  });
+}
+
+void Process::take_update(const std::shared_ptr<Update>& update, std::uint64_t seen) {
+  const auto& rest = update->news.reservations;
+  const std::size_t before = rest.size();
+  const bool has_more = replica_.leadership().on_update(*update, now());
+  end_turn();
+  after(world_.time_per_reservation * static_cast<int>(before - rest.size()), [=, this] {
+    if (has_more) return take_update(update, seen);
+    if (replica_.leadership().is_standby()) return poll_leader();
+    wait(role_, seen, timing::offer_interval, [this] { poll_leader(); });
+  });
+}
+
+void Process::probe_standby() {
+  const std::optional<std::string> standby = replica_.leadership().standby_to_probe(now());
+  if (!standby) return after(timing::probe_interval, [this] { probe_standby(); });
+  const auto accept = [](Process&, const Network::Respond& respond) { respond(true); };
+  ask_peer(address_in(*standby), timing::probe_timeout, accept, [=, this](const Network::Outcome& outcome) {
+    if (!outcome.reply.has_value() && !outcome.timed_out) replica_.leadership().on_probe_refused(*standby, now());
+    end_turn();
+    after(timing::probe_timeout, [this] { probe_standby(); });
   });
 }
 

@@ -39,7 +39,7 @@ class Process::Informer {
     });
   }
   void ask(Duration timeout, std::function<std::any()> serve, auto done) {
-    process_.ask_api(timeout, false, std::move(serve), [this, call = call_, done](Network::Outcome outcome) {
+    process_.ask_api(timeout, std::move(serve), [this, call = call_, done](Network::Outcome outcome) {
       if (call != call_) return;
       if (!outcome.reply.has_value()) return fail(0, outcome.timed_out);
       done(outcome.reply);
@@ -56,15 +56,10 @@ class Process::Informer {
   }
   bool is_reachable() const { return process_.to_api == Way::sound || process_.to_api == Way::slow; }
 
-  void succeed() {
-    backoff_ = timing::watch_retries.first;
-    step();
-  }
   void fail(int status, bool timed_out) {
     ++call_;
     report([&](WatchHealth& health) { health.on_failure({status, timed_out, "it failed"}); });
-    later(world_.schedule.dice.between(backoff_ / 2, backoff_), [this] { step(); });
-    backoff_ = std::min<Duration>(2 * backoff_, timing::watch_retries.longest);
+    later(cache_.retry_pause(resource_), [this] { step(); });
   }
 
   void discover() {
@@ -72,7 +67,7 @@ class Process::Informer {
         5s, [] { return true; },
         [this](const std::any&) {
           report([&](WatchHealth& health) { health.on_discovered(WatchHealth::Found::served, "", process_.now()); });
-          succeed();
+          step();
         });
   }
 
@@ -82,7 +77,10 @@ class Process::Informer {
       for (const auto& [name, object] : stored_.objects) listing->objects.push_back(object);
       return listing;
     };
-    ask(5s, serve, [this](const std::any& reply) { take_page(std::any_cast<std::shared_ptr<Listing>>(reply)); });
+    ask(5s, serve, [this](const std::any& reply) {
+      later(resource_ == "pods" ? world_.list_delay : 0s,
+            [this, listing = std::any_cast<std::shared_ptr<Listing>>(reply)] { take_page(listing); });
+    });
   }
 
   void take_page(const std::shared_ptr<Listing>& listing) {
@@ -102,7 +100,7 @@ class Process::Informer {
     while (cache_.sweep(resource_, sweep)) {
     }
     report([&](WatchHealth& health) { health.on_listed(listing->version, process_.now()); });
-    succeed();
+    step();
   }
 
   void watch(const WatchHealth::Step& step) {
@@ -129,7 +127,7 @@ class Process::Informer {
     bool is_sound = false;
     report([&](WatchHealth& health) { is_sound = health.on_ended(process_.now()); });
     if (!is_sound) return fail(0, false);
-    succeed();
+    step();
   }
 
   void take_events() {
@@ -156,7 +154,6 @@ class Process::Informer {
   Store::Collection& stored_;
   std::uint64_t call_ = 0;
   std::size_t next_event_ = 0;
-  Duration backoff_ = timing::watch_retries.first;
 };
 
 void Process::take_orders() {

@@ -13,7 +13,10 @@ struct Network::Exchange {
 
 void Network::call(const Call& call, Serve serve, Done done) {
   const auto exchange = std::make_shared<Exchange>(Exchange{call, std::move(serve), std::move(done)});
-  finish(exchange, call.timeout, {.timed_out = true});
+  // A process that wakes from a freeze reads its sockets before its timers.
+  schedule_.after(call.timeout, call.from, [this, exchange] {
+    if (exchange->done) finish(exchange, 1ms, {.timed_out = true});
+  });
   send(exchange);
 }
 
@@ -50,14 +53,15 @@ void Network::send(const std::shared_ptr<Exchange>& exchange) {
   if (mishap.what == What::request_lost) return;
 
   const bool is_heard = !mishap.breaks_after && mishap.what != What::answer_lost && call.way != Way::losing_answers;
-  const Duration back = latency(call.way) + (mishap.what == What::answer_late ? mishap.lateness : 0s);
+  const Duration back = call.delay + latency(call.way) + (mishap.what == What::answer_late ? mishap.lateness : 0s);
   if (is_heard) {
     exchange->reset = [this, weak = std::weak_ptr(exchange)] { finish(weak.lock(), latency(Way::sound), {}); };
     std::vector<std::weak_ptr<Callback>>& open = call.to->connections;
     if (open.size() == open.capacity()) std::erase_if(open, [](const auto& one) { return one.expired(); });
     open.push_back(std::shared_ptr<Callback>(exchange, &exchange->reset));
   }
-  schedule_.after(latency(call.way) + (mishap.what == What::request_late ? mishap.lateness : 0s), call.to, [=, this] {
+  const Duration there = call.delay + latency(call.way) + (mishap.what == What::request_late ? mishap.lateness : 0s);
+  schedule_.after(there, call.to, [=, this] {
     exchange->serve([=, this](std::any reply) {
       if (is_heard) finish(exchange, back, {std::move(reply)});
     });

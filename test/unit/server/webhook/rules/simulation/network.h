@@ -27,6 +27,8 @@ class Network {
     Way way = Way::sound;
     bool repeatable = false;  // As in HttpClient: it is sent again if its connection breaks before an answer.
     bool decisive = false;    // A protocol turns on it, so it is worth more of the mishaps.
+    bool is_write = false;
+    Duration delay{};  // Each way.
   };
   struct Outcome {
     std::any reply;  // Empty if it failed.

@@ -7,7 +7,6 @@ namespace allot::simulation {
 Process::Process(World& world, LeadershipOptions options)
     : world_(world),
       identity_(options.identity),
-      lease_timeout_(timing::lease_timeout(options.lease_duration)),
       clock_offset_(world.schedule.dice.between(1s, 1000h)),
       replica_({}, Replica::Options{
                        .leadership = std::move(options),
@@ -20,6 +19,7 @@ Process::Process(World& world, LeadershipOptions options)
     settle();
     keep_lease(0s);
     poll_leader();
+    probe_standby();
   });
 }
 
@@ -59,9 +59,9 @@ void Process::end_turn() {
   for (const Note& note : replica_.take_notes()) world_.schedule.tell("{}: {}", identity_, note.text);
 }
 
-void Process::ask_api(Duration timeout, bool decisive, std::function<std::any()> serve, Network::Done done) {
+void Process::ask_api(Duration timeout, std::function<std::any()> serve, Network::Done done) {
   world_.network.call(
-      {.from = this, .to = &world_.store, .timeout = timeout, .way = to_api, .decisive = decisive},
+      {.from = this, .to = &world_.store, .timeout = timeout, .way = to_api},
       [serve = std::move(serve)](const Network::Respond& respond) { respond(serve()); }, std::move(done));
 }
 
@@ -70,7 +70,12 @@ void Process::ask_peer(const std::string& address, Duration timeout,
   Process* peer = world_.addresses.at(address);
   const Way way = to_peers != Way::sound ? to_peers : peer->to_peers;
   world_.network.call(
-      {.from = this, .to = peer, .timeout = timeout, .way = way, .repeatable = true},
+      {.from = this,
+       .to = peer,
+       .timeout = timeout,
+       .way = way,
+       .repeatable = true,
+       .delay = world_.delay_between_replicas},
       [peer, serve = std::move(serve)](const Network::Respond& respond) { serve(*peer, respond); }, std::move(done));
 }
 
@@ -96,7 +101,7 @@ void Process::look_up(const std::shared_ptr<Cache::Scan>& scan) {
     for (const Reservation& one : overdue) found.push_back(world_.store.find(*one.object));
     return found;
   };
-  ask_api(timing::lookup_timeout, false, find, [this, scan](Network::Outcome outcome) {
+  ask_api(timing::lookup_timeout, find, [this, scan](Network::Outcome outcome) {
     const std::vector<Reservation>& overdue = scan->lookups.back().overdue;
     if (const auto* found = std::any_cast<Found>(&outcome.reply))
       for (std::size_t index = 0; index < overdue.size(); ++index)

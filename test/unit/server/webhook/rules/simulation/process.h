@@ -16,6 +16,9 @@ struct World {
   Store store{schedule};
   std::map<std::string, Process*> addresses;
   bool has_bookmarks = true;
+  Duration delay_between_replicas{};  // Each way.
+  Duration time_per_reservation{};    // That a standby takes to count one.
+  Duration list_delay{};              // Until the first page of a list of pods.
 };
 
 // What is wrong with the watches of one process.
@@ -37,7 +40,7 @@ class Process : public Host {
 
   Process(World& world, LeadershipOptions options);
 
-  void serve_review(const Review& review, bool forwarded, Answer answer);
+  void serve_review(const Review& review, const Answer& answer);
   void terminate(Duration until_killed);
 
   const std::string& identity() const { return identity_; }
@@ -66,7 +69,7 @@ class Process : public Host {
   void raise(Signal& signal, std::uint64_t count);
   // What Live does when it gives up the lock.
   void end_turn();
-  void ask_api(Duration timeout, bool decisive, std::function<std::any()> serve, Network::Done done);
+  void ask_api(Duration timeout, std::function<std::any()> serve, Network::Done done);
   void ask_peer(const std::string& address, Duration timeout,
                 std::function<void(Process&, const Network::Respond&)> serve, Network::Done done);
 
@@ -77,6 +80,8 @@ class Process : public Host {
   // election.cpp
   void keep_lease(Duration backoff);
   void poll_leader();
+  void take_update(const std::shared_ptr<Update>& update, std::uint64_t seen);
+  void probe_standby();
   void answer_poll(const Poll& poll, Instant due, const Network::Respond& respond);
 
   // informer.cpp
@@ -89,7 +94,6 @@ class Process : public Host {
 
   World& world_;
   const std::string identity_;
-  const Duration lease_timeout_;
   const Duration clock_offset_;
   Replica replica_;
   Signal lease_, news_, confirmations_, role_;

@@ -33,9 +33,10 @@ plain::Policy random_policy(sample::Dice& dice) {
 class Storm {
  public:
   explicit Storm(Cluster& cluster) : cluster_(cluster), dice_(cluster.schedule.dice) {
-    const std::vector<Fault> all{&Storm::crash,        &Storm::crash,          &Storm::terminate,      &Storm::freeze,
-                                 &Storm::cut_from_api, &Storm::cut_from_peers, &Storm::cut_from_peers, &Storm::lag,
-                                 &Storm::lag,          &Storm::break_watch,    &Storm::delete_lease};
+    const std::vector<Fault> all{&Storm::crash,          &Storm::crash,        &Storm::terminate,
+                                 &Storm::freeze,         &Storm::cut_from_api, &Storm::cut_from_peers,
+                                 &Storm::cut_from_peers, &Storm::lag,          &Storm::lag,
+                                 &Storm::break_watch,    &Storm::delete_lease, &Storm::edit_floor};
     for (int kinds = dice_.between(1, 4); kinds > 0; --kinds) faults_.push_back(dice_.among(all));
   }
 
@@ -123,6 +124,8 @@ class Storm {
     trouble_watches(process, trouble, some_time());
   }
 
+  void edit_floor(Process&) { cluster_.tenants.edit_floor(); }
+
   void delete_lease(Process&) {
     cluster_.schedule.tell("the Lease is deleted");
     cluster_.store.lease.reset();
@@ -143,8 +146,10 @@ Aftermath run_storm(unsigned seed, std::string* story) {
   Cluster cluster(seed, policy,
                   {.lease_duration = std::chrono::seconds(dice.between(2, 4)),
                    .commit_window = std::chrono::seconds(dice.between(3, 6)),
-                   .standby = dice.percent(85)});
+                   .standby = dice.percent(85),
+                   .piece_load = dice.one_of<std::size_t>({1, 2, 500})});
   cluster.schedule.story = story;
+  cluster.time_per_reservation = dice.one_of<Duration>({0ms, 0ms, 30ms});
   cluster.has_bookmarks = dice.percent(50);
   for (int replicas = dice.one_of({1, 2, 2, 2, 3}); replicas > 0; --replicas) cluster.start();
   Storm storm(cluster);

@@ -25,7 +25,7 @@ plain::Amounts amounts_of(const Object& pod) {
 }  // namespace
 
 Tenants::Tenants(World& world, const plain::Policy& policy, Duration commit_window)
-    : world_(world), tree_(policy, WallTime()), commit_window_(commit_window) {
+    : world_(world), policy_(policy), tree_(policy, WallTime()), bounds_(tree_), commit_window_(commit_window) {
   for (const auto& [ns, labels] : policy.namespaces) {
     world_.store.put(plain::namespace_object(ns, labels));
     namespaces_.push_back(ns);
@@ -49,6 +49,18 @@ void Tenants::act_at_random(int slow_percent) {
     write.name = dice.one_of({"web-0", "web-1"});
   write.commit_delay = dice.between(0s, dice.percent(slow_percent) ? commit_window_ * 5 / 4 : 5ms);
   send(write);
+}
+
+void Tenants::edit_floor() {
+  if (policy_.shares.empty()) return;
+  plain::Node& share = world_.schedule.dice.among(policy_.shares).second;
+  share.floor[plain::cpu] = 1000 * world_.schedule.dice.between(0, 5);
+  world_.schedule.tell("the floor of {} is now {}m", share.name.second, share.floor[plain::cpu]);
+  world_.store.put(share.object());
+  tree_ = plain::Tree(policy_, WallTime());
+  plain::Policy floorless = policy_;
+  for (auto& [name, other] : floorless.shares) other.floor.clear();
+  bounds_ = plain::Tree(floorless, WallTime());
 }
 
 void Tenants::send(const Write& write, Told told) {
@@ -82,7 +94,7 @@ void Tenants::call_webhook(const std::shared_ptr<Request>& request, Process* rep
     replica = endpoints.empty() ? nullptr : dice.among(endpoints);
   }
   const auto serve = [replica, request](const Network::Respond& respond) {
-    replica->serve_review(request->review, false, respond);
+    replica->serve_review(request->review, respond);
   };
   const Duration left = request->began + webhook_timeout - world_.schedule.now();
   world_.network.call({&world_.store, replica, left}, serve, [=, this](Network::Outcome outcome) {
@@ -148,7 +160,7 @@ plain::Usage Tenants::usage(bool with_allowed) const {
 
 void Tenants::check(bool with_allowed) {
   if (!fault_.empty()) return;
-  if (const auto excess = tree_.excess(usage(with_allowed))) {
+  if (const auto excess = bounds_.excess(usage(with_allowed))) {
     fault_ = (with_allowed ? "if every allowed write is stored, " : "by what is stored, ") + *excess;
     world_.schedule.tell("FAULT: {}", fault_);
   }

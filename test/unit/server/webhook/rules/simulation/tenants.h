@@ -27,6 +27,8 @@ class Tenants {
   void send(const Write& write, Told told = {});
   // Any kind of write, or a delete.
   void act_at_random(int slow_percent);
+  // Gives some share another floor, as an administrator may.
+  void edit_floor();
   // For a new pod, by what is stored.
   bool has_room(const std::string& ns, int cpu) const;
   bool has_writes_in_flight() const;
@@ -52,7 +54,9 @@ class Tenants {
   void check(bool with_allowed);
 
   World& world_;
-  const plain::Tree tree_;
+  plain::Policy policy_;
+  plain::Tree tree_;
+  plain::Tree bounds_;  // The same, but with no floors once one was edited: a new floor may find its room taken.
   const Duration commit_window_;
   std::vector<std::string> namespaces_;
   std::list<std::shared_ptr<Request>> in_flight_;

@@ -1,4 +1,4 @@
-// The steps of server/webhook/serve/webhook.cpp.
+// The steps of server/webhook/serve/webhook.cpp and server/webhook/replica/forward.cpp.
 
 #include <stdexcept>
 
@@ -8,12 +8,13 @@ namespace allot::simulation {
 
 struct Process::Visit {
   Case open;
-  Answer answer;
+  Network::Respond answer;  // With a code, or with the text of a CarriedAnswer.
   Duration pause{};
 };
 
-void Process::serve_review(const Review& review, bool forwarded, Answer answer) {
-  rule(std::make_shared<Visit>(Visit{{.review = review, .started = now(), .forwarded = forwarded}, std::move(answer)}));
+void Process::serve_review(const Review& review, const Answer& answer) {
+  const auto with_code = [answer](const std::any& code) { answer(std::any_cast<int>(code)); };
+  rule(std::make_shared<Visit>(Visit{{.review = review, .started = now()}, with_code}));
 }
 
 void Process::rule(const std::shared_ptr<Visit>& visit) {
@@ -28,6 +29,8 @@ void Process::rule(const std::shared_ptr<Visit>& visit) {
       return visit->answer(elsewhere);
     case Next::confirm:
       return confirm(visit, ruling.ticket);
+    case Next::carry:
+      return visit->answer(write_carried_answer({ruling.carried, std::to_string(ruling.verdict.code)}, now()));
     case Next::forward:
       return forward(visit, ruling);
     case Next::wait:
@@ -47,10 +50,18 @@ void Process::confirm(const std::shared_ptr<Visit>& visit, Leadership::Ticket ti
 }
 
 void Process::forward(const std::shared_ptr<Visit>& visit, const Ruling& ruling) {
-  const auto serve = [visit](Process& leader, const Network::Respond& respond) {
-    leader.serve_review(visit->open.review, true, respond);
+  const auto serve = [visit, session = ruling.session](Process& leader, const Network::Respond& respond) {
+    Case open{.review = visit->open.review, .started = leader.now(), .forwarded = true, .standby_session = session};
+    leader.rule(std::make_shared<Visit>(Visit{std::move(open), respond}));
   };
-  ask_peer(ruling.leader, ruling.limit, serve, [this, visit, leader = ruling.leader](Network::Outcome outcome) {
+  const std::string leader = ruling.leader;
+  const std::string session = ruling.session;
+  ask_peer(leader, ruling.limit, serve, [=, this](Network::Outcome outcome) {
+    if (const auto* text = std::any_cast<std::string>(&outcome.reply)) {
+      const CarriedAnswer carried = read_carried_answer(*text, now());
+      if (!replica_.leadership().on_carried(session, carried.news)) return rule(visit);
+      return visit->answer(std::stoi(carried.answer));
+    }
     if (const int* code = std::any_cast<int>(&outcome.reply); code != nullptr && *code != elsewhere)
       return visit->answer(*code);
     replica_.on_forward_failed(visit->open, leader, "no answer", outcome.timed_out, now());
