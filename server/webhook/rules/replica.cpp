@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "admission/json/parser.h"
 #include "admission/kinds/cluster/namespace.h"
 #include "server/webhook/rules/reporting/notices.h"
 
@@ -91,18 +90,13 @@ std::optional<std::string> Replica::unfit(Instant now) const {
 // A status names the namespace of the allot that wrote it. If that namespace was deleted since, so was that allot.
 bool Replica::has_run_before() const {
   const Object* home = judge_.state.find(Namespace::resource_name, "", home_);
-  JsonParser parser;
-  for (const ObjectPtr& object : judge_.state.in(Quota::cluster_resource_name, "")) {
-    const auto* quota = as<Quota>(object);
-    if (quota == nullptr) continue;
-    try {
-      const Field writer = parser.parse(quota->status)["writer"]["namespaceUID"];
-      if (writer && home != nullptr && Uid::from(writer.text()) == home->uid) return true;
-    } catch (const BadInput&) {
-      continue;
-    }
-  }
-  return false;
+  if (home == nullptr) return false;
+  // Parsing every status would take too long under the lock, and a false match only makes the first leader wait.
+  const std::string writer = home->uid.to_string();
+  const ObjectStore& quotas = judge_.state.in(Quota::cluster_resource_name, "");
+  return std::any_of(quotas.begin(), quotas.end(), [&](const ObjectPtr& object) {
+    return as<Quota>(object) != nullptr && as<Quota>(object)->status.find(writer) != std::string::npos;
+  });
 }
 
 Leadership::Step Replica::next_lease_step(Instant now) {

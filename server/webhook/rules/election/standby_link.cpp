@@ -37,7 +37,7 @@ Update StandbyLink::take_update(Instant now) {
   if (given_up_ || acknowledged_ != sent_ || !has_unsent())
     return {.session = session_, .through = acknowledged_, .take_over = told_};
   for (std::size_t load = 0; load < piece_load_ && !backlog_.empty(); backlog_.pop_back()) {
-    load += 1 + backlog_.back().object->weight() / 2048;
+    load += backlog_.back().load();
     outbox_.reservations.push_back(std::move(backlog_.back()));
   }
   return {session_, ++sent_, std::exchange(outbox_, {}), told_};

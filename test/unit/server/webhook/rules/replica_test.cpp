@@ -99,6 +99,26 @@ TEST_CASE("ClusterQuotas are listed again after a watch that showed an edit, whi
   CHECK(step_after_watching(2) == Action::list);
 }
 
+TEST_CASE("a missing Lease is no first start if a status was written from the namespace that allot runs in") {
+  const std::string home_uid = "00000000-0000-0000-0000-000000000001";
+  const std::string writer = GENERATE(Catch::Generators::as<std::string>(), "00000000-0000-0000-0000-000000000001",
+                                      "00000000-0000-0000-0000-000000000002");
+  Replica replica{{}, Replica::Options{.leadership = {.identity = "a_1"}, .home = "allot", .resources = {"pods"}}};
+  const Instant now{1h};
+  State& state = replica.judge().state;
+  state.put(object("namespaces", "{'metadata':{'name':'allot','uid':'" + home_uid + "'}}"));
+  state.put(object(Quota::cluster_resource_name,
+                   "{'metadata':{'name':'q'},'spec':{},'status':{'writer':{'namespaceUID':'" + writer + "'}}}", true));
+  replica.tick(now, {});
+  replica.cache().report("pods", now, [&](WatchHealth& health) { health.on_listed(10, now); });
+  while (replica.tick(now, {})) {
+  }
+
+  replica.next_lease_step(now);
+  replica.leadership().on_read(std::nullopt, now);
+  CHECK((replica.next_lease_step(now).action == Leadership::Step::Action::write) == (writer != home_uid));
+}
+
 TEST_CASE_METHOD(Leading, "a controller hears 429 within 100 ms and no request to retry, and a person waits a second") {
   state.put(quota("'pods':'1'"));
   SECTION("for a reservation") { REQUIRE(answer(create({"first"})).allowed()); }
