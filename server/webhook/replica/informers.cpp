@@ -74,7 +74,8 @@ class Informers::Informer {
   Task<Duration> discover() {
     served = co_await find_resource(client_, resource_);
     const bool is_watchable = served && served->allows("list") && served->allows("watch");
-    const bool is_usable = is_watchable && (served->namespaced || find_kind(resource_) != nullptr);
+    const bool may_be_cluster_scoped = find_kind(resource_) != nullptr || (described_by_ && !described_by_->namespaced);
+    const bool is_usable = is_watchable && (served->namespaced || may_be_cluster_scoped);
     const std::string cause = !served        ? "the cluster does not serve " + resource_
                               : is_watchable ? resource_ + " is not namespaced"
                                              : resource_ + " cannot be watched";
