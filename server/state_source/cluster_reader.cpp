@@ -45,9 +45,7 @@ class ClusterReader {
     if (further.contains(std::string(DeviceClaim::resource_name)) &&
         state_.kube_version().has(Behaviour::offers_pod_groups))
       further.emplace(SchedulingGroup::resource_name);
-    // Only an Argo Rollout refers to a PodTemplate.
-    if (session_.serves_group(group_of(Workload::resource_of(Workload::Type::rollout))))
-      further.emplace(StoredTemplate::resource_name);
+    if (any_rollout_names_a_pod_template()) further.emplace(StoredTemplate::resource_name);
     for (const std::string& resource : further) load_further(resource);
     if (std::any_of(closed_.begin(), closed_.end(), [&](const std::string& ns) { return sharing_.contains(ns); }))
       loaded_.shared_usage_partial = true;
@@ -191,6 +189,14 @@ class ClusterReader {
       mark_unavailable(resource, fmt::format("you may not list {} in {}", resource, some_of(*refused)));
   }
 
+  bool any_rollout_names_a_pod_template() const {
+    for (const std::string& ns : state_.namespaces())
+      for (const ObjectPtr& object : state_.in(Workload::resource_of(Workload::Type::rollout), ns))
+        if (const auto* rollout = as<Workload>(object); rollout != nullptr && rollout->template_kind == "PodTemplate")
+          return true;
+    return false;
+  }
+
   std::set<std::string> further_resources() const {
     std::set<std::string> resources = scope_.further_resources;
     const auto add = [&](const Quota& quota) { resources.merge(allot::further_resources(quota)); };
@@ -201,7 +207,10 @@ class ClusterReader {
     for (const auto& [resource, kind] : judge_.descriptions()) resources.insert(resource);
     for (const ObjectPtr& object : scope_.planned) {
       if (const auto* quota = as<Quota>(object)) add(*quota);
-      if (const auto* kind = as<WorkloadKind>(object)) resources.insert(kind->described);
+      if (const auto* kind = as<WorkloadKind>(object)) {
+        resources.insert(kind->described);
+        for (const auto& read : kind->read_kinds) resources.insert(read->described);
+      }
     }
     return resources;
   }
@@ -219,7 +228,11 @@ class ClusterReader {
     }
     if (!collection) return;
     loaded_.kinds.learn(collection->group, collection->kind, {resource, collection->namespaced});
-    if (collection->namespaced && collection->allows("list")) load_namespaced(*collection);
+    if (!collection->allows("list")) return;
+    if (collection->namespaced) return load_namespaced(*collection);
+    // A script that cannot see such an object says that a size is unknown.
+    if (const WorkloadKind* read = find_description(scope_, judge_, resource); read != nullptr && !read->namespaced)
+      load(*collection, "");
   }
 
   void load_applied_quotas() {

@@ -202,10 +202,8 @@ void Assessment::add_resumption(Forecast& forecast) const {
 
 // The pods fit, as far as allot can see.
 void Assessment::add_unknowns(Forecast& forecast) const {
-  const std::vector<Budget::Line>& lines = plan_.budget.lines();
   const ModelPod& model = plan_.model;
-  if (!model.unknown.empty() &&
-      std::any_of(lines.begin(), lines.end(), [](auto& line) { return line.quota != nullptr; }))
+  if (!model.unknown.empty())
     forecast.findings.push_back(
         finding_of(plan_, Severity::warning, Rule::size_unknown,
                    fmt::format("its pods need at least what is forecast, since allot does not know {}.",

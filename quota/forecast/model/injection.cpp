@@ -109,18 +109,6 @@ std::vector<std::string> broken_by_injection(const State& limit_ranges, const st
   return faults;
 }
 
-// Takes the container out of the pod, and returns its resources laid over `base`.
-Resources merge_over(const std::string& name, Resources base, PodSpec& spec) {
-  const Resources own = spec.find(name)->resources;
-  base.requests.replace_with(own.requests);
-  // The API server has given the container a request for each of its limits by then.
-  base.requests.replace_with(own.limits.only([&](std::string_view one) { return own.requests.find(one) == nullptr; }));
-  base.limits.replace_with(own.limits);
-  for (auto* list : {&spec.containers, &spec.init_containers})
-    std::erase_if(*list, [&](const Container& one) { return one.name == name; });
-  return base;
-}
-
 // Returns whether the Injector changes the pod.
 bool inject(const Injector& injector, const Candidate& candidate, const PodSpec& written, PodSpec& spec,
             Injection& injection) {
@@ -147,6 +135,17 @@ bool inject(const Injector& injector, const Candidate& candidate, const PodSpec&
 }
 
 }  // namespace
+
+Resources merge_over(const std::string& name, Resources base, PodSpec& spec) {
+  const Resources own = spec.find(name)->resources;
+  base.requests.replace_with(own.requests);
+  // The API server has given the container a request for each of its limits by then.
+  base.requests.replace_with(own.limits.only([&](std::string_view one) { return own.requests.find(one) == nullptr; }));
+  base.limits.replace_with(own.limits);
+  for (auto* list : {&spec.containers, &spec.init_containers})
+    std::erase_if(*list, [&](const Container& one) { return one.name == name; });
+  return base;
+}
 
 Injection inject_declared(const State& state, const std::string& ns, const PodTemplate& pod, PodSpec& spec) {
   const Candidate candidate(state, ns, pod);

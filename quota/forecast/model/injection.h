@@ -19,6 +19,9 @@ struct Injection {
   std::vector<std::string> merged;  // Containers of the template that were laid over an Injector's.
 };
 
+// Takes the container of that name out of the pod, and returns its resources laid over `base`.
+Resources merge_over(const std::string& name, Resources base, PodSpec& spec);
+
 // Adds the containers of each Injector that picks the pod.
 Injection inject_declared(const State& state, const std::string& ns, const PodTemplate& pod, PodSpec& spec);
 

@@ -158,7 +158,22 @@ std::string say_injection(const ModelPod& model, const std::string& source, cons
                      amounts.empty() ? "" : ", which adds " + join_some(amounts, 6));
 }
 
-void add_device_claims(const State& state, const PodSpec& spec, ModelPod& model) {
+template <class Matches>
+bool has_meter(const Policy& policy, Matches matches) {
+  return std::any_of(policy.views->begin(), policy.views->end(), [&](const QuotaView& view) {
+    return std::any_of(view.metering->meters().begin(), view.metering->meters().end(), matches);
+  });
+}
+
+bool limits_cpu_or_memory(const Meter& meter) {
+  return meter.key.resource == Pod::resource_name && is_cpu_or_memory(meter.key.subject);
+}
+
+bool limits_devices(const Meter& meter) {
+  return meter.key.resource == DeviceClaim::resource_name || !meter.device_classes.empty();
+}
+
+void add_device_claims(const State& state, const Policy& policy, const PodSpec& spec, ModelPod& model) {
   const auto* group = state.get<SchedulingGroup>(model.pod.ns, spec.scheduling_group);
   if (group == nullptr && !spec.scheduling_group.empty())
     model.remarks +=
@@ -167,7 +182,7 @@ void add_device_claims(const State& state, const PodSpec& spec, ModelPod& model)
     if (group != nullptr && std::count(group->claims.begin(), group->claims.end(), wanted) != 0) continue;
     if (std::optional<DeviceClaim> claim = claim_from_template(state, model.pod.ns, wanted))
       model.device_claims.push_back(std::move(*claim));
-    else
+    else if (has_meter(policy, limits_devices))
       model.unknown.push_back("the devices of ResourceClaimTemplate " + wanted.template_name);
   }
 }
@@ -252,10 +267,10 @@ ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const W
   model.injected.insert(model.injected.end(), sizing.injection.merged.begin(), sizing.injection.merged.end());
   model.remarks = say_injection(model, sizing.injection.source, spec) + sizing.resizing + workload.dropped_fields;
   if (!spec.runtime_class.empty() && spec.overhead.empty() && sizing.missing_classes.empty() && family.pods.empty() &&
-      facts.state.get<RuntimeClass>("", spec.runtime_class) == nullptr)
+      facts.state.get<RuntimeClass>("", spec.runtime_class) == nullptr && has_meter(policy, limits_cpu_or_memory))
     model.unknown.push_back("the overhead of RuntimeClass " + spec.runtime_class);
   add_device_tolerations(before, family, spec, model);
-  add_device_claims(facts.state, spec, model);
+  add_device_claims(facts.state, policy, spec, model);
 
   policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) { check_limits(range, spec, faults); });
   const auto& unstated = model.unstated = find_unstated(without_unseen_sizes(workload, pods, spec));

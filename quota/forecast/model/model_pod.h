@@ -28,7 +28,7 @@ struct ModelPod {
   std::size_t missing_classes = 0;    // How many of the first `faults` name a class that does not exist.
   std::string remarks;                // Sentences on how the pod differs from its template, and how allot knows.
   std::vector<std::string> injected;  // The containers that an Injector or the stored pods gave it.
-  std::vector<std::string> unknown;   // What the pod may use that allot cannot see, a phrase each.
+  std::vector<std::string> unknown;   // What the pod may use under a quota and allot cannot see, a phrase each.
   // The pod as the plugin ExtendedResourceToleration would make it, unless stored pods show whether that is on.
   std::optional<Pod> with_device_tolerations;
   std::array<std::string, 4> unstated;  // As find_unstated gives it.

@@ -32,7 +32,7 @@ Names switched_by_change(const State& state, const Workload* before, const PodTe
 void inject_the_rest(const State& state, const std::string& ns, const PodTemplate& pods, const Names& switched,
                      PodSpec& spec, Injection& injection) {
   Injection declared = inject_declared(state, ns, pods, spec);
-  if (injection.containers.empty()) {
+  if (injection.source.empty()) {
     injection = std::move(declared);
     return;
   }
@@ -42,8 +42,9 @@ void inject_the_rest(const State& state, const std::string& ns, const PodTemplat
   std::erase_if(spec.containers, is_unwanted);
   std::erase_if(spec.init_containers, is_unwanted);
   std::erase_if(declared.containers, [&](const std::string& name) { return !is_among(switched, name); });
-  injection.merged = std::move(declared.merged);
-  if (!declared.containers.empty() || !injection.merged.empty()) injection.source += " and " + declared.source;
+  std::erase_if(declared.merged, [&](const std::string& name) { return is_among(injection.merged, name); });
+  injection.merged.insert(injection.merged.end(), declared.merged.begin(), declared.merged.end());
+  if (!declared.containers.empty() || !declared.merged.empty()) injection.source += " and " + declared.source;
   injection.containers.insert(injection.containers.end(), declared.containers.begin(), declared.containers.end());
 }
 
@@ -64,6 +65,26 @@ Injection inject_seen(const PodSpec& seen, const Workload& maker, const Names& s
   add(seen.containers, spec.containers);
   if (!injection.containers.empty()) injection.source = "as its stored pods show";
   return injection;
+}
+
+// Only a webhook turns a template's plain container into a sidecar, and that webhook also fills in its sizes.
+void move_like_stored_pod(const PodSpec& seen, const PodSpec& made_from, PodSpec& spec, Injection& injection) {
+  const auto is_plain_in = [](const PodSpec& one, const std::string& name) {
+    return std::any_of(one.containers.begin(), one.containers.end(), [&](auto& other) { return other.name == name; });
+  };
+  for (const Container& stored : seen.init_containers) {
+    if (!stored.sidecar || !is_plain_in(made_from, stored.name) || !is_plain_in(spec, stored.name)) continue;
+    Container moved{stored.name, merge_over(stored.name, stored.resources, spec), true};
+    // It goes before the init containers that follow it in the stored pod.
+    const auto follows = [&](const Container& one) {
+      return std::none_of(seen.init_containers.data(), &stored,
+                          [&](auto& earlier) { return earlier.name == one.name; });
+    };
+    spec.init_containers.insert(std::find_if(spec.init_containers.begin(), spec.init_containers.end(), follows),
+                                std::move(moved));
+    injection.merged.push_back(stored.name);
+    injection.source = "as its stored pods show";
+  }
 }
 
 // What the newest pod of a stored workload has beyond its template. Nothing if it has no pod to show that.
@@ -165,6 +186,8 @@ Sizing::Sizing(const ClusterFacts& facts, const Workload& workload, const PodTem
                                                                             : workload;
       switched = switched_by_change(facts.state, before, pods);
       injection = inject_seen(*seen, maker, switched, spec);
+      if (before != nullptr && before->pod_template && !workload.custom)
+        move_like_stored_pod(*seen, before->pod_template->spec, spec, injection);
       if (seen->runtime_class == spec.runtime_class) spec.overhead = seen->overhead;
     }
   }

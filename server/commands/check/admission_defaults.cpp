@@ -3,6 +3,7 @@
 #include "admission/kinds/metadata_faults.h"
 #include "admission/kinds/pods/pod.h"
 #include "admission/kinds/storage/claim.h"
+#include "admission/kinds/workloads/autoscaler.h"
 #include "admission/kinds/workloads/workload.h"
 #include "quota/forecast/model/gated_fields.h"
 #include "quota/forecast/model/injection.h"
@@ -66,6 +67,15 @@ void submit_quota(Review& review) {
   review.object = std::move(quota);
 }
 
+// Applying a manifest leaves the status alone.
+void submit_autoscaler(Review& review) {
+  const auto* stored = as<Autoscaler>(review.old_object);
+  if (stored == nullptr) return;
+  auto autoscaler = std::make_shared<Autoscaler>(*as<Autoscaler>(review.object));
+  autoscaler->scaled_to_zero = stored->scaled_to_zero;
+  review.object = std::move(autoscaler);
+}
+
 }  // namespace
 
 Submission submit(const Entry& entry, const State& state) {
@@ -79,6 +89,7 @@ Submission submit(const Entry& entry, const State& state) {
   }
   if (entry.pod) submit_pod(entry, state, submission);
   if (as<Claim>(&object) != nullptr) submit_claim(state, review);
+  if (as<Autoscaler>(&object) != nullptr) submit_autoscaler(review);
   if (as<Quota>(&object) != nullptr) submit_quota(review);
   if (const auto fault = namespace_fault(object)) submission.faults.push_back({Rule::invalid, *fault});
   return submission;
