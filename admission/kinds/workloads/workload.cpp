@@ -147,6 +147,10 @@ void read_body(const Field& object, const ReadOptions& /*options*/, Workload& wo
   const auto type = static_cast<Type>(std::find(names.begin(), names.end(), workload.resource) - names.begin());
   const Field spec = controller_spec(object, type);
   workload.type = type;
+  for (const Field condition : object["status"]["conditions"].items())
+    if (condition["type"].text() == Workload::wake_condition) workload.has_wake_condition = true;
+  if (type == Type::daemon_set)
+    workload.desired_daemons = object["status"]["desiredNumberScheduled"].integer32().value_or(0);
   if (workload.is_batch()) {
     read_job(spec, object["status"], workload);
     workload.suspended = workload.suspended || object["spec"]["suspend"].boolean().value_or(false);

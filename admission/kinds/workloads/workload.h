@@ -71,7 +71,10 @@ struct Workload final : Object {
   }
   static constexpr std::string_view resource_of(Type of) { return resource_names.at(static_cast<std::size_t>(of)); }
 
+  static constexpr std::string_view wake_condition = "allot.dev/RoomFreed";
+
   Type type = Type::deployment;
+  bool has_wake_condition = false;  // allot has put that condition in its status, to make its controller try again.
   bool paused = false;     // A paused Deployment, or a Job or CronJob that is suspended or run by another controller.
   bool suspended = false;  // A Job or CronJob that someone may resume.
   bool managed_elsewhere = false;  // Another controller runs the Job, perhaps in another cluster.
@@ -81,7 +84,8 @@ struct Workload final : Object {
   std::optional<std::int32_t> completions;
   std::int32_t succeeded = 0;
   std::int32_t first_ordinal = 0;
-  std::int32_t history = 0;  // How many finished Jobs a CronJob keeps.
+  std::int32_t history = 0;          // How many finished Jobs a CronJob keeps.
+  std::int32_t desired_daemons = 0;  // On how many nodes a DaemonSet's controller wants a pod.
   Strategy strategy;
   Revision revision;
   std::shared_ptr<const PodTemplate> pod_template;  // Null if `controlled`, or shed.
