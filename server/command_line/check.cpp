@@ -8,8 +8,10 @@ namespace allot {
 namespace {
 
 void add_gate(CLI::App& check, CheckOptions& options) {
-  check.add_flag("--strict", options.strict,
-                 "Fail on a namespace with no known quota, and on a kind that may make pods and is not forecast");
+  check.add_flag("--strict", options.strict, "Fail on all that is not judged, and on a namespace with no known quota");
+  add_list(check, "--accept-kind", options.accepted_kinds, "KIND.GROUP",
+           "Take this custom kind to need no room; *.GROUP for all of a group (repeatable)")
+      ->delimiter(',');
   add_choice(check, "--fail-on", options.fail_on, {{"error", Severity::error}, {"warning", Severity::warning}},
              "The least finding that exits 1 (error)");
   const auto ignore = [&](const std::vector<std::string>& ids) {
@@ -27,12 +29,35 @@ void add_gate(CLI::App& check, CheckOptions& options) {
   using Format = CheckOptions::Format;
   add_choice(check, "-o,--output", options.format,
              {{"text", Format::text},
+              {"wide", Format::wide},
               {"json", Format::json},
               {"github", Format::github},
               {"sarif", Format::sarif},
               {"junit", Format::junit},
               {"markdown", Format::markdown}},
              "The report's format (text)");
+}
+
+void add_rendering(CLI::App& check, RenderOptions& options) {
+  using namespace std::chrono_literals;
+  check.add_flag("--render-charts", options.charts, "Render Helm charts, with their default values");
+  check.add_flag("--remote-bases", options.remote_bases, "Let Kustomize fetch bases and charts from the network");
+  add_duration(
+      check, "--render-timeout", 1s, 24h, [&](Duration value) { options.timeout = value; },
+      "How long rendering one folder may take (30s)");
+}
+
+void add_pruning(CLI::App& check, LabelSelector& selector) {
+  const auto read = [&](const std::string& text) {
+    selector = parse_label_selector(text);
+    if (selector.needed_label() == nullptr)
+      throw CLI::ValidationError(
+          "--prune", "needs a label that the application's objects have, such as app.kubernetes.io/instance=shop");
+  };
+  check
+      .add_option_function<std::string>("--prune", read,
+                                        "Remove stored objects with these labels that the manifests lack")
+      ->type_name("LABELS");
 }
 
 }  // namespace
@@ -43,8 +68,9 @@ Run add_check(CLI::App& app) {
   CLI::App& check = *app.add_subcommand("check", "Say whether manifests would fit, before they reach a cluster");
   check.footer(
       R"(The manifests are judged as one bundle: its quotas and LimitRanges apply first, usage adds up, and an object is
-applied over a stored one of the same name. With no --state, --live, --kubeconfig or --context, nothing is stored
-and no cluster is contacted. A cluster is only read.
+applied over a stored one of the same name. Each outermost kustomization is rendered, and is a bundle of its own.
+With no --state, --live, --kubeconfig or --context, nothing is stored and no cluster is contacted. A cluster is
+only read.
 
 Exit codes: 0 no error (there may be warnings), 1 an error, 2 bad usage or unreadable input.
 
@@ -62,6 +88,8 @@ Examples:
   add_text(check, "-n,--namespace", options->ns, "NS", "For objects that name none (the context's, else default)");
   add_text(check, "--release", options->release, "NAME", "Judge them as `helm upgrade --install` of this release");
   add_text(check, "--chart", options->chart, "FOLDER", "Where the chart is, for the paths of its templates");
+  add_pruning(check, options->prune);
+  add_rendering(check, options->render);
   add_injectors(check, options->source);
   add_held_back_slots(check, options->held_back_slots);
   add_text(check, "--quota-config", options->quota_config, "FILE",

@@ -110,7 +110,10 @@ class Merge {
       const History had = history.member(key);
       if (named.contains(key) || key == "managedFields" || (had.last && !had.last.has_parts() && !had.others)) continue;
       out.key(key);
-      had.last.has_parts() ? value(key, wanted[key], kept, had) : out.value(kept);
+      if (had.last.has_parts())
+        value(key, wanted[key], kept, had);
+      else
+        out.value(kept);
     }
   }
 
@@ -176,6 +179,18 @@ std::optional<Field> find_applier(const Field& metadata, bool by_helm) {
   return best->second;
 }
 
+LastApplied last_applied(const Field& stored, std::initializer_list<std::string_view> path, bool by_helm) {
+  const Field annotation = stored["metadata"]["annotations"][last_applied_annotation];
+  const std::optional<Field> applier = find_applier(stored["metadata"], by_helm);
+  if (!annotation && !applier) return {};
+  const bool uses_applier = applier && (by_helm || !annotation);
+  JsonParser parser;
+  Record record =
+      uses_applier ? Record({(*applier)["fieldsV1"]}, true) : Record({parser.parse(annotation.text())}, false);
+  for (const std::string_view key : path) record = record.member(key);
+  return {uses_applier && (*applier)["operation"].text() == "Apply", static_cast<bool>(record)};
+}
+
 std::optional<std::string> merge_applied(const Field& manifest, const Field& stored, bool is_custom, bool by_helm) {
   const Field annotation = stored["metadata"]["annotations"][last_applied_annotation];
   const std::optional<Field> applier = find_applier(stored["metadata"], by_helm);
@@ -195,8 +210,12 @@ std::string carry_over(const Field& manifest, const Field& stored) {
       if (key != "status" && key != "spec") out.member(key, value);
     out.member("status", stored["status"]);
     out.object("spec", [&] {
-      for (const auto& [key, value] : manifest["spec"].members())
-        key == "ports" && is_list(value) ? write_ports(out, value, stored["spec"]["ports"]) : out.member(key, value);
+      for (const auto& [key, value] : manifest["spec"].members()) {
+        if (key == "ports" && is_list(value))
+          write_ports(out, value, stored["spec"]["ports"]);
+        else
+          out.member(key, value);
+      }
     });
   });
 }

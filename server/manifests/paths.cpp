@@ -10,9 +10,10 @@
 #include <filesystem>
 #include <memory>
 #include <set>
+#include <utility>
 
 #include "admission/base/text.h"
-#include "server/manifests/bystanders.h"
+#include "server/manifests/kind_names.h"
 #include "server/manifests/limits.h"
 
 namespace allot {
@@ -29,37 +30,51 @@ bool has_manifest_extension(const fs::path& path) {
   return extension == ".yaml" || extension == ".yml" || extension == ".json";
 }
 
-class Walk {
- public:
-  Walk(const ManifestVisitor& visit, const std::vector<std::string>& excluded) : visit_(visit), excluded_(excluded) {}
+// A document with an apiVersion and a kind that configures some tool, and that no cluster stores.
+bool is_tool_configuration(const Manifest& manifest) {
+  const std::string group = "." + std::string(manifest.group());
+  for (const auto* tool : {".config.k8s.io", ".skaffold", ".backstage.io", ".kpt.dev", ".eksctl.io", ".k3d.io",
+                           ".kind.x-k8s.io", ".kubeadm.k8s.io", ".kuttl.dev", ".cli.kyverno.io", ".viaduct.ai"})
+    if (group.ends_with(tool)) return true;
+  const Field metadata = manifest.object["metadata"];
+  if (!metadata)
+    return manifest.kind == "Config" || (!built_in_kind(manifest.group(), manifest.kind) && !manifest.object["spec"]);
+  return manifest.api_version == "builtin";
+}
 
-  void read(const std::string& path) {
+// SOPS can encrypt every value of a manifest, its kind too.
+bool is_encrypted(const Manifest& manifest) { return manifest.kind.starts_with("ENC["); }
+
+void require_bounded_size(const std::string& path) {
+  std::error_code unknown;
+  if (fs::is_regular_file(path, unknown) && fs::file_size(path, unknown) > max_file_bytes)
+    throw BadInput(
+        fmt::format("{}: the file is larger than the limit of {} GiB", printable(path), max_file_bytes >> 30));
+}
+
+class FolderWalk {
+ public:
+  explicit FolderWalk(const std::vector<std::string>& excluded) : excluded_(excluded) {}
+
+  void add(const std::string& path) {
     for (fs::path part = path; path != "-" && part.has_relative_path(); part = part.parent_path())
       if (part.filename() != "." && part.filename() != ".." && is_excluded(part, "")) return;
+    if (struct stat status{}; path != "-" && stat(path.c_str(), &status) != 0) cannot_read(path);
     if (!is_new(path)) return;
     std::error_code unknown;
-    if (path == "-" || !fs::is_directory(path, unknown)) return read_file(path, false);
-    std::vector<std::string> files;
-    gather(path, path, files);
-    for (const std::string& file : files) {
-      const auto named = kustomized_.find(fs::path(file).lexically_normal());
-      if (named != kustomized_.end())
-        skipped.push_back({file, "Kustomize's; render it with `kubectl kustomize " + named->second + "`"});
-      else if (is_new(file))
-        read_file(file, true);
-    }
+    if (path != "-" && fs::is_directory(path, unknown))
+      gather(path, path);
+    else
+      found.files.push_back({path, false});
   }
 
-  std::vector<Skipped> skipped;
+  FoundFiles found;
 
  private:
-  // This also ends a loop of symbolic links.
+  // This also ends a loop of symbolic links. A link to nothing is new, so that reading it tells the fault.
   bool is_new(const std::string& path) {
     struct stat status {};
-    if (path != "-" && stat(path.c_str(), &status) != 0) cannot_read(path);
-    if (!S_ISDIR(status.st_mode) && static_cast<std::size_t>(status.st_size) > max_file_bytes)
-      throw BadInput(
-          fmt::format("{}: the file is larger than the limit of {} GiB", printable(path), max_file_bytes >> 30));
+    if (path != "-" && stat(path.c_str(), &status) != 0) return true;
     return seen_.emplace(status.st_dev, status.st_ino).second;
   }
 
@@ -72,52 +87,34 @@ class Walk {
     return false;
   }
 
-  void gather(const fs::path& folder, const fs::path& top, std::vector<std::string>& files) {
+  // NOLINTNEXTLINE(misc-no-recursion): the length of a path bounds the depth.
+  void gather(const fs::path& folder, const fs::path& top) {
     std::error_code error;
-    if (fs::exists(folder / "Chart.yaml", error)) {
-      skipped.push_back({folder, "a Helm chart; render it with `helm template " + folder.native() + "`"});
-      return;
-    }
+    if (fs::exists(folder / "Chart.yaml", error)) return found.charts.push_back(folder);
     std::vector<fs::directory_entry> entries;
     for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
          entry.increment(error))
       // A mounted ConfigMap shows each file a second time, under ..data.
       if (!entry->path().filename().native().starts_with('.')) entries.push_back(*entry);
-    if (error) cannot_read(folder, error);
+    // Reading the folder as a file tells the fault.
+    if (error) return found.files.push_back({folder, folder != top});
     std::sort(entries.begin(), entries.end(), [](auto& a, auto& b) { return a.path().native() < b.path().native(); });
+
+    const std::optional<Kustomization> kustomization = read_kustomization_in(folder);
+    if (kustomization && !is_excluded(kustomization->file, top)) found.kustomizations.push_back(*kustomization);
     for (const fs::directory_entry& entry : entries) {
-      if (is_kustomization(entry.path())) add_kustomized(entry.path(), kustomized_);
-      if (is_excluded(entry.path(), top)) continue;
-      if (!entry.is_directory(error) && has_manifest_extension(entry.path()) && !entry.is_other(error))
-        files.push_back(entry.path());
-      if (entry.is_directory(error) && is_new(entry.path())) gather(entry.path(), top, files);
+      const fs::path& path = entry.path();
+      if (is_excluded(path, top) || (kustomization && path == kustomization->file)) continue;
+      if (entry.is_directory(error)) {
+        if (is_new(path)) gather(path, top);
+      } else if (has_manifest_extension(path) && !entry.is_other(error) && is_new(path)) {
+        found.files.push_back({path, true});
+      }
     }
   }
 
-  void read_file(const std::string& path, bool is_in_folder) {
-    bool has_manifests = false;
-    std::vector<std::string> others;  // Where the documents are that configure some tool.
-    try {
-      read_manifests(open_bytes(path), path == "-" ? "<stdin>" : path, [&](const Manifest& manifest) {
-        if (is_tool_configuration(manifest)) return others.push_back(place(manifest.file, manifest.line));
-        has_manifests = true;
-        visit_(manifest);
-      });
-    } catch (const BadInput&) {
-      if (!is_in_folder || has_manifests || is_meant_as_manifest(path)) throw;
-      others = {path};
-    }
-    if (!has_manifests && !others.empty()) {
-      if (!is_in_folder) throw BadInput(others.front() + ": this is no manifest, and no cluster stores it");
-      others = {path};
-    }
-    for (std::string& other : others) skipped.push_back({std::move(other), "no manifest"});
-  }
-
-  const ManifestVisitor& visit_;
   const std::vector<std::string>& excluded_;
   std::set<std::pair<dev_t, ino_t>> seen_;
-  Kustomized kustomized_;
 };
 
 }  // namespace
@@ -135,11 +132,76 @@ ByteSource open_bytes(const std::string& path) {
   };
 }
 
+FoundFiles find_files(const std::vector<std::string>& paths, const std::vector<std::string>& excluded) {
+  FolderWalk walk(excluded);
+  for (const std::string& path : paths) walk.add(path);
+  return std::move(walk.found);
+}
+
+std::vector<Skipped> read_manifest_file(const FoundFile& file, const ManifestVisitor& visit,
+                                        const std::function<void(const BadFile&)>& on_fault) {
+  const auto encrypted = [](const std::string& where) { return Skipped{where, "encrypted, or not text", true}; };
+  bool has_manifests = false;
+  std::vector<Skipped> skipped;
+  const ManifestVisitor sort_out = [&](const Manifest& manifest) {
+    if (is_encrypted(manifest)) return skipped.push_back(encrypted(place(manifest.file, manifest.line)));
+    if (is_tool_configuration(manifest)) return skipped.push_back({place(manifest.file, manifest.line), "no manifest"});
+    has_manifests = true;
+    visit(manifest);
+  };
+  if (!file.is_in_folder) {
+    require_bounded_size(file.path);
+    read_manifests(open_bytes(file.path), file.path == "-" ? "<stdin>" : file.path, sort_out);
+    if (has_manifests) return skipped;
+    if (skipped.empty()) return {{file.path == "-" ? "<stdin>" : file.path, "empty"}};
+    throw BadInput(skipped.front().path + (skipped.front().may_hold_manifests
+                                               ? ": this is encrypted"
+                                               : ": this is no manifest, and no cluster stores it"));
+  }
+
+  std::vector<BadFile> faults;
+  try {
+    require_bounded_size(file.path);
+    read_manifests(open_bytes(file.path), file.path, sort_out, [&](const BadFile& fault) { faults.push_back(fault); });
+  } catch (const BadInput& fault) {
+    if (!on_fault) throw;
+    on_fault(BadFile(file.path, 1, fault.what()));
+    return skipped;
+  }
+  const auto has_fault = [&](BadFile::Kind kind) {
+    return std::any_of(faults.begin(), faults.end(), [&](const BadFile& fault) { return fault.kind() == kind; });
+  };
+  const bool holds_values = fs::path(file.path).filename().native().starts_with("values");
+  if (!has_manifests && (holds_values || !has_fault(BadFile::Kind::broken_manifest))) {
+    if (has_fault(BadFile::Kind::not_text) || (!skipped.empty() && skipped.front().may_hold_manifests))
+      return {encrypted(file.path)};
+    return {{file.path, faults.empty() && skipped.empty() ? "empty" : "no manifest"}};
+  }
+  for (const BadFile& fault : faults) {
+    if (!on_fault) throw BadFile(fault);
+    on_fault(fault);
+  }
+  return skipped;
+}
+
 std::vector<Skipped> read_manifest_paths(const std::vector<std::string>& paths, const ManifestVisitor& visit,
                                          const std::vector<std::string>& excluded) {
-  Walk walk(visit, excluded);
-  for (const std::string& path : paths) walk.read(path);
-  return std::move(walk.skipped);
+  const FoundFiles found = find_files(paths, excluded);
+  std::vector<Skipped> skipped;
+  for (const std::string& chart : found.charts) skipped.push_back({chart, "a Helm chart", true});
+  std::set<fs::path> patches;
+  for (const Kustomization& one : found.kustomizations) {
+    skipped.push_back({one.file, "Kustomize's, and not applied"});
+    patches.insert(one.other_inputs.begin(), one.other_inputs.end());
+  }
+  for (const FoundFile& file : found.files) {
+    if (file.is_in_folder && !patches.empty() && patches.contains(canonical_path(file.path))) {
+      skipped.push_back({file.path, "Kustomize's, and not applied"});
+      continue;
+    }
+    for (Skipped& one : read_manifest_file(file, visit)) skipped.push_back(std::move(one));
+  }
+  return skipped;
 }
 
 }  // namespace allot

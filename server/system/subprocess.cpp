@@ -31,7 +31,12 @@ namespace process = boost::process::v2;
 using boost::system::error_code;
 using Ending = CommandResult::Ending;
 
-constexpr std::size_t max_output_bytes = std::size_t{1} << 20;
+// One stream of a child, and what it has printed there.
+struct Printed {
+  asio::readable_pipe pipe;
+  std::string text;
+  bool is_reading = false;
+};
 
 // Boost.Process calls these in the child, whose other descriptors it closes.
 struct InChild {
@@ -55,19 +60,24 @@ std::map<std::string, std::string> environment_with(const NamedValues& additions
 }
 
 // Goes by the child's exit, not the pipe's end: a browser that a plugin opens may hold the pipe for hours.
-CommandResult await(asio::io_context& context, process::process& child, asio::readable_pipe& pipe, Duration limit,
-                    const std::stop_token& stop) {
-  std::string output;
+CommandResult await(asio::io_context& context, process::process& child, Printed& output, Printed& errors,
+                    std::size_t max_mib, Duration limit, const std::stop_token& stop) {
   std::optional<CommandResult> result;
   const auto end = [&](Ending ending, std::string cause = "") {
     if (!result) result = {ending, std::move(cause)};
   };
-  bool reading = true;
-  asio::async_read(pipe, asio::dynamic_buffer(output, max_output_bytes + 1),
-                   [&](error_code /*ended*/, std::size_t size) {
-                     reading = false;
-                     if (size > max_output_bytes) end(Ending::failed, "it printed more than 1 MiB");
-                   });
+  const std::size_t max_bytes = max_mib << 20;
+  for (Printed* stream : {&output, &errors}) {
+    if (!stream->pipe.is_open()) continue;
+    stream->is_reading = true;
+    asio::async_read(stream->pipe, asio::dynamic_buffer(stream->text, max_bytes + 1),
+                     [&, stream](error_code /*ended*/, std::size_t size) {
+                       stream->is_reading = false;
+                       // This outranks an exit that was seen first.
+                       if (size > max_bytes)
+                         result = {Ending::failed, fmt::format("it printed more than {} MiB", max_mib)};
+                     });
+  }
   child.async_wait([&](error_code error, int /*code*/) {
     const int status = child.native_exit_code();
     if (error) return end(Ending::failed, "cannot wait for it: " + error.message());
@@ -80,10 +90,12 @@ CommandResult await(asio::io_context& context, process::process& child, asio::re
 
   while (!result) context.run_one();
   context.poll();
-  pipe.close();
-  while (reading) context.run_one();
-  result->output = std::move(output);
-  return *result;
+  output.pipe.close();
+  errors.pipe.close();
+  while (output.is_reading || errors.is_reading) context.run_one();
+  result->output = std::move(output.text);
+  result->errors = std::move(errors.text);
+  return std::move(*result);
 }
 
 }  // namespace
@@ -95,17 +107,21 @@ CommandResult run_command(const Command& command, Duration limit, const std::sto
   if (!exists(path)) return {Ending::not_found};
 
   asio::io_context context;
-  asio::readable_pipe pipe(context);
+  Printed output{asio::readable_pipe(context)};
+  Printed errors{asio::readable_pipe(context)};
   const std::vector arguments(command.words.begin() + 1, command.words.end());
   // Its streams close their descriptors when they are copied, so they are made in place.
-  const auto start = [&](auto&& input) {
-    return process::process(context, path, arguments, process::process_stdio{input, pipe, {}},
+  const auto start = [&](auto&& input, auto&& error_stream) {
+    return process::process(context, path, arguments, process::process_stdio{input, output.pipe, error_stream},
                             process::process_environment(environment_with(command.environment)), InChild());
   };
   asio::writable_pipe no_input(context);  // An empty root has no /dev/null.
-  process::process child = command.reads_terminal ? start(stdin) : start(no_input);
+  const auto start_with = [&](auto&& input) {
+    return command.keeps_errors ? start(input, errors.pipe) : start(input, stderr);
+  };
+  process::process child = command.reads_terminal ? start_with(stdin) : start_with(no_input);
   no_input.close();
-  return await(context, child, pipe, limit, stop);
+  return await(context, child, output, errors, command.max_output_mib, limit, stop);
 } catch (const std::runtime_error& error) {
   return {Ending::failed, error.what()};
 }

@@ -12,6 +12,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -74,6 +75,9 @@ def test_the_checksums_and_the_krew_manifest_fit_the_files():
     assert {*sums, "SHA256SUMS"} == {file.name for file in RELEASE.iterdir()}
     platforms = yaml.safe_load(the("allot.yaml").read_text())["spec"]["platforms"]
     assert [sums[Path(one["uri"]).name] == one["sha256"] for one in platforms] == [True, True]
+    for one in platforms:
+        with tarfile.open(RELEASE / Path(one["uri"]).name) as archive:
+            assert archive.getmember("LICENSE").isfile()
 
 
 def test_the_deb_serves_and_gives_the_commit(tmp_path):

@@ -31,6 +31,40 @@ def deployment(*arguments, **spec):
     return made
 
 
+def with_pods(obj, **spec):
+    obj = copy.deepcopy(obj)
+    obj["spec"]["template"]["spec"].update(spec)
+    return obj
+
+
+def stateful_set(name="db", **spec):
+    return workload("StatefulSet", None, name, 0, **spec)
+
+
+def daemon_set(**rolling_update):
+    made = workload("DaemonSet", None, "agent", 0, updateStrategy={"rollingUpdate": rolling_update})
+    del made["spec"]["replicas"]
+    return made
+
+
+def job(name="once", cpu="1", labels=None, **spec):
+    template = {"metadata": {"labels": labels or {}}, "spec": pod_spec({"cpu": cpu}, restartPolicy="Never")}
+    return manifest("batch/v1", "Job", name, spec={"template": template, **spec})
+
+
+def cron_job(name):
+    return manifest("batch/v1", "CronJob", name, spec={"schedule": "0 0 1 1 *", "jobTemplate": {"spec": job()["spec"]}})
+
+
+def autoscaler(**spec):
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "api"}
+    return manifest("autoscaling/v2", "HorizontalPodAutoscaler", "api", spec={"scaleTargetRef": target, **spec})
+
+
+def labelled(labels):
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "labels": labels}}
+
+
 def renamed(obj, old, new):
     assert f'"{old}"' in json.dumps(obj)
     return json.loads(json.dumps(obj).replace(f'"{old}"', f'"{new}"'))
@@ -112,6 +146,41 @@ NEW_OBJECTS = [
     (OK, workload("Deployment", None, "api", 1, strategy={"rollingUpdate": {"maxSurge": 0}})),
     (REFUSED, workload("Deployment", None, "api", 1,
                        strategy={"rollingUpdate": {"maxSurge": 0, "maxUnavailable": "0%"}})),
+    (REFUSED, workload("Deployment", None, "api", 1, strategy={"type": "Recreate", "rollingUpdate": {}})),
+    (OK, workload("Deployment", None, "api", 1, strategy={"type": "Recreate", "rollingUpdate": None})),
+    (OK, workload("Deployment", None, "api", 1,
+                  strategy={"rollingUpdate": {"maxSurge": "150%", "maxUnavailable": "100%"}})),
+    (REFUSED, workload("Deployment", None, "api", 1, strategy={"rollingUpdate": {"maxUnavailable": "101%"}})),
+    (REFUSED, workload("Deployment", None, "api", 1, selector={"matchLabels": {"app": "other"}})),
+    (OK, stateful_set(updateStrategy={"type": "OnDelete"})),
+    (REFUSED, stateful_set(updateStrategy={"type": "OnDelete", "rollingUpdate": {"partition": 0}})),
+    (OK, daemon_set(maxSurge=1, maxUnavailable=0)),
+    (REFUSED, daemon_set(maxSurge=1)),
+    (REFUSED, daemon_set(maxUnavailable=0)),
+    (REFUSED, daemon_set(maxSurge="101%", maxUnavailable=0)),
+    *((REFUSED, with_pods(obj, **spec)) for obj in [deployment(), stateful_set(), daemon_set()]
+      for spec in [{"activeDeadlineSeconds": 60}, {"restartPolicy": "Never"}]),
+    (OK, with_pods(job(), activeDeadlineSeconds=60, restartPolicy="OnFailure")),
+    (REFUSED, with_pods(job(), restartPolicy="Always")),
+    (OK, autoscaler(minReplicas=4, maxReplicas=4)),
+    (REFUSED, autoscaler(minReplicas=5, maxReplicas=4)),
+    (REFUSED, autoscaler(maxReplicas=0)),
+    *((REFUSED, resource_quota(None, {"pods": 1}, name)) for name in ["Budget", "a b", "caf\u00e9", "a_b", "a" * 254]),
+    (OK, resource_quota(None, {"pods": 1}, "a.b-" + "c" * 249)),
+    (REFUSED, renamed(deployment(), "api", "Api")),
+    (OK, renamed(deployment(), "api", "a.b")),
+    (REFUSED, stateful_set("a.b")),
+    (REFUSED, service(None, "a.b")),
+    (REFUSED, service(None, "a" * 64)),
+    (REFUSED, service(None, "1st")),
+    (OK, job("a" * 63)),
+    (REFUSED, job("a" * 64)),
+    (OK, cron_job("a" * 52)),
+    (REFUSED, cron_job("a" * 53)),
+    (OK, manifest("rbac.authorization.k8s.io/v1", "Role", "Team:Lead")),
+    (OK, labelled({"version": "1.0", "empty": ""})),
+    (REFUSED, labelled({"version": 1.0})),
+    (REFUSED, labelled({"team": "Shop Team"})),
     (REFUSED, renamed(deployment({"cpu": 1}), "requests", "request")),
     (REFUSED, renamed(deployment({"cpu": 1}), "resources", "Resources")),
     (REFUSED, renamed(deployment({"cpu": 1}), "containers", "contianers")),
@@ -147,7 +216,7 @@ def test_a_new_object_is_refused_where_the_api_server_refuses_it(stock_lab):
                  (as_template, as_pod, deployment(requests, limits, **more))]
     wrong = []
     for real, checked, obj in rows:
-        errors = check_report(json.dumps(obj), "--state", snapshot)["errors"]
+        errors = check_report(json.dumps(obj), "--state", snapshot, "--kube-version=1.34")["errors"]
         if (is_accepted(lab, placed(obj, ns)), not errors) != (real, checked):
             wrong.append((obj, f"expected {real} and {checked}", errors))
     assert not wrong, "\n".join(map(str, wrong))
@@ -186,6 +255,76 @@ def test_a_change_is_refused_where_the_api_server_refuses_it(stock_lab):
         real = lab.kubectl("apply", "--dry-run=server", "-f", "-", stdin=json.dumps(obj))
         errors = check_report(json.dumps(obj), "--kubeconfig", lab.plane.kubeconfig)["errors"]
         assert (real.returncode == 0, not errors) == (verdict, verdict), (obj, real.stderr, errors)
+
+
+def selecting_tier(obj):
+    obj = copy.deepcopy(obj)
+    obj["spec"]["selector"]["matchLabels"] = obj["spec"]["template"]["metadata"]["labels"] = {"tier": "web"}
+    return obj
+
+
+def strategy(name, **given):
+    return workload("Deployment", None, name, 0, **({"strategy": given} if given else {}))
+
+
+def bare_pod(cpu="1", limits=None, **spec):
+    return pod(None, "bare", {"cpu": cpu}, {"memory": "1Gi"} if limits is None else limits, **spec)
+
+
+STORED = [job(), job("held", suspend=True), job("indexed", completionMode="Indexed", completions=2, parallelism=2),
+          strategy("plain"), strategy("tuned", rollingUpdate={"maxSurge": 1}), strategy("typed", type="RollingUpdate"),
+          stateful_set(), stateful_set("parallel", podManagementPolicy="Parallel"), daemon_set(), bare_pod(),
+          service(None, "headless", clusterIP="None")]
+
+# Each has the verdict on a client-side and on a server-side apply.
+CHANGES = [
+    *((OK, OK, obj) for obj in STORED),
+    (REFUSED, REFUSED, job(cpu="500m")),
+    (OK, OK, job(cpu="1000m", parallelism=3, activeDeadlineSeconds=60)),
+    (REFUSED, REFUSED, job(labels={"chart": "v2"})),
+    (REFUSED, REFUSED, job(completions=2)),
+    (REFUSED, REFUSED, with_pods(job(), nodeSelector={"pool": "a"})),
+    (OK, OK, with_pods(job("held", suspend=True, labels={"chart": "v2"}), nodeSelector={"pool": "a"})),
+    (REFUSED, REFUSED, job("held", "500m", suspend=True)),
+    (OK, OK, job("indexed", completionMode="Indexed", completions=3, parallelism=3)),
+    (REFUSED, REFUSED, job("indexed", completionMode="Indexed", completions=3, parallelism=2)),
+    (REFUSED, REFUSED, job("indexed", completions=2, parallelism=2)),
+    *((REFUSED, REFUSED, selecting_tier(obj)) for obj in [strategy("plain"), stateful_set(), daemon_set()]),
+    (OK, REFUSED, strategy("plain", type="Recreate")),
+    (OK, REFUSED, strategy("typed", type="Recreate")),
+    (OK, OK, strategy("tuned", type="Recreate")),
+    (OK, REFUSED, strategy("plain", type="Recreate", rollingUpdate=None)),
+    (REFUSED, REFUSED, stateful_set(updateStrategy={"type": "OnDelete"})),
+    (OK, REFUSED, stateful_set(updateStrategy={"type": "OnDelete", "rollingUpdate": None})),
+    (OK, OK, stateful_set(podManagementPolicy="OrderedReady", minReadySeconds=5)),
+    (REFUSED, REFUSED, stateful_set(podManagementPolicy="Parallel")),
+    (REFUSED, REFUSED, stateful_set("parallel")),
+    (REFUSED, REFUSED, stateful_set(serviceName="db")),
+    (OK, OK, bare_pod("1000m", activeDeadlineSeconds=60)),
+    (REFUSED, REFUSED, bare_pod("500m")),
+    (REFUSED, REFUSED, bare_pod(limits={})),
+    (REFUSED, REFUSED, bare_pod(restartPolicy="Never")),
+    (REFUSED, REFUSED, bare_pod(initContainers=[{"name": "first", "image": "first"}])),
+    (REFUSED, REFUSED, service(None, "headless", clusterIP="10.0.0.77")),
+]
+
+
+@pytest.mark.parametrize("server_side", [False, True], ids=["client-side", "server-side"])
+def test_an_immutable_field_is_refused_where_the_api_server_refuses_it(stock_lab, server_side):
+    lab, ns = stock_lab, stock_lab.namespace()
+    apply = ["apply", "-n", ns, *["--server-side"] * server_side, "-f", "-"]
+    created = lab.kubectl(*apply, stdin=as_stream(*STORED))
+    assert created.returncode == 0, created.stderr
+    state = lab.folder / f"{ns}.json"
+    state.write_text(lab.kubectl("get", "-n", ns, "-o", "json", "--show-managed-fields",
+                                 "jobs,deploy,sts,ds,pods,services").stdout)
+    wrong = []
+    for *verdicts, obj in CHANGES:
+        real = lab.kubectl(*apply, "--dry-run=server", stdin=json.dumps(obj))
+        errors = check_report(json.dumps(obj), "--state", state, "-n", ns, "--kube-version=1.34")["errors"]
+        if (real.returncode == 0, not errors) != (verdicts[server_side],) * 2:
+            wrong.append((obj, real.stderr[:200], errors))
+    assert not wrong, "\n".join(map(str, wrong))
 
 
 @pytest.mark.parametrize("flags", [[], ["--server-side", "--force-conflicts"]], ids=["client-side", "server-side"])

@@ -1,4 +1,4 @@
-"""`allot check` as a gate on files: what it must not pass, Helm, folders, and the formats. It needs no cluster."""
+"""`allot check` as a gate on files: what it must not pass, Helm, and the formats. It needs no cluster."""
 
 import copy
 import datetime
@@ -255,73 +255,12 @@ def test_a_finding_points_at_its_template(check):
     assert (first["file"], first["renderedAt"]) == ("charts/web/templates/a.yaml", "<stdin>:5")
 
 
-BYSTANDERS = {
-    "values-prod.yaml": "kind: Deployment\nmetadata: {}\nreplicas: 3\n",
-    "prod.yaml": "image: {tag: 1}\nkind: StatefulSet\n",
-    "dashboard.json": '{"title": "x", "panels": [{"kind": "a", "spec": {}, "metadata": {}}]}',
-    "tsconfig.json": '{\n// A comment\n"strict": true,}',
-    "playbook.yml": "- hosts: all\n",
-    "helmfile.yaml": "releases:\n{{ range .Values }}\n- name: {{ . }}\n{{ end }}\n",
-    "skaffold.yaml": "apiVersion: skaffold/v4beta1\nkind: Config\nmetadata: {name: x}\n",
-    "kind.yaml": "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster\nnodes: []\n",
-    "prod/kustomization.yaml": "resources: [../api.yaml]\npatches: [{path: more.yaml}, {path: ops.json}]\n",
-    "prod/more.yaml": "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: api}\nspec: {replicas: 9}\n",
-    "prod/ops.json": '[{"op": "remove", "path": "/spec/replicas"}]',
-}
-
-
-@pytest.fixture
-def repository(tmp_path):
-    files = {**BYSTANDERS, "api.yaml": yaml.dump(api(2)), "shop/Chart.yaml": "name: shop\n",
-             "shop/templates/a.yaml": "apiVersion: v1\nkind: Pod\nmetadata: {{ .Values.metadata }}\n"}
-    for name, text in files.items():
-        (tmp_path / "repo" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "repo" / name).write_text(text)
-    return tmp_path
-
-
-def test_what_is_no_manifest_is_skipped_in_a_folder_and_refused_by_name(repository):
-    run = run_allot("check", "repo", cwd=repository)
-    assert run.returncode == 0 and "Checked 1 object " in run.stdout, run.stderr
-    for text in [*(f"repo/{name}" for name in BYSTANDERS), "helm template repo/shop", "kubectl kustomize repo/prod"]:
-        assert text in run.stdout
-    for name in BYSTANDERS:
-        run = run_allot("check", "repo/api.yaml", f"repo/{name}", cwd=repository)
-        assert run.returncode == 2 and run.stderr.startswith(f"allot: repo/{name}:"), name
-    run = run_allot("check", "repo/shop", cwd=repository)
-    assert run.returncode == 2 and "`helm template repo/shop`" in run.stderr
-
-
-@pytest.mark.parametrize("text", [
-    "apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n spec: {}\n",
-    "kind: Pod\nmetadata: {name: a}\n",
-    "apiVersion: v1\nKind: Pod\nmetadata: {name: a}\n",
-    "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n---\nreplicas: 3\n",
-    "apiVersion: v1\nkind: Pod\n",
-    '{"apiVersion": "v1", "kind": "Pod", "metadata": {',
-    "replicas: 3\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n",
-])
-def test_a_broken_manifest_in_a_folder_ends_the_run(repository, text):
-    (repository / "repo/broken.yaml").write_text(text)
-    run = run_allot("check", "repo", cwd=repository)
-    assert run.returncode == 2 and run.stderr.startswith("allot: repo/broken.yaml:")
-
-
-@pytest.mark.parametrize("path", ["repo", "./repo/", "repo/old/x/broken.yaml"])
-def test_exclude_leaves_paths_out(repository, path):
-    (repository / "repo/old/x").mkdir(parents=True)
-    (repository / "repo/old/x/broken.yaml").write_text("apiVersion: v1\nkind: Pod\n")
-    for glob, code in [("old", 0), ("old/", 0), ("repo/old", 0), ("./repo/old/*", 0), ("**/old/**", 0),
-                       ("bro*.yaml", 0), ("*/x/*.yaml", 0), ("ol", 2), ("*.json", 2)]:
-        assert run_allot("check", "--exclude", glob, path, "repo/api.yaml", cwd=repository).returncode == code, glob
-
-
 @pytest.fixture
 def hostile(tmp_path):
     """`hostile(format, *flags)` is the report on an error and a warning, whose file and names are hard to print."""
     name = "a,b:c %0A<&|`\n.yaml"
-    (tmp_path / name).write_text(as_stream(resource_quota("default", {"pods": 0, "requests.memory": "1Gi"}),
-                                           pod("default", HOSTILE, {"memory": "1Mi"}),
+    (tmp_path / name).write_text(as_stream(resource_quota("default", {"count/widgets.example.com": 0}),
+                                           manifest("example.com/v1", "Widget", HOSTILE),
                                            {**service("default", "web"), "spec": {HOSTILE: 1}},
                                            manifest("example.com/v1", HOSTILE, "it", spec={"replicas": 1})))
 
@@ -347,7 +286,8 @@ def test_json_is_exact(hostile):
 def test_github_gets_one_command_for_a_finding(hostile):
     *commands, summary = hostile("github").splitlines()
     assert [line.split(" ")[0] for line in commands] == ["::error", "::warning", "::notice", "::notice"]
-    assert commands[0].startswith(r"::error file=a%2Cb%3Ac %250A<&|`\n.yaml,line=2,title=allot exceeded-quota::Pod/a")
+    assert commands[0].startswith(
+        r"::error file=a%2Cb%3Ac %250A<&|`\n.yaml,line=2,title=allot exceeded-quota::Widget/a")
     assert "%0A" not in "".join(commands) and summary.startswith("Checked 4 objects")
 
 
@@ -357,6 +297,8 @@ def test_sarif_has_a_result_for_a_finding(hostile):
     assert log["version"] == "2.1.0"
     assert [(one["level"], one["ruleId"], run["tool"]["driver"]["rules"][one["ruleIndex"]]["id"])
             for one in run["results"]] == [("error", *["exceeded-quota"] * 2), ("warning", *["unknown-field"] * 2)]
+    assert all(rule[key]["text"] for rule in run["tool"]["driver"]["rules"]
+               for key in ["shortDescription", "fullDescription", "help"])
     assert run["results"][0]["locations"] == [{"physicalLocation": {
         "artifactLocation": {"uri": "a%2Cb%3Ac%20%250A%3C%26%7C%60%0A.yaml"}, "region": {"startLine": 2}}}]
     assert r"\[c\](d) {{0}}" in run["results"][0]["message"]["text"]

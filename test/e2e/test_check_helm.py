@@ -4,8 +4,10 @@ import contextlib
 import threading
 from pathlib import Path
 
+import yaml
+
 from harness.checking import check_report
-from harness.objects import resource_quota
+from harness.objects import manifest, pod_spec, resource_quota, workload
 from harness.programs import wait_for
 
 CHART = Path(__file__).parent / "charts" / "shop"
@@ -101,3 +103,79 @@ def test_check_predicts_each_install_and_upgrade(stock_lab):
         # Without `replicas` there is one pod, and so room for that hook.
         shop.succeeds(*changed, "replicas=null", "smokeCpu=1001m")
         shop.fails("pods-do-not-fit", "api", *changed, "replicas=5", "smokeCpu=0")
+
+
+class Chart:
+    """A release of a chart whose manifests a test gives."""
+
+    def __init__(self, lab, hard):
+        self.lab, self.ns = lab, lab.namespace()
+        self.folder = lab.folder / self.ns
+        (self.folder / "templates").mkdir(parents=True)
+        (self.folder / "Chart.yaml").write_text("{apiVersion: v2, name: shop, version: 1.0.0}")
+        self.quota = lab.create(resource_quota(self.ns, hard))
+        wait_for("the quota's status", self.used)
+
+    def used(self):
+        return self.lab.api.get(self.quota)["status"].get("used")
+
+    def predict(self, *objects):
+        (self.folder / "templates" / "all.yaml").write_text(yaml.dump_all(objects))
+        report = check_report(yaml.dump_all(objects), "--kubeconfig", self.lab.plane.kubeconfig, "-n", self.ns,
+                              "--release=shop")
+        return [(one["severity"], one["rule"], one["name"]) for one in report["findings"]]
+
+    def upgrade(self, timeout="60s"):
+        return self.lab.plane.helm("upgrade", "--install", "shop", self.folder, "-n", self.ns, f"--timeout={timeout}")
+
+
+def as_hook(obj, **more):
+    obj["metadata"]["annotations"] = {"helm.sh/hook": "pre-install,pre-upgrade",
+                                      **{f"helm.sh/hook-{key}": text for key, text in more.items()}}
+    return obj
+
+
+def migration(cpu, **more):
+    template = {"spec": pod_spec({"cpu": cpu}, restartPolicy="Never")}
+    return as_hook(manifest("batch/v1", "Job", "migrate", spec={"template": template}), **more)
+
+
+def test_a_hook_that_is_a_workload_keeps_its_pods(stock_lab):
+    chart = Chart(stock_lab, {"requests.cpu": "2"})
+    database = as_hook(workload("Deployment", None, "db", 3, {"cpu": "1"}), weight="-1")
+    with pods_running(stock_lab.api, chart.ns):
+        assert chart.predict(database) == [("error", "pods-do-not-fit", "db")]
+        assert chart.upgrade().returncode == 0, "Helm does not wait for the third pod"
+        wait_for("two pods", lambda: chart.used() == {"requests.cpu": "2"})
+        assert chart.predict(migration("1")) == [("error", "hook-does-not-fit", "migrate")]
+        assert chart.upgrade("2s").returncode != 0
+
+
+def test_a_leftover_hook_blocks_the_next_unless_it_is_deleted_first(stock_lab):
+    chart, only_on_success = Chart(stock_lab, {"requests.cpu": "2"}), {"delete-policy": "hook-succeeded"}
+    with pods_running(stock_lab.api, chart.ns):
+        assert chart.predict(migration("3", **only_on_success)) == [("error", "hook-does-not-fit", "migrate")]
+        assert chart.upgrade("2s").returncode != 0
+        assert chart.predict(migration("1", **only_on_success)) == [("error", "leftover-hook", "migrate"),
+                                                                    ("error", "immutable", "migrate")]
+        assert "field is immutable" in chart.upgrade().stderr
+        assert chart.predict(migration("1")) == []
+        assert chart.upgrade().returncode == 0
+    # Helm 4 applies over a leftover that can be changed.
+    settings = as_hook(manifest("v1", "ConfigMap", "settings"), **{"delete-policy": "hook-failed"})
+    assert chart.predict(settings) == [] and chart.upgrade().returncode == 0
+    assert chart.predict(settings) == [("warning", "leftover-hook", "settings")] and chart.upgrade().returncode == 0
+
+
+def test_a_full_history_needs_room_for_one_more_secret(stock_lab):
+    chart, settings = Chart(stock_lab, {"secrets": "10"}), manifest("v1", "ConfigMap", "settings")
+    for _ in range(10):
+        assert chart.predict(settings) == [] and chart.upgrade().returncode == 0
+    assert chart.predict(settings) == [("error", "exceeded-quota", "sh.helm.release.v1.shop.v11")]
+
+    # Helm races the quota's controller, which now and then frees the place in time.
+    def is_refused():
+        wait_for("the usage", lambda: chart.used() == {"secrets": "10"})
+        return "exceeded quota" in chart.upgrade().stderr
+
+    wait_for("Helm to be refused", is_refused)

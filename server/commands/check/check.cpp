@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "admission/base/text.h"
 #include "admission/kinds/cluster/limit_range.h"
 #include "admission/kinds/cluster/namespace.h"
 #include "admission/kinds/cluster/priority_level.h"
+#include "server/commands/check/policy_step.h"
 #include "server/commands/check/reporter.h"
 #include "server/commands/check/unseen.h"
 #include "server/state_source/load.h"
@@ -17,8 +19,7 @@
 namespace allot {
 namespace {
 
-SourceScope scope_of(const Bundle& bundle) {
-  SourceScope scope;
+void widen_scope(const Bundle& bundle, SourceScope& scope) {
   for (const Entry& entry : bundle.entries()) {
     const Object* object = entry.object.get();
     if (!object->ns.empty()) scope.namespaces.insert(entry.in_current_namespace ? "" : object->ns);
@@ -29,7 +30,6 @@ SourceScope scope_of(const Bundle& bundle) {
     const auto* pod = as<Pod>(object);
     if (pod != nullptr && !pod->node_name->empty() && !pod->volumes.empty()) scope.all_namespaces = true;
   }
-  return scope;
 }
 
 // A check that could not see the policy would pass everything.
@@ -39,12 +39,79 @@ void require_policy(const State& state) {
       throw BadInput(fmt::format("cannot check against this cluster: {}", coverage.reason));
 }
 
-std::set<std::string> namespaces_of(const Bundle& bundle) {
+std::set<std::string> namespaces_of(const Inputs& inputs) {
   std::set<std::string> namespaces;
-  for (const Entry& entry : bundle.entries())
-    namespaces.insert(as<Namespace>(entry.object.get()) != nullptr ? entry.object->name : entry.object->ns);
+  for (const Bundle& bundle : inputs.bundles)
+    for (const Entry& entry : bundle.entries())
+      namespaces.insert(as<Namespace>(entry.object.get()) != nullptr ? entry.object->name : entry.object->ns);
   namespaces.erase("");
   return namespaces;
+}
+
+// A check of nothing must not pass, since most often the command before it in a pipe has failed.
+void require_manifests(const Inputs& inputs, const CheckOptions& options) {
+  const bool has_objects = std::any_of(inputs.bundles.begin(), inputs.bundles.end(), [](const Bundle& bundle) {
+    return !bundle.entries().empty() || !bundle.omissions().empty();
+  });
+  const bool has_unrendered = !inputs.omissions.empty() && (options.strict || inputs.has_kustomizations);
+  if (has_objects || has_unrendered || !inputs.unreadable.empty()) return;
+  std::vector<std::string> sentences = say_omissions(inputs.omissions);
+  for (std::string& sentence : say_skipped(inputs.skipped)) sentences.push_back(std::move(sentence));
+  sentences.insert(sentences.begin(),
+                   "no objects to check in " + join(options.paths, ", ") + (sentences.empty() ? "" : "."));
+  throw BadInput(printable(join(sentences, " ")));
+}
+
+// Records the changes to a state, so that each bundle starts from the same one.
+class Checkpoint {
+ public:
+  explicit Checkpoint(State& state) : state_(state) {
+    state.observe(
+        [changes = changes_](const ObjectPtr& old, const ObjectPtr& current) { changes->emplace_back(old, current); });
+  }
+
+  void move_here() { changes_->clear(); }
+
+  void restore() {
+    const auto changes = std::exchange(*changes_, {});
+    for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
+      if (const auto& [old, current] = *change; old)
+        state_.put(old);
+      else
+        state_.erase(current->resource, current->ns, current->name);
+    }
+    move_here();
+  }
+
+ private:
+  using Changes = std::vector<std::pair<ObjectPtr, ObjectPtr>>;
+
+  State& state_;
+  const std::shared_ptr<Changes> changes_ = std::make_shared<Changes>();
+};
+
+// Rendered folders are alternatives, so none takes room from another. The policy among the plain manifests binds all.
+void judge_bundles(const CheckOptions& options, const Inputs& inputs, const Release& release, const Leavers& leavers,
+                   Judge& judge, const LoadedSource& loaded, Summary& summary) {
+  std::optional<Checkpoint> checkpoint;
+  if (inputs.bundles.size() > 1) checkpoint.emplace(judge.state);
+  for (const Bundle& bundle : inputs.bundles) {
+    const bool is_plain = bundle.origin().folder.empty();
+    summary.report.objects += bundle.entries().size();
+    summary.report.rendered += is_plain ? 0 : 1;
+    for (const Omission& omission : bundle.omissions()) summary.add_omission(omission);
+    if (bundle.entries().empty()) continue;
+    Reporter reporter(options, bundle, judge, loaded, summary);
+    const Rehearsed rehearsed = rehearse(bundle, release, leavers, judge);
+    reporter.report(rehearsed);
+    if (!checkpoint) continue;
+    checkpoint->restore();
+    for (const Outcome& outcome : rehearsed.outcomes)
+      if (is_plain && outcome.admitted && !outcome.entry->hook && is_policy(*outcome.object) &&
+          as<Autoscaler>(outcome.object) == nullptr)
+        judge.state.put(outcome.object);
+    checkpoint->move_here();
+  }
 }
 
 std::string in_format(const Report& report, CheckOptions::Format format, std::string_view version) {
@@ -53,7 +120,8 @@ std::string in_format(const Report& report, CheckOptions::Format format, std::st
   if (format == Format::github) return report_as_github(report);
   if (format == Format::sarif) return report_as_sarif(report, version);
   if (format == Format::junit) return report_as_junit(report);
-  return format == Format::markdown ? report_as_markdown(report) : report_as_text(report, wants_colour());
+  return format == Format::markdown ? report_as_markdown(report)
+                                    : report_as_text(report, wants_colour(), format == Format::wide);
 }
 
 }  // namespace
@@ -65,45 +133,57 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
 
   Judge judge(with_shipped_kinds({.held_back_slots = options.held_back_slots,
                                   .quota = {.limited = load_quota_configuration(options.quota_config)}}));
-  Bundle bundle({options.paths, options.excluded, options.ns, options.selector, options.ignored}, now);
-  if (bundle.entries().empty()) {
-    std::vector<std::string> sentences = say_skipped(bundle.skipped());
-    sentences.insert(sentences.begin(),
-                     "no objects to check in " + join(options.paths, ", ") + (sentences.empty() ? "" : "."));
-    throw BadInput(printable(join(sentences, " ")));
-  }
+  const InputOptions input_options{options.paths,
+                                   options.excluded,
+                                   options.render,
+                                   {options.ns, options.selector, options.ignored, options.release,
+                                    options.accepted_kinds, options.source.is_given()}};
+  Inputs inputs = read_inputs(input_options, now);
+  require_manifests(inputs, options);
 
   Release release(options.release);
-  StoredJson stored;
+  Leavers leavers;
+  StoredDetails stored;
+  SourceScope scope;
   std::set<std::pair<std::string_view, std::string_view>> changed;
-  for (const Entry& entry : bundle.entries())
-    if (!entry.json.empty()) changed.emplace(entry.kind, entry.object->name);
-  SourceScope scope = scope_of(bundle);
+  for (const Bundle& bundle : inputs.bundles) {
+    widen_scope(bundle, scope);
+    for (const Entry& entry : bundle.entries())
+      if (!entry.json.empty()) changed.emplace(entry.kind, entry.object->name);
+  }
   if (release) scope.namespaces.insert(options.ns);
   scope.on_object = [&](const StoredManifest& one) {
     release.notice(one);
+    if (!options.prune.requirements.empty()) leavers.add_if_pruned(one, options.prune);
+    learn_plural(one.object, one.kind, one.json, stored.plurals);
     if (changed.contains({one.kind, one.object.name}) || one.kind == "StorageClass")
-      stored[Finding::Subject::of(one.object)] = to_json(one.json);
+      stored.json[Finding::Subject::of(one.object)] = to_json(one.json);
   };
   LoadedSource loaded = load_source(options.source, scope, judge, now);
   // Every cluster has priority levels of its own, so a bundle alone says nothing about shares of the seats.
   if (!options.source.is_given())
     judge.state.set_coverage(PriorityLevel::resource_name, {Coverage::Level::unavailable});
   require_policy(judge.state);
-  bundle.resolve(scope, judge, loaded, stored, static_cast<bool>(release));
-  release.resolve(options.ns.empty() ? loaded.current_namespace : options.ns, judge.state, bundle);
+  for (const Bundle& bundle : inputs.bundles) loaded.kinds.replace_with(bundle.own_kinds());
+  for (Bundle& bundle : inputs.bundles) bundle.resolve(scope, judge, loaded, stored);
+  release.resolve(options.ns.empty() ? loaded.current_namespace : options.ns, judge.state, leavers);
 
-  add_standard_objects(judge.state, loaded, namespaces_of(bundle));
+  add_standard_objects(judge.state, loaded, namespaces_of(inputs));
   const std::vector<std::string> unseen = count_unseen(judge, loaded);
-  std::vector<std::string> gaps = say_gaps(judge.state, loaded, now);
-  gaps.insert(gaps.end(), unseen.begin(), unseen.end());
-  Reporter reporter(options, bundle, judge, loaded);
-  return std::move(reporter).report(rehearse(bundle, release, judge), std::move(gaps));
+  Summary summary(options);
+  summary.report.notes = say_gaps(judge.state, loaded, now);
+  summary.report.notes.insert(summary.report.notes.end(), unseen.begin(), unseen.end());
+  judge_bundles(options, inputs, release, leavers, judge, loaded, summary);
+  if (loaded.shared_usage_partial && options.strict)
+    summary.add_omission(
+        {{"part of the usage of a ClusterQuota cannot be read"}, options.source.state.empty() ? "--live" : "--state"});
+  return std::move(summary).finish(inputs);
 }
 
 int run_check(const CheckOptions& options, std::string_view version) {
   const Report report = check_manifests(options, wall_now());
   print_report(in_format(report, options.format, version));
+  if (report.bad_input) throw BadInput(*report.bad_input);
   return report.failures() > 0 ? 1 : 0;
 }
 

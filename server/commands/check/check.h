@@ -4,13 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "server/commands/check/input/bundle.h"
 #include "server/commands/check/output/report.h"
+#include "server/commands/check/repository/renderers.h"
+#include "server/state_source/source.h"
 
 namespace allot {
 
 struct CheckOptions {
-  enum class Format { text, json, github, sarif, junit, markdown };
+  enum class Format { text, wide, json, github, sarif, junit, markdown };
 
   Source source;                   // If none is given, nothing is stored.
   std::vector<std::string> paths;  // Files, folders and "-".
@@ -25,9 +26,12 @@ struct CheckOptions {
   Severity fail_on = Severity::error;
   std::set<Rule> ignored;
   Format format = Format::text;
+  RenderOptions render;
+  LabelSelector prune;  // Nothing is pruned if it is empty.
+  std::vector<std::string> accepted_kinds;
 };
 
-// Judges the manifests as one bundle. Throws BadInput.
+// Judges the plain manifests as one bundle, and each folder that it renders as another. Throws BadInput.
 Report check_manifests(const CheckOptions& options, WallTime now);
 
 // Prints the report, and returns 1 if it has a finding that fails the check, else 0. Throws BadInput.

@@ -16,6 +16,6 @@ struct Rehearsed {
 
 // Applies the bundle to the judge's state, as a cluster would. What is refused is not stored, and so takes no room from
 // the rest.
-Rehearsed rehearse(const Bundle& bundle, const Release& release, Judge& judge);
+Rehearsed rehearse(const Bundle& bundle, const Release& release, Leavers leavers, Judge& judge);
 
 }  // namespace allot

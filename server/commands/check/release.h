@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "server/commands/check/input/bundle.h"
+#include "server/commands/check/leavers.h"
 
 namespace allot {
 
@@ -14,30 +14,27 @@ class Release {
 
   explicit operator bool() const { return !name_.empty(); }
   void notice(const StoredManifest& stored);
-  // Call it once the namespace is known.
-  void resolve(const std::string& ns, const State& state, const Bundle& bundle);
+  // Call it once the namespace is known. It adds the release's objects to `leavers`.
+  void resolve(const std::string& ns, const State& state, Leavers& leavers);
 
-  bool is_upgrade() const { return is_upgrade_; }
+  // With no release, it is an upgrade if a workload of the bundle is stored.
+  bool is_upgrade(const Bundle& bundle, const State& state) const;
 
-  // The Secret in which Helm keeps the new revision. First it removes the oldest, if it has ten.
-  Entry next_secret(State& state) const;
-  // An upgrade ends by deleting what the manifests lack. New pods can wait for that room, so `stop_leavers` takes the
-  // old pods away early, and `remove_leavers` the objects.
-  bool stop_leavers(State& state, const Owners& owners) const;
-  void remove_leavers(State& state) const;
+  // The Secret in which Helm keeps the new revision.
+  Entry next_secret() const;
+  // Helm keeps ten revisions. It deletes the oldest just before it makes the next, too late for a quota to notice.
+  bool has_full_history() const { return revisions_.size() >= kept_revisions; }
+  void remove_oldest_secrets(State& state) const;
 
  private:
+  static constexpr std::size_t kept_revisions = 10;
+
   std::string secret_prefix() const { return "sh.helm.release.v1." + name_ + ".v"; }
 
   const std::string name_;
   std::string ns_;
   std::vector<std::pair<std::string, Finding::Subject>> members_;  // Each with the namespace of its release.
-  std::set<Finding::Subject> leavers_;
   std::set<std::int64_t> revisions_;
-  bool is_upgrade_ = false;
 };
-
-// Takes a stored object away with all that it controls, as the garbage collector would.
-void remove_with_dependents(State& state, const Owners& owners, const Finding::Subject& name);
 
 }  // namespace allot

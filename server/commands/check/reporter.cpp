@@ -4,104 +4,165 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <span>
 
 #include "admission/base/text.h"
 #include "admission/kinds/cluster/limit_range.h"
 #include "admission/kinds/cluster/namespace.h"
 #include "limits/limit_range.h"
+#include "quota/forecast/rollout/plan.h"
 #include "quota/handlers/loopholes.h"
+#include "server/commands/check/asked_injection.h"
 
 namespace allot {
 namespace {
 
 Report::Subject subject_of(const Entry& entry) { return {entry.kind, entry.object->ns, entry.shown_name}; }
 
+// Such a finding says that the answer is partial.
+bool breaks_strict_promise(Rule rule) {
+  return rule == Rule::not_judged || rule == Rule::size_unknown || rule == Rule::assumption ||
+         rule == Rule::unknown_kind || rule == Rule::unknown_value;
+}
+
+// A finding names its own object already.
+Remark remark_on(const Outcome& outcome, Severity severity, const Finding& finding) {
+  const bool is_own = finding.subject == Finding::Subject::of(*outcome.object);
+  return as_remark(severity, {finding.rule, is_own ? finding.message : finding.text()});
+}
+
 }  // namespace
 
-Reporter::Reporter(const CheckOptions& options, const Bundle& bundle, const Judge& judge, const LoadedSource& loaded)
+Reporter::Reporter(const CheckOptions& options, const Bundle& bundle, const Judge& judge, const LoadedSource& loaded,
+                   Summary& summary)
     : options_(options),
       bundle_(bundle),
       judge_(judge),
       loaded_(loaded),
-      report_{.objects = bundle.entries().size(), .fail_on = options.fail_on} {
+      summary_(summary),
+      report_(summary.report),
+      first_finding_(report_.findings.size()) {
   for (const auto& [key, account] : judge.ledger.totals().all())
     for (const auto& level : account->levels())
       for (const Level::Line& line : level->lines)
         before_[{level->quota->ref(), std::string(line.key)}] = line.used.stored;
 }
 
+// A Helm template's path starts with the chart's name, which need not be that of its folder.
+std::string Reporter::file_of(const Entry& entry) const {
+  const std::string& path = entry.helm_template;
+  const std::string& chart = bundle_.origin().is_chart ? bundle_.origin().folder : options_.chart;
+  if (path.empty()) return entry.file;
+  if (chart.empty()) return path;
+  return (std::filesystem::path(chart) / path.substr(path.find('/') + 1)).lexically_normal();
+}
+
+std::vector<std::string> Reporter::limited_keys(const std::string& ns, const ResourceList& usage) const {
+  std::set<std::string> keys;
+  for (const Membership& membership : judge_.ledger.totals().memberships(ns))
+    for (const Level::Line& line : membership.level->lines)
+      if (usage.find(line.key) != nullptr) keys.emplace(line.key);
+  return {keys.begin(), keys.end()};
+}
+
 void Reporter::add(const Entry& entry, const Report::Subject& subject, Remark remark) {
-  if (options_.ignored.contains(remark.rule) || entry.ignored.contains(remark.rule)) {
-    ++report_.ignored;
-    return;
-  }
+  if (options_.strict && breaks_strict_promise(remark.rule)) remark.severity = Severity::error;
   if (entry.hook.is_optional() && remark.rule != Rule::no_quota) remark.severity = Severity::warning;
   if (remark.line == 0) remark.line = entry.line;
   remark.subject = {.ns = subject.ns, .name = subject.name};
-  Report::Finding& finding = report_.findings.emplace_back(Report::Finding{remark, subject.kind, entry.file});
-  if (entry.helm_template.empty()) return;
-  finding.rendered_at = fmt::format("{}:{}", finding.file, std::exchange(finding.line, 1));
-  const std::string& path = entry.helm_template;
-  finding.file =
-      options_.chart.empty()
-          ? path
-          : (std::filesystem::path(options_.chart) / path.substr(path.find('/') + 1)).lexically_normal().native();
+  Report::Finding finding{std::move(remark), subject.kind, file_of(entry)};
+  if (!entry.helm_template.empty())
+    finding.rendered_at = fmt::format("{}:{}", entry.file, std::exchange(finding.line, 1));
+  summary_.add_finding(std::move(finding), entry.ignored);
+}
+
+void Reporter::add_omission(const Entry& entry, WhyNotJudged why) {
+  if (entry.hook.is_optional()) return;
+  summary_.add_omission({std::move(why), file_of(entry), entry.helm_template.empty() ? entry.line : 1, entry.kind,
+                         entry.object->ns, entry.shown_name},
+                        entry.ignored);
+}
+
+void Reporter::add_forecast(const Outcome& outcome, const Report::Subject& subject) {
+  const Entry& entry = *outcome.entry;
+  const Forecast& forecast = *outcome.forecast;
+  for (const Finding& finding : forecast.findings) {
+    if (finding.rule == Rule::assumption && forecast.nodes_unknown && !options_.strict)
+      summary_.add_to_note("DaemonSet ", qualified_name(subject.ns, subject.name),
+                           ": no Nodes are known, so one pod is assumed. Each node that it runs on adds another.");
+    else if (!entry.is_refused())
+      add(entry, subject, remark_on(outcome, finding.severity, finding));
+  }
+  const auto* workload = as<Workload>(outcome.object);
+  if (workload == nullptr || (!forecast.plan && forecast.has(Rule::not_judged))) return;
+  if (!forecast.plan && workload->custom)
+    return add_omission(entry, {"its WorkloadKind does not tell what pods it makes"});
+  const bool is_stuck = !outcome.admitted && forecast.rollout != Forecast::Rollout::none;
+  report_.workloads.push_back({.subject = subject,
+                               .replicas = forecast.replicas,
+                               .fit = outcome.admitted ? forecast.fit : 0,
+                               .rollout = rollout_name(is_stuck ? Forecast::Rollout::stuck : forecast.rollout),
+                               .steady = forecast.steady,
+                               .peak = forecast.peak,
+                               .limited_keys = limited_keys(subject.ns, forecast.peak),
+                               .bundle = bundle_.origin().folder});
+  if (forecast.plan) return;
+  const std::string cause =
+      forecasting::why_not_forecast(judge_.state, forecasting::with_template(judge_.state, *workload))
+          .value_or("the stored objects that bear on it cannot be read");
+  add(entry, subject, as_remark(Severity::warning, {Rule::not_judged, "it is not forecast, since " + cause}));
 }
 
 void Reporter::add_outcome(const Outcome& outcome) {
   const Entry& entry = *outcome.entry;
   const Finding::Subject own = Finding::Subject::of(*outcome.object);
-  const auto* workload = as<Workload>(outcome.object);
-  const Report::Subject subject = own == Finding::Subject::of(*entry.object)
-                                      ? subject_of(entry)
-                                      : Report::Subject{std::string(workload->kind()), own.ns, own.name};
-  // A finding names its own object already.
-  const auto add_one = [&](Severity severity, const Finding& one) {
-    add(entry, subject, as_remark(severity, {one.rule, one.subject == own ? one.message : one.text()}));
-  };
-  for (const Finding& error : outcome.errors) add_one(Severity::error, error);
-  if (const auto& forecast = outcome.forecast) {
-    for (const Finding& finding : forecast->findings) {
-      if (finding.rule == Rule::assumption && !options_.strict)
-        unsized_daemons_.push_back(qualified_name(own.ns, own.name));
-      else if (!entry.is_refused())
-        add_one(finding.severity, finding);
-    }
-    const bool stuck = !outcome.admitted && forecast->rollout != Forecast::Rollout::none;
-    if (workload != nullptr && (forecast->plan || !entry.may_make_pods))
-      report_.workloads.push_back({subject, forecast->replicas, outcome.admitted ? forecast->fit : 0,
-                                   rollout_name(stuck ? Forecast::Rollout::stuck : forecast->rollout), forecast->steady,
-                                   forecast->peak});
-    if (workload != nullptr && !forecast->plan && !entry.may_make_pods)
-      add_one(options_.strict ? Severity::error : Severity::warning,
-              {Rule::not_judged,
-               workload->pod_template
-                   ? "it is not forecast, since the stored objects that bear on it cannot be read"
-                   : "it is not forecast, since Deployment " + workload->template_from + " is not known"});
-  }
-  for (const Finding& warning : outcome.warnings) add_one(Severity::warning, warning);
+  const Report::Subject subject =
+      own == Finding::Subject::of(*entry.object)
+          ? subject_of(entry)
+          : Report::Subject{std::string(as<Workload>(outcome.object)->kind()), own.ns, own.name};
+  for (const Finding& error : outcome.errors) add(entry, subject, remark_on(outcome, Severity::error, error));
+  if (outcome.forecast) add_forecast(outcome, subject);
+  for (const Finding& warning : outcome.warnings) add(entry, subject, remark_on(outcome, Severity::warning, warning));
   if (outcome.remark && outcome.admitted)
     report_.notes.push_back(fmt::format("{}/{}: {}", entry.kind, entry.shown_name, *outcome.remark));
 }
 
-void Reporter::add_entry(const Entry& entry) {
+void Reporter::add_entry(const Entry& entry, const std::vector<const Outcome*>& outcomes) {
+  for (const Outcome* outcome : outcomes) add_outcome(*outcome);
   const Report::Subject subject = subject_of(entry);
   if (const Entry* later = entry.replaced_by)
     add(entry, subject,
         as_remark(Severity::warning,
                   {Rule::repeated, fmt::format("is replaced by the same object at {}:{}", later->file, later->line)}));
-  for (const Remark& remark : entry.remarks) add(entry, subject, remark);
-  if (!entry.may_make_pods) return;
-  unforecast_kinds_.insert(qualified_resource(entry.kind, entry.group));
-  if (options_.strict)
-    add(entry, subject,
-        {{Rule::not_judged, "it may make pods, and is not forecast. Describe its kind with a WorkloadKind."}});
+  const bool is_idle_hook = entry.hook && outcomes.empty();
+  for (const Remark& remark : entry.remarks)
+    if (!is_idle_hook || remark.rule != Rule::immutable) add(entry, subject, remark);
+  if (is_idle_hook)
+    summary_.add_to_note(fmt::format("Left out, since {} does not run these hooks now: ", entry.hook.runner()),
+                         entry.kind + "/" + entry.shown_name);
+  if (outcomes.empty()) return;
+  if (entry.not_judged) return add_omission(entry, *entry.not_judged);
+
+  const Object& object = *entry.object;
+  if (object.ns.empty() || judge_.ledger.totals().memberships(object.ns).empty()) return;
+  const Outcome& outcome = *outcomes.front();
+  const auto* workload = as<Workload>(outcome.object);
+  const bool is_forecast = outcome.forecast && outcome.forecast->plan;
+  const PodTemplate* pod =
+      is_forecast && workload != nullptr ? outcome.forecast->plan->workload.pod_template.get() : entry.pod.get();
+  const std::vector<std::string> injected =
+      is_forecast ? outcome.forecast->plan->model.injected : std::vector<std::string>();
+  if (pod != nullptr)
+    if (auto why = find_unmodelled_injection(judge_.state, object.ns, *pod, injected))
+      add_omission(entry, std::move(*why));
+  if (workload == nullptr && judge_.state.coverage(object.resource).level == Coverage::Level::unavailable)
+    add_omission(entry, {"the stored objects of its kind are not known"});
 }
 
 // A LimitRange of the bundle has its own warning. Stored ones matter to the first manifest that gets a default.
 void Reporter::add_stored_conflicts() {
   std::set<std::string> told;
-  for (const Report::Finding& finding : report_.findings)
+  for (const Report::Finding& finding : std::span(report_.findings).subspan(first_finding_))
     if (finding.rule == Rule::limit_ranges_conflict) told.insert(finding.subject.ns);
   for (const Entry& entry : bundle_.entries()) {
     const std::string& ns = entry.object->ns;
@@ -146,8 +207,8 @@ void Reporter::add_quotas(const std::map<std::uint64_t, Demand>& needs) {
     for (const auto& level : account->levels()) {
       if (!touched.contains(level.get())) continue;
       const Quota& quota = *level->quota;
-      Report::QuotaUsage& usage =
-          report_.quotas.emplace_back(Report::QuotaUsage{{std::string(quota.kind()), quota.ns, quota.name}});
+      Report::QuotaUsage& usage = report_.quotas.emplace_back(Report::QuotaUsage{
+          .subject = {std::string(quota.kind()), quota.ns, quota.name}, .bundle = bundle_.origin().folder});
       for (LineView& line : judge_.viewer.level(*account, *level).lines) {
         if (!line.hard) continue;
         Report::QuotaLine& shown = usage.resources.emplace_back(Report::QuotaLine{std::move(line)});
@@ -169,62 +230,26 @@ void Reporter::add_unchecked_namespaces() {
         loaded_.from == LoadedSource::From::cluster ||
         (loaded_.from == LoadedSource::From::snapshot && (loaded_.wanted.empty() || loaded_.wanted.contains(ns)));
     const bool is_left_out = loaded_.from == LoadedSource::From::snapshot && !is_listed;
-    if (is_left_out) report_.notes.push_back(fmt::format("The snapshot was not taken of namespace {}.", ns));
+    if (is_left_out) summary_.add_to_note("The snapshot was not taken of namespace ", ns);
     if (is_listed && judge_.state.is_complete(Namespace::resource_name) &&
         judge_.state.get<Namespace>("", ns) == nullptr)
-      report_.notes.push_back(fmt::format("Namespace {} does not exist in the cluster.", ns));
+      summary_.add_to_note("Namespace ", ns, " does not exist in the cluster.");
     if (!judge_.ledger.totals().memberships(ns).empty() && !is_left_out) continue;
     const bool has_ranges = !judge_.state.in(LimitRange::resource_name, ns).empty();
     if (!is_left_out)
-      report_.notes.push_back(
-          fmt::format("No quota {}is known for namespace {}.", has_ranges ? "" : "or LimitRange ", ns));
+      summary_.add_to_note(fmt::format("No quota {}is known for namespace ", has_ranges ? "" : "or LimitRange "), ns);
     if (options_.strict) add(*entry, subject_of(*entry), {{Rule::no_quota, "no quota is known for namespace " + ns}});
   }
-  if (!options_.source.is_given() && report_.quotas.empty() && !first.empty())
-    report_.notes.emplace_back(
-        "Add --live to check against the cluster of your current context, or --state to check against files.");
 }
 
-void Reporter::add_what_was_not_judged() {
-  if (!unsized_daemons_.empty())
-    report_.notes.push_back(
-        fmt::format("DaemonSet {}: no Nodes are known, so one pod is assumed. Each node that it runs on adds another.",
-                    join_some(unsized_daemons_, 10)));
-  if (!unforecast_kinds_.empty())
-    report_.notes.push_back(
-        fmt::format("Not forecast, though they may make pods: {}. A WorkloadKind can describe them.",
-                    join_some({unforecast_kinds_.begin(), unforecast_kinds_.end()}, 20)));
-  for (std::string& sentence : say_skipped(bundle_.skipped())) report_.notes.push_back(std::move(sentence));
-}
-
-Report Reporter::report(Rehearsed rehearsed, std::vector<std::string> gaps) && {
-  report_.notes = std::move(gaps);
+void Reporter::report(const Rehearsed& rehearsed) {
   std::map<const Entry*, std::vector<const Outcome*>> by_entry;
   for (const Outcome& outcome : rehearsed.outcomes) by_entry[outcome.entry].push_back(&outcome);
   for (const Outcome* outcome : by_entry[rehearsed.release_secret.get()]) add_outcome(*outcome);
-  std::vector<std::string> idle_hooks;
-  for (const Entry& entry : bundle_.entries()) {
-    for (const Outcome* outcome : by_entry[&entry]) add_outcome(*outcome);
-    if (entry.hook && by_entry[&entry].empty()) idle_hooks.push_back(entry.kind + "/" + entry.shown_name);
-    add_entry(entry);
-  }
+  for (const Entry& entry : bundle_.entries()) add_entry(entry, by_entry[&entry]);
   add_stored_conflicts();
   add_quotas(rehearsed.needs);
   add_unchecked_namespaces();
-  if (!idle_hooks.empty())
-    report_.notes.push_back("Not judged, since Helm does not run these hooks now: " + join_some(idle_hooks, 10) + ".");
-  add_what_was_not_judged();
-  return std::move(report_);
-}
-
-std::vector<std::string> say_skipped(const std::vector<Skipped>& skipped) {
-  std::map<std::string, std::vector<std::string>> by_cause;
-  for (const auto& [path, why] : skipped) by_cause[why].push_back(path);
-  std::vector<std::string> sentences;
-  sentences.reserve(by_cause.size());
-  for (const auto& [why, paths] : by_cause)
-    sentences.push_back(fmt::format("Skipped {} ({}).", join_some(paths, 50), why));
-  return sentences;
 }
 
 }  // namespace allot

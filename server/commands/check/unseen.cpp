@@ -8,6 +8,7 @@
 #include "admission/kinds/cluster/namespace.h"
 #include "admission/known_kinds.h"
 #include "quota/forecast/forecaster.h"
+#include "quota/forecast/model/companions.h"
 #include "quota/view/stored_status.h"
 
 namespace allot {
@@ -46,9 +47,23 @@ void assume_pods_run(Judge& judge) {
   }
 }
 
+// Files seldom hold the Endpoints and EndpointSlices of their Services.
+void add_endpoints(State& state) {
+  for (const std::string& ns : state.namespaces()) {
+    if (!state.in("endpointslices.discovery.k8s.io", ns).empty()) continue;
+    std::vector<ObjectPtr> services;
+    for (const ObjectPtr& service : state.in("services", ns)) services.push_back(service);
+    for (const ObjectPtr& service : services)
+      for (ObjectPtr& made : forecasting::companions_of(
+               state, {.resource = service->resource, .ns = ns, .name = service->name, .object = service}))
+        state.put(std::move(made));
+  }
+}
+
 }  // namespace
 
 void add_standard_objects(State& state, const LoadedSource& loaded, const std::set<std::string>& namespaces) {
+  if (loaded.from == From::files) add_endpoints(state);
   std::set<std::string> all = namespaces;
   const bool is_listed = loaded.from == From::cluster || loaded.from == From::snapshot;
   if (!is_listed)

@@ -4,12 +4,9 @@
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 
 #include "admission/base/text.h"
-#include "admission/json/writer.h"
 #include "admission/kinds/metadata_faults.h"
-#include "admission/kinds/workloads/revision.h"
 #include "limits/pod_rules.h"
 
 namespace allot {
@@ -95,7 +92,98 @@ void check_order(const LimitRange::Item& item, const std::string& name, Lines& f
                                  name, ratio->to_string()));
 }
 
+// Other built-in kinds take no room, and some have rules of their own for names.
+bool has_subdomain_name(const Object& object, std::string_view group) {
+  return is_any_of(group, {"", "apps", "batch", "autoscaling", "allot.dev", "node.k8s.io", "scheduling.k8s.io"})
+             ? !is_any_of(object.resource, {"events", "namespaces"})
+             : is_any_of(object.resource, {"storageclasses.storage.k8s.io", "ingresses.networking.k8s.io",
+                                           "resourceclaims.resource.k8s.io", "resourceclaimtemplates.resource.k8s.io"});
+}
+
+void check_name_length(const Object& object, std::string_view kind, const Field& manifest, Lines& faults) {
+  constexpr std::size_t longest_label = 63;
+  constexpr std::size_t longest_cron_job = 52;  // Its Jobs get a suffix of 11 characters.
+  const std::string_view name = manifest["metadata"]["name"].text();
+  const bool is_label = is_any_of(object.resource, {"services", "statefulsets.apps"});
+  // A Job's name becomes the value of its pods' label.
+  const bool is_job = object.resource == "jobs.batch" && !manifest["spec"]["manualSelector"].boolean().value_or(false);
+  const bool is_cron_job = object.resource == "cronjobs.batch";
+  const std::size_t longest = is_cron_job ? longest_cron_job : longest_label;
+  if ((is_label || is_job || is_cron_job) && name.size() > longest)
+    faults.push_back(fmt::format("the name of a {} has at most {} characters, and {} has {}", kind, longest,
+                                 in_quotes(name), name.size()));
+  if (is_label && name.find('.') != name.npos)
+    faults.push_back(fmt::format("the name of a {} has no dots, and {} has", kind, in_quotes(name)));
+}
+
+void check_rolling_update(const Workload& workload, Lines& faults) {
+  const Strategy& strategy = workload.strategy;
+  if (strategy.type != Strategy::Type::rolling) return;
+  const auto is_over_all = [](const PodCount& count) { return count.percent && count.value > 100; };
+  const bool is_daemon_set = workload.type == Workload::Type::daemon_set;
+  if (is_over_all(strategy.max_unavailable))
+    faults.emplace_back("rollingUpdate.maxUnavailable must not be greater than 100%");
+  if (is_daemon_set && is_over_all(strategy.max_surge))
+    faults.emplace_back("rollingUpdate.maxSurge must not be greater than 100%");
+  const bool surges = strategy.max_surge.value != 0;
+  const bool takes_down = strategy.max_unavailable.value != 0;
+  if (!surges && !takes_down && workload.type != Workload::Type::stateful_set)
+    faults.emplace_back("maxSurge and maxUnavailable cannot both be 0");
+  if (surges && takes_down && is_daemon_set)
+    faults.emplace_back("a DaemonSet with a maxSurge needs rollingUpdate.maxUnavailable: 0, which is 1 by default");
+}
+
 }  // namespace
+
+Lines name_and_label_faults(const Object& object, std::string_view group, std::string_view kind,
+                            const Field& manifest) {
+  if (!has_subdomain_name(object, group)) return {};
+  const Field metadata = manifest["metadata"];
+  Lines faults;
+  try {
+    faults = metadata_faults(metadata, metadata["name"].text());
+  } catch (const BadInput& fault) {
+    return {fault.what()};
+  }
+  // Files that are written by hand often have owners that are only sketched.
+  std::erase_if(faults, [](const std::string& fault) { return fault.starts_with("metadata.ownerReferences"); });
+  check_name_length(object, kind, manifest, faults);
+  return faults;
+}
+
+Lines workload_faults(const Workload& workload, const Field& manifest, const Field& applied) {
+  using Type = Workload::Type;
+  Lines faults;
+  if (workload.type == Type::rollout || workload.type == Type::custom) return faults;
+  const Field spec = controller_spec(applied, workload.type);
+  const Field pod = spec["template"]["spec"];
+  const std::string_view restart = pod["restartPolicy"].text();
+  if (!restart.empty() && (restart == "Always") == workload.is_batch())
+    faults.push_back(
+        fmt::format("the pods of a {} cannot have restartPolicy: {}", workload.kind(), printable(restart, 100)));
+  if (workload.is_batch()) return faults;
+
+  if (pod["activeDeadlineSeconds"])
+    faults.push_back(fmt::format("the pods of a {} cannot have activeDeadlineSeconds", workload.kind()));
+  if (workload.type != Type::replication_controller && spec["selector"] &&
+      !read_label_selector(spec["selector"]).matches(read_labels(spec["template"]["metadata"]["labels"])))
+    faults.emplace_back("its selector does not match the labels of its template");
+  if (workload.type == Type::deployment || workload.type == Type::stateful_set) {
+    const Field strategy = manifest["spec"][workload.type == Type::deployment ? "strategy" : "updateStrategy"];
+    if (is_any_of(strategy["type"].text(), {"Recreate", "OnDelete"}) && strategy["rollingUpdate"])
+      faults.push_back(fmt::format("rollingUpdate is forbidden beside the strategy {}", strategy["type"].text()));
+  }
+  check_rolling_update(workload, faults);
+  return faults;
+}
+
+Lines autoscaler_faults(const Field& spec) {
+  const std::int64_t least = spec["minReplicas"].integer().value_or(1);
+  const std::optional<std::int64_t> most = spec["maxReplicas"].integer();
+  if (most && *most < 1) return {"maxReplicas must be greater than 0"};
+  if (most && *most < least) return {fmt::format("maxReplicas={} is less than minReplicas={}", *most, least)};
+  return {};
+}
 
 Lines resource_quota_faults(const Field& spec) {
   Lines faults;
@@ -135,53 +223,6 @@ Lines limit_range_faults(const LimitRange& range) {
     for (const auto& entry : all) check_order(item, entry.name, faults);
   }
   return faults;
-}
-
-Lines rolling_update_faults(const Field& rolling_update) {
-  const auto is_zero = [&](std::string_view key) { return is_any_of(to_json(rolling_update[key]), {"0", R"("0%")"}); };
-  if (!is_zero("maxSurge") || !is_zero("maxUnavailable")) return {};
-  return {"maxSurge and maxUnavailable cannot both be 0"};
-}
-
-Lines claim_change_faults(const Claim& claim, const Claim& old, const Field& stored, bool class_can_expand) {
-  const Quantity& wanted = *claim.requests.find("storage");
-  const Quantity& was = *old.requests.find("storage");
-  const Field capacity = stored["status"]["capacity"]["storage"];
-  if (old.storage_class && claim.storage_class != old.storage_class)
-    return {"the storageClassName of a claim cannot be changed"};
-  if (wanted != was && stored["status"]["phase"].text() == "Pending")
-    return {"a claim cannot be resized until it is bound"};
-  if (wanted > was && !class_can_expand)
-    return {fmt::format("it cannot be resized, since StorageClass {} does not set allowVolumeExpansion",
-                        old.storage_class.value_or(""))};
-  if (wanted < was && capacity && wanted <= read_quantity(capacity))
-    return {fmt::format("its request cannot be lowered to {}, which is not above its capacity of {}",
-                        wanted.to_string(), read_quantity(capacity).to_string())};
-  return {};
-}
-
-Lines stateful_set_change_faults(const Field& applied, const Field& stored) {
-  // A revision leaves out what the API server fills in, and is the same in a snapshot.
-  const auto templates_of = [](const Field& set) {
-    std::vector<std::tuple<Revision, Revision, bool>> templates;
-    for (const Field one : set["spec"]["volumeClaimTemplates"].items())
-      templates.emplace_back(read_revision(one["metadata"]), read_revision(one["spec"]),
-                             one["spec"]["storageClassName"]);
-    return templates;
-  };
-  if (templates_of(applied) == templates_of(stored)) return {};
-  return {
-      "the volumeClaimTemplates of a StatefulSet cannot be changed. Resize its claims, or delete it with "
-      "--cascade=orphan first."};
-}
-
-Lines resource_quota_change_faults(const Field& applied, const Field& stored) {
-  const auto scopes_of = [](const Field& quota) {
-    const Lines scopes = quota["spec"]["scopes"].strings();
-    return std::set(scopes.begin(), scopes.end());
-  };
-  if (scopes_of(applied) == scopes_of(stored)) return {};
-  return {"the scopes of a ResourceQuota cannot be changed. Delete it first, or use a scopeSelector."};
 }
 
 }  // namespace allot

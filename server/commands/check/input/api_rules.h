@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "admission/kinds/cluster/limit_range.h"
-#include "admission/kinds/storage/claim.h"
+#include "admission/kinds/workloads/workload.h"
 
 namespace allot {
 
@@ -13,12 +13,10 @@ namespace allot {
 
 std::vector<std::string> resource_quota_faults(const Field& spec);
 std::vector<std::string> limit_range_faults(const LimitRange& range);
-std::vector<std::string> rolling_update_faults(const Field& rolling_update);
-
-// For a change to a stored object. `stored` is its JSON, with its status.
-std::vector<std::string> claim_change_faults(const Claim& claim, const Claim& old, const Field& stored,
-                                             bool class_can_expand);
-std::vector<std::string> stateful_set_change_faults(const Field& applied, const Field& stored);
-std::vector<std::string> resource_quota_change_faults(const Field& applied, const Field& stored);
+std::vector<std::string> autoscaler_faults(const Field& spec);
+std::vector<std::string> name_and_label_faults(const Object& object, std::string_view group, std::string_view kind,
+                                               const Field& manifest);
+// `applied` is what `manifest` makes of the stored object, and `workload` was read from that.
+std::vector<std::string> workload_faults(const Workload& workload, const Field& manifest, const Field& applied);
 
 }  // namespace allot

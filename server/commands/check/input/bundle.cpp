@@ -1,5 +1,7 @@
 #include "server/commands/check/input/bundle.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -9,13 +11,14 @@
 #include "admission/kinds/pods/pod.h"
 #include "admission/kinds/storage/storage_class.h"
 #include "admission/known_kinds.h"
-#include "limits/pod_rules.h"
 #include "server/commands/check/input/api_rules.h"
+#include "server/commands/check/input/applying.h"
 #include "server/commands/check/input/field_names.h"
-#include "server/commands/check/input/pod_makers.h"
-#include "server/manifests/apply_merge.h"
+#include "server/commands/check/input/pointers.h"
+#include "server/commands/check/input/templates.h"
 #include "server/manifests/objects.h"
 #include "server/state_source/load.h"
+#include "server/state_source/shipped.h"
 
 namespace allot {
 namespace {
@@ -29,12 +32,11 @@ Field as_accepted(const Field& object, rapidjson::Document& copy) {
   return Field(copy);
 }
 
-void refuse(Entry& entry, Rule rule, std::vector<std::string> faults) {
-  for (std::string& fault : faults) entry.remarks.push_back({{rule, std::move(fault)}});
-}
-
 void add_remarks(const Manifest& manifest, Entry& entry) {
-  if (auto fault = unknown_kind_fault(entry.group, entry.kind)) refuse(entry, Rule::unknown_kind, {std::move(*fault)});
+  if (auto fault = unknown_kind_fault(entry.group, entry.kind)) {
+    const Severity severity = may_be_newer_kind(entry.group, entry.kind) ? Severity::warning : Severity::error;
+    entry.remarks.push_back(as_remark(severity, {Rule::unknown_kind, std::move(*fault)}));
+  }
   for (FieldFinding& found : find_unknown_fields(manifest))
     entry.remarks.push_back(
         as_remark(found.is_error ? Severity::error : Severity::warning, {found.rule, found.message}, found.line));
@@ -68,10 +70,10 @@ std::shared_ptr<Object> read_entry(const Manifest& manifest, const Entry& entry,
 }
 
 // The stored StorageClasses whose claims cannot grow, unless the bundle changes them.
-std::set<std::string> find_fixed_classes(const StoredJson& stored, const std::vector<Entry>& entries) {
+std::set<std::string> find_fixed_classes(const StoredDetails& stored, const std::vector<Entry>& entries) {
   std::set<std::string> names;
   JsonParser parser = parser_for_stored();
-  for (const auto& [subject, json] : stored)
+  for (const auto& [subject, json] : stored.json)
     if (subject.resource == StorageClass::resource_name &&
         to_json(parser.parse(json)["allowVolumeExpansion"]) != "true")
       names.insert(subject.name);
@@ -80,68 +82,63 @@ std::set<std::string> find_fixed_classes(const StoredJson& stored, const std::ve
   return names;
 }
 
-void apply_over(Entry& entry, const Field& manifest, const Object& old, const Field& stored, const ReadOptions& options,
-                bool by_helm, const std::set<std::string>& fixed_classes) {
-  std::optional<std::string> merged = merge_applied(
-      manifest, stored, !built_in_kind(entry.group, entry.kind) || entry.group.find('.') != std::string::npos, by_helm);
-  JsonParser parser;
-  const std::string whole = carry_over(merged ? parser.parse(*merged) : manifest, stored);
-  Object metadata = *entry.object;
-  const Field applied = parser.parse(whole);
-  entry.object = read_rest(std::move(metadata), applied, options);
-  if (auto* workload = dynamic_cast<Workload*>(entry.object.get()); workload != nullptr && merged)
-    workload->replicas = workload->replicas.value_or(1);
-  if (auto* claim = dynamic_cast<Claim*>(entry.object.get()); claim != nullptr && as<Claim>(&old) != nullptr) {
-    if (!claim->storage_class) claim->storage_class = as<Claim>(&old)->storage_class;
-    refuse(entry, Rule::immutable,
-           claim_change_faults(*claim, *as<Claim>(&old), stored,
-                               !fixed_classes.contains(claim->storage_class.value_or(""))));
+// Such a key is valid, and counts nothing.
+void warn_of_singular_keys(Entry& entry, const Field& manifest, const Plurals& plurals) {
+  constexpr std::string_view prefix = "count/";
+  for (const auto& [key, amount] : manifest["spec"]["hard"].members()) {
+    const std::string* plural = key.starts_with(prefix) ? find_in(plurals, key.substr(prefix.size())) : nullptr;
+    if (plural != nullptr)
+      entry.warn(Rule::no_effect, fmt::format("{} limits nothing, since it names the kind in the singular. Write {}{}.",
+                                              key, prefix, *plural));
   }
-  if (old.resource == Workload::resource_of(Workload::Type::stateful_set))
-    refuse(entry, Rule::immutable, stateful_set_change_faults(applied, stored));
-  if (old.resource == Quota::resource_name)
-    refuse(entry, Rule::immutable, resource_quota_change_faults(applied, stored));
 }
 
-void check_validity(Entry& entry, const Field& manifest) {
-  const Object* object = entry.object.get();
-  if (const auto* quota = as<Quota>(object); quota != nullptr && !quota->is_shared())
-    refuse(entry, Rule::invalid, resource_quota_faults(manifest["spec"]));
-  if (const auto* range = as<LimitRange>(object)) refuse(entry, Rule::invalid, limit_range_faults(*range));
-  if (const auto* claim = as<Claim>(object); claim != nullptr && !claim->requests.find("storage")->is_positive())
-    refuse(entry, Rule::invalid, {"its request for storage must be greater than zero"});
-  if (object->resource == Workload::resource_of(Workload::Type::deployment))
-    refuse(entry, Rule::invalid, rolling_update_faults(manifest["spec"]["strategy"]["rollingUpdate"]));
-  // Only Kubernetes' own kinds have their templates validated when they are written.
-  if (const auto* workload = as<Workload>(object); workload != nullptr && workload->pod_template && !workload->custom)
-    refuse(entry, Rule::invalid, resource_faults(workload->pod_template->spec));
+WhyNotJudged unfilled(std::string_view fault) {
+  return {"a variable stands where allot needs a value",
+          fmt::format("Pipe it in with its variables filled in ({}).", fault)};
 }
 
 }  // namespace
 
-bool Entry::is_refused() const {
-  return std::any_of(remarks.begin(), remarks.end(), [](const Remark& one) { return one.severity == Severity::error; });
+void learn_plural(const Object& object, std::string_view kind, const Field& manifest, Plurals& plurals) {
+  const bool is_definition = object.resource == "customresourcedefinitions.apiextensions.k8s.io";
+  const std::string& resource = is_definition ? object.name : object.resource;
+  const std::string_view group = group_of(resource);
+  if (group.empty() || (!is_definition && built_in_kind(group, kind))) return;
+  std::string singular =
+      qualified_resource(lower_case(is_definition ? manifest["spec"]["names"]["kind"].text() : kind), group);
+  if (singular != resource) plurals.emplace(std::move(singular), resource);
 }
 
-void Entry::warn(Rule rule, std::string message, std::size_t at_line) {
-  remarks.push_back(as_remark(Severity::warning, {rule, std::move(message)}, at_line));
+void Bundle::add(const Manifest& manifest, Text text) {
+  if (!is_openshift_template(manifest)) return add_unless_unfilled(manifest, text);
+  read_openshift_template(manifest,
+                          [&](const Manifest& one) { add_unless_unfilled(one, Text::may_have_placeholders); });
 }
 
-Bundle::Bundle(const BundleOptions& options, WallTime now) : now_(now) {
-  skipped_ = read_manifest_paths(
-      options.paths,
-      [&](const Manifest& manifest) {
-        if (options.selector.requirements.empty() ||
-            options.selector.matches(read_short_entries(manifest.object["metadata"]["labels"])))
-          add(manifest, options);
-      },
-      options.excluded);
-}
-
-void Bundle::add(const Manifest& manifest, const BundleOptions& options) {
-  const std::string& ns = options.ns;
-  if (manifest.kind == "CustomResourceDefinition" && manifest.group() == "apiextensions.k8s.io")
+void Bundle::add_unless_unfilled(const Manifest& manifest, Text text) {
+  const Field metadata = manifest.object["metadata"];
+  if (!options_.selector.requirements.empty() && !options_.selector.matches(read_short_entries(metadata["labels"])))
+    return;
+  try {
+    const Field ns = metadata[manifest.kind == "Namespace" ? "name" : "namespace"];
+    if (text != Text::final && has_placeholder(ns.text())) ns.fail("is " + in_quotes(ns.text()));
+    entries_.push_back(read(manifest, text));
+  } catch (const BadInput& fault) {
+    if (text == Text::final || !has_placeholder(fault.what())) throw;
+    if (takes_no_room(manifest.group(), manifest.kind) && manifest.group() != "allot.dev") return;
+    return omissions_.push_back({unfilled(fault.what()), std::string(manifest.file), manifest.line,
+                                 std::string(manifest.kind), "", metadata["name"].string()});
+  }
+  if (manifest.kind == "CustomResourceDefinition" && manifest.group() == "apiextensions.k8s.io") {
     own_kinds_.learn(manifest.object);
+    learn_plural(*entries_.back().object, manifest.kind, manifest.object, own_plurals_);
+  }
+}
+
+Entry Bundle::read(const Manifest& manifest, Text text) const {
+  const std::string& ns = options_.ns;
+  const bool by_helm = !options_.release.empty();
   rapidjson::Document copy;
   Manifest accepted = manifest;
   // A Node's status is where it states its volume limits.
@@ -154,26 +151,60 @@ void Bundle::add(const Manifest& manifest, const BundleOptions& options) {
               .group = std::string(manifest.group()),
               .kind = std::string(manifest.kind),
               .shown_name = metadata[metadata["name"].text().empty() ? "generateName" : "name"].string(),
-              .hook = Hook(metadata),
-              .ignored = options.ignored};
+              .hook = Hook(metadata, by_helm),
+              .wave = by_helm ? std::nullopt : read_wave(metadata),
+              .text = text,
+              .ignored = options_.ignored,
+              .not_judged = points_elsewhere(manifest)};
   add_remarks(manifest, entry);
   entry.object = read_entry(accepted, entry, ns.empty() ? "default" : ns, now_);
   const Object& object = *entry.object;
+  if (!entry.is_refused())
+    entry.refuse(Rule::invalid, name_and_label_faults(object, entry.group, entry.kind, accepted.object));
   entry.in_current_namespace = ns.empty() && !object.ns.empty() && metadata["namespace"].text().empty();
-  if (as<Pod>(&object) != nullptr)
-    entry.pod = std::make_unique<PodTemplate>(read_pod_template(accepted.object));
-  else if (object.resource.empty() || (typeid(object) != typeid(Object) && manifest.kind != "Node" &&
-                                       entry.group != "flowcontrol.apiserver.k8s.io"))
-    entry.json = to_json(accepted.object);
+  if (as<Pod>(&object) != nullptr) entry.pod = std::make_unique<PodTemplate>(read_pod_template(accepted.object));
+  const bool is_merged =
+      typeid(object) != typeid(Object) && manifest.kind != "Node" && entry.group != "flowcontrol.apiserver.k8s.io";
+  if (entry.pod ? options_.may_be_stored : object.resource.empty() || is_merged) entry.json = to_json(accepted.object);
   if (const auto controller = find_controller(metadata))
     entry.controller = {(*controller)["kind"].string(), (*controller)["name"].string()};
-  entries_.push_back(std::move(entry));
+  return entry;
 }
 
-void Bundle::resolve(const SourceScope& scope, const Judge& judge, LoadedSource& loaded, const StoredJson& stored,
-                     bool by_helm) {
-  loaded.kinds.replace_with(own_kinds_);
+bool Bundle::is_accepted(const Entry& entry) const {
+  return std::any_of(options_.accepted_kinds.begin(), options_.accepted_kinds.end(), [&](const std::string& given) {
+    const std::string name = lower_case(given);
+    return name == lower_case(entry.kind) || name == lower_case(qualified_resource(entry.kind, entry.group)) ||
+           name == "*." + entry.group;
+  });
+}
+
+void Bundle::read_custom(Entry& entry, const Field& manifest, const ReadOptions& options) const {
+  try {
+    entry.object = read_rest(*entry.object, manifest, options);
+  } catch (const BadInput& fault) {
+    if (entry.text == Text::final) throw BadFile(entry.file, entry.line, fault.what());
+    if (has_placeholder(fault.what()))
+      entry.not_judged = unfilled(fault.what());
+    else
+      entry.refuse(Rule::unreadable, {fault.what()});
+    return;
+  }
+  const Object& object = *entry.object;
+  if (typeid(object) != typeid(Object) || entry.is_refused() || entry.not_judged ||
+      takes_no_room(entry.group, entry.kind))
+    return;
+  const std::string kind = qualified_resource(entry.kind, entry.group);
+  entry.not_judged = {
+      "its kind may make pods or claims, and is not forecast",
+      fmt::format("Describe the kind with a WorkloadKind, or pass --accept-kind {} if it takes no room.",
+                  shell_word(kind))};
+}
+
+void Bundle::resolve(const SourceScope& scope, const Judge& judge, const LoadedSource& loaded,
+                     const StoredDetails& stored) {
   const std::set<std::string> fixed_classes = find_fixed_classes(stored, entries_);
+  own_plurals_.insert(stored.plurals.begin(), stored.plurals.end());
   JsonParser parser;
   JsonParser stored_parser(JsonParser::ManagedFields::keep, JsonParser::Extremes::skip);
   for (Entry& entry : entries_) {
@@ -185,27 +216,36 @@ void Bundle::resolve(const SourceScope& scope, const Judge& judge, LoadedSource&
       loaded.kinds.place(entry.group, entry.kind, *entry.object);
       if (!entry.object->ns.empty()) options.described_by = find_description(scope, judge, entry.group, entry.kind);
       if (options.described_by != nullptr) entry.object->resource = options.described_by->described;
-      entry.object = read_rest(*entry.object, manifest, options);
-      const auto* workload = as<Workload>(entry.object.get());
-      entry.may_make_pods = workload != nullptr
-                                ? !workload->pod_template
-                                : !entry.object->ns.empty() && may_make_pods(entry.group, entry.kind, manifest["spec"]);
+      read_custom(entry, manifest, options);
+      if (entry.not_judged && is_accepted(entry)) entry.not_judged.reset();
     }
+    if (as<Quota>(entry.object.get()) != nullptr) warn_of_singular_keys(entry, manifest, own_plurals_);
+
     const Object* old = entry.stored_in(judge.state);
+    const std::string* old_json = find_in(stored.json, Finding::Subject::of(*entry.object));
+    const bool is_new =
+        old == nullptr || old_json == nullptr || old->deleting || (entry.hook && entry.hook.replaces_leftover);
     try {
-      if (const std::string* json = find_in(stored, Finding::Subject::of(*entry.object));
-          json != nullptr && old != nullptr && !entry.hook)
-        apply_over(entry, manifest, *old, stored_parser.parse(*json), options, by_helm, fixed_classes);
+      if (is_new)
+        check_new_object(entry, manifest, judge.state.kube_version());
+      else
+        apply_over_stored(entry, manifest,
+                          {*old, stored_parser.parse(*old_json), !options_.release.empty(), judge.state.kube_version(),
+                           fixed_classes},
+                          options);
     } catch (const BadInput& fault) {
-      entry.warn(Rule::not_judged,
-                 std::string("it is taken to replace the stored object, since they cannot be merged: ") + fault.what());
+      if (is_new)
+        entry.refuse(Rule::invalid, {fault.what()});
+      else
+        entry.warn(
+            Rule::not_judged,
+            std::string("it is taken to replace the stored object, since they cannot be merged: ") + fault.what());
     }
-    check_validity(entry, manifest);
   }
-  link_entries();
+  link_entries(judge.state);
 }
 
-void Bundle::link_entries() {
+void Bundle::link_entries(const State& state) {
   using Key = std::tuple<std::string_view, std::string_view, std::string_view>;
   std::map<Key, Entry*> by_resource;
   std::map<Key, const Entry*> workloads;  // By kind.
@@ -223,9 +263,12 @@ void Bundle::link_entries() {
     return found == workloads.end() ? nullptr : found->second;
   };
   for (Entry& entry : entries_) {
-    if (!entry.pod) continue;
     const auto& [kind, name] = entry.controller;
     const Entry* owner = find(kind, entry, name);
+    const auto* workload = as<Workload>(entry.object.get());
+    if (workload != nullptr && workload->controlled && owner == nullptr && entry.stored_in(state) == nullptr)
+      entry.not_judged = {"the workload is forecast only through its controller, which is not among the manifests"};
+    if (!entry.pod) continue;
     // A ReplicaSet or a Job that the bundle leaves out has its own controller's name, and a suffix.
     if (owner == nullptr && (kind == "ReplicaSet" || kind == "Job"))
       owner = find(kind == "Job" ? "CronJob" : "Deployment", entry, std::string_view(name).substr(0, name.rfind('-')));

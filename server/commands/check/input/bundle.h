@@ -1,81 +1,76 @@
 #pragma once
 
-#include <memory>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "server/commands/check/input/hooks.h"
-#include "server/commands/check/input/remark.h"
-#include "server/manifests/paths.h"
+#include "server/commands/check/input/entry.h"
+#include "server/manifests/manifests.h"
 #include "server/state_source/source.h"
 
 namespace allot {
 
-// One object of the manifests, as it was submitted.
-struct Entry {
-  struct Controller {
-    std::string kind;
-    std::string name;
-  };
-
-  std::string file;
-  std::size_t line = 0;
-  std::string helm_template;
-  std::string group;
-  std::string kind;
-  std::string shown_name;  // Its name, or else its generateName.
-  std::shared_ptr<Object> object;
-  std::unique_ptr<PodTemplate> pod;  // Set for a Pod, as written.
-  std::string json;                  // Kept only until the bundle is resolved, and only if more may be read from it.
-  Controller controller;
-  Hook hook;
-  std::set<Rule> ignored;             // By its annotation, or on the command line.
-  std::vector<Remark> remarks;        // About its text, and what the API server would make of that.
-  bool in_current_namespace = false;  // Neither it nor the command line names one.
-  bool may_make_pods = false;         // It is of a custom kind that is not forecast, and looks like a workload.
-
-  const Entry* replaced_by = nullptr;  // A later manifest of the same object.
-  bool made_by_workload = false;       // A workload of the bundle controls it, and is forecast in its place.
-
-  bool is_refused() const;
-  const Object* stored_in(const State& state) const { return state.find(object->resource, object->ns, object->name); }
-  void warn(Rule rule, std::string message, std::size_t at_line = 0);
-};
-
 struct BundleOptions {
-  std::vector<std::string> paths;  // Files, folders and "-".
-  std::vector<std::string> excluded;
   std::string ns;  // For objects that name none. If empty, the current one.
   LabelSelector selector;
   std::set<Rule> ignored;
+  std::string release;                      // If it is given, Helm applies the manifests.
+  std::vector<std::string> accepted_kinds;  // The user knows that they take no room: KIND, KIND.GROUP or *.GROUP.
+  bool may_be_stored = true;
 };
 
-// The JSON of the stored objects that manifests may change, and of the StorageClasses.
-using StoredJson = std::map<Finding::Subject, std::string>;
+// The resources of custom kinds by their singular, such as widgets.example.com by widget.example.com.
+using Plurals = std::map<std::string, std::string, std::less<>>;
 
-// All the manifests of one check, in the order in which they were read.
+// What a check keeps of the stored objects, beside the state.
+struct StoredDetails {
+  // The JSON of the objects that manifests may change, and of the StorageClasses.
+  std::map<Finding::Subject, std::string> json;
+  Plurals plurals;
+};
+
+// Adds to `plurals` what an object of a custom kind, or a CustomResourceDefinition, tells.
+void learn_plural(const Object& object, std::string_view kind, const Field& manifest, Plurals& plurals);
+
+// Manifests that are applied together, in the order in which they were read.
 class Bundle {
  public:
+  struct Origin {
+    std::string folder;  // Empty for the plain manifests.
+    bool is_chart;
+  };
+
+  // `options` must outlive it.
+  Bundle(const BundleOptions& options, WallTime now, Origin origin = {})
+      : options_(options), now_(now), origin_(std::move(origin)) {}
+
   // Throws BadInput.
-  Bundle(const BundleOptions& options, WallTime now);
+  void add(const Manifest& manifest, Text text);
 
   // Decides what had to wait for the stored objects: namespaces, the resources of custom kinds, and what applying each
-  // manifest makes of the stored one.
-  void resolve(const SourceScope& scope, const Judge& judge, LoadedSource& loaded, const StoredJson& stored,
-               bool by_helm);
+  // manifest makes of the stored one. Throws BadInput for a final manifest that cannot be read.
+  void resolve(const SourceScope& scope, const Judge& judge, const LoadedSource& loaded, const StoredDetails& stored);
 
+  const Origin& origin() const { return origin_; }
   const std::vector<Entry>& entries() const { return entries_; }
-  const std::vector<Skipped>& skipped() const { return skipped_; }
+  const std::vector<Omission>& omissions() const { return omissions_; }  // Objects that are no entries.
+  const CustomKinds& own_kinds() const { return own_kinds_; }
 
  private:
-  void add(const Manifest& manifest, const BundleOptions& options);
-  void link_entries();
+  void add_unless_unfilled(const Manifest& manifest, Text text);
+  Entry read(const Manifest& manifest, Text text) const;
+  void read_custom(Entry& entry, const Field& manifest, const ReadOptions& options) const;
+  bool is_accepted(const Entry& entry) const;
+  void link_entries(const State& state);
 
+  const BundleOptions& options_;
   const WallTime now_;
+  const Origin origin_;
   std::vector<Entry> entries_;
-  std::vector<Skipped> skipped_;
+  std::vector<Omission> omissions_;
   CustomKinds own_kinds_;
+  Plurals own_plurals_;
 };
 
 }  // namespace allot

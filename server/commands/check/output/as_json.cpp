@@ -24,6 +24,7 @@ void write_quota(JsonWriter& out, const Report::QuotaUsage& quota) {
     return ResourceList(std::move(entries));
   };
   write_subject(out, quota.subject);
+  out.member_unless_empty("bundle", quota.bundle);
   out.member("hard", by_key([](const Line& line) { return *line.hard; }));
   out.member("used", by_key([](const Line& line) { return line.after(); }));
   out.member("free",
@@ -52,7 +53,7 @@ void write_result(JsonWriter& out, const Report::Finding& finding) {
   out.member("ruleId", text_of(finding.rule).id);
   out.member("ruleIndex", static_cast<int>(finding.rule));
   out.member("level", severity_name(finding.severity));
-  write_message(out, fmt::format("{}/{}: {}", finding.kind, finding.subject.name, finding.message));
+  write_message(out, with_subject(finding));
   out.objects("locations", std::array{finding.line}, [&](std::size_t line) {
     out.object("physicalLocation", [&] {
       out.object("artifactLocation", [&] { out.member("uri", as_uri(finding.file)); });
@@ -69,6 +70,13 @@ void write_run(JsonWriter& out, const Report& report, std::string_view version) 
       out.objects("rules", rule_texts, [&](const RuleText& rule) {
         out.member("id", rule.id);
         out.object("shortDescription", [&] { out.member("text", rule.summary); });
+        out.object("fullDescription", [&] { out.member("text", fmt::format("{}.", rule.summary)); });
+        out.object("help", [&] {
+          out.member("text",
+                     fmt::format("{0}. The finding's message has the numbers and the remedy. To accept such findings, "
+                                 "pass --ignore {1}, or annotate the object with allot.dev/ignore: {1}.",
+                                 rule.summary, rule.id));
+        });
       });
     });
   });
@@ -98,6 +106,7 @@ std::string report_as_json(const Report& report) {
                });
                out.objects("workloads", report.workloads, [&](const Report::WorkloadUsage& workload) {
                  write_subject(out, workload.subject);
+                 out.member_unless_empty("bundle", workload.bundle);
                  out.member("replicas", workload.replicas);
                  out.member("fit", workload.fit);
                  out.member("rollout", workload.rollout);
@@ -105,6 +114,17 @@ std::string report_as_json(const Report& report) {
                  out.member("peak", workload.peak);
                });
                out.objects("quotas", report.quotas, [&](const Report::QuotaUsage& quota) { write_quota(out, quota); });
+               out.objects("notJudged", report.omissions, [&](const Omission& omission) {
+                 out.member("file", omission.file);
+                 out.member("line", omission.line);
+                 write_subject(out, {omission.kind, omission.ns, omission.name});
+                 out.member("cause", omission.why.cause);
+                 out.member("remedy", omission.why.remedy);
+               });
+               out.objects("skipped", report.skipped, [&](const Skipped& skipped) {
+                 out.member("file", skipped.path);
+                 out.member("cause", skipped.why);
+               });
                out.values("notes", report.notes);
                out.member("ignored", report.ignored);
              },

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <boost/algorithm/string/replace.hpp>
+#include <map>
 
 #include "admission/base/text.h"
 #include "server/commands/check/output/report.h"
@@ -8,10 +9,6 @@
 
 namespace allot {
 namespace {
-
-std::string with_subject(const Report::Finding& finding) {
-  return fmt::format("{}/{}: {}", finding.kind, finding.subject.name, finding.message);
-}
 
 // Each of `special` is replaced as `pattern` says, which gets its code.
 std::string escaped(std::string_view text, std::string_view special, fmt::format_string<int> pattern) {
@@ -62,14 +59,19 @@ std::string report_as_junit(const Report& report) {
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
       "  <testsuite name=\"allot\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" time=\"0\">\n",
       report.findings.size() + 1, report.failures(), report.findings.size() - report.failures());
+  std::map<std::string, int> times_named;
   for (const Report::Finding& one : report.findings) {
     const std::string_view id = text_of(one.rule).id;
     const std::string verdict = report.fails(one)
                                     ? fmt::format(R"(<failure type="{0}" message="{1}">{2}: {1}</failure>)", id,
                                                   in_xml(one.message), in_xml(place(one.file, one.line)))
                                     : fmt::format(R"(<skipped message="{}"/>)", in_xml(one.message));
-    out += fmt::format("    <testcase classname=\"{}\" name=\"{} {}: {}\" time=\"0\">{}</testcase>\n", in_xml(one.file),
-                       in_xml(one.kind), in_xml(qualified_name(one.subject.ns, one.subject.name)), id, verdict);
+    std::string name = one.kind.empty() ? one.file : one.kind + " " + qualified_name(one.subject.ns, one.subject.name);
+    name = in_xml(fmt::format("{}: {}", name, id));
+    // GitLab keeps only one case of each name.
+    if (const int seen = ++times_named[name]; seen > 1) name += fmt::format(" ({})", seen);
+    out += fmt::format("    <testcase classname=\"{}\" name=\"{}\" time=\"0\">{}</testcase>\n", in_xml(one.file), name,
+                       verdict);
   }
   out += "    <testcase classname=\"allot\" name=\"summary\" time=\"0\"><system-out>";
   for (const std::string& note : closing_notes(report)) out += in_xml(note) + "\n";
@@ -81,17 +83,20 @@ std::string report_as_markdown(const Report& report) {
   for (const Report::Finding& one : report.findings)
     findings.push_back({std::string(severity_name(one.severity)), in_code(place(one.file, one.line)),
                         in_code(with_subject(one)), std::string(text_of(one.rule).id)});
-  for (const auto& [subject, replicas, fit, rollout, steady, peak] : report.workloads)
-    workloads.push_back({in_code(subject.kind + " " + qualified_name(subject.ns, subject.name)),
-                         fmt::format("{}/{}", fit, replicas), std::string(rollout), main_amounts(steady),
-                         main_amounts(peak)});
-  for (const auto& [subject, resources] : report.quotas)
+  const auto title = [](const Report::Subject& subject, const std::string& bundle) {
+    return in_code(subject.kind + " " + qualified_name(subject.ns, subject.name)) +
+           (bundle.empty() ? "" : " in " + in_code(bundle));
+  };
+  for (const Report::WorkloadUsage& one : report.workloads)
+    workloads.push_back({title(one.subject, one.bundle), fmt::format("{}/{}", one.fit, one.replicas),
+                         std::string(one.rollout), in_code(main_amounts(one.steady, one.limited_keys)),
+                         in_code(main_amounts(one.peak, one.limited_keys))});
+  for (const auto& [subject, resources, bundle] : report.quotas)
     for (const Report::QuotaLine& line : resources) {
       const auto show = [&](const std::optional<Quantity>& amount) {
         return amount ? shown_amount(line.key, *amount, *line.hard) : "-";
       };
-      quotas.push_back({in_code(subject.kind + " " + qualified_name(subject.ns, subject.name)), in_code(line.key),
-                        show(*line.hard), show(line.before),
+      quotas.push_back({title(subject, bundle), in_code(line.key), show(*line.hard), show(line.before),
                         line.after() == line.before ? show(line.after()) : "**" + show(line.after()) + "**",
                         line.after() ? show(free_of(*line.hard, line.used + line.kept)) : "not counted"});
     }
@@ -100,7 +105,7 @@ std::string report_as_markdown(const Report& report) {
   return "### allot check\n\n" + say_summary(report) + "\n" +
          markdown_table({"Severity", "Where", "Finding", "Rule"}, findings) +
          markdown_table({"Quota", "Resource", "Hard", "Before", "After", "Free"}, quotas) +
-         markdown_table({"Workload", "Fit", "Rollout", "Steady requests", "Peak requests"}, workloads) + notes;
+         markdown_table({"Workload", "Fit", "Rollout", "Steady", "Peak"}, workloads) + notes;
 }
 
 }  // namespace allot

@@ -29,21 +29,25 @@ std::size_t Report::failures() const {
 std::string_view severity_name(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
 
 std::string say_summary(const Report& report) {
-  return fmt::format("Checked {} against {}: {}, {}{}.", counted(report.objects, "object"),
-                     counted(report.quotas.size(), "quota"), counted(report.count(Severity::error), "error"),
-                     counted(report.count(Severity::warning), "warning"),
-                     report.ignored > 0 ? fmt::format(", {} ignored", report.ignored) : "");
+  std::string text = "Checked " + counted(report.objects, "object");
+  if (report.rendered > 0) text += fmt::format(" ({} rendered)", counted(report.rendered, "folder"));
+  text +=
+      fmt::format(" against {}: {}, {}", counted(report.quotas.size(), "quota"),
+                  counted(report.count(Severity::error), "error"), counted(report.count(Severity::warning), "warning"));
+  if (report.ignored > 0) text += fmt::format(", {} ignored", report.ignored);
+  if (!report.omissions.empty()) text += fmt::format(", {} not judged", report.omissions.size());
+  return text + ".";
 }
 
 std::vector<std::string> closing_notes(const Report& report) {
   std::vector<std::string> notes;
-  for (const auto& [subject, resources] : report.quotas) {
+  for (const auto& [subject, resources, bundle] : report.quotas) {
     std::vector<std::string> needs;
     for (const Report::QuotaLine& line : resources)
       if (line.needed) needs.push_back(line.key + "=" + line.needed->to_string());
     if (!needs.empty())
-      notes.push_back(fmt::format("For all of this to fit, {} {} needs {}.", subject.kind,
-                                  qualified_name(subject.ns, subject.name), join(needs, ", ")));
+      notes.push_back(fmt::format("For all of {} to fit, {} {} needs {}.", bundle.empty() ? "this" : bundle,
+                                  subject.kind, qualified_name(subject.ns, subject.name), join(needs, ", ")));
   }
   notes.insert(notes.end(), report.notes.begin(), report.notes.end());
   return notes;
@@ -54,12 +58,22 @@ std::string shown_amount(std::string_view key, const Quantity& amount, const Qua
 }
 
 // The JSON report has every key.
-std::string main_amounts(const ResourceList& usage) {
+std::string main_amounts(const ResourceList& usage, const std::vector<std::string>& limited_keys) {
+  constexpr std::string_view requests = "requests.";
+  std::vector<std::string> keys{"pods", "requests.cpu", "requests.memory", "requests.storage"};
+  for (const std::string& key : limited_keys)
+    if (std::find(keys.begin(), keys.end(), key) == keys.end()) keys.push_back(key);
   std::vector<std::string> parts;
-  for (const std::string_view key : {"pods", "requests.cpu", "requests.memory", "requests.storage"})
+  for (const std::string& key : keys)
     if (const Quantity* amount = usage.find(key); amount != nullptr && !amount->is_zero())
-      parts.push_back(fmt::format("{}={}", key.substr(key.find('.') + 1), shown_amount(key, *amount, *amount)));
+      parts.push_back(fmt::format("{}={}", key.substr(key.starts_with(requests) ? requests.size() : 0),
+                                  shown_amount(key, *amount, *amount)));
   return parts.empty() ? "-" : join(parts, " ");
+}
+
+std::string with_subject(const Report::Finding& finding) {
+  if (finding.kind.empty()) return finding.message;
+  return fmt::format("{}/{}: {}", finding.kind, finding.subject.name, finding.message);
 }
 
 }  // namespace allot

@@ -8,7 +8,9 @@
 
 #include "admission/values/resource_list.h"
 #include "quota/view/quota_view.h"
+#include "server/commands/check/input/omission.h"
 #include "server/commands/check/input/remark.h"
+#include "server/manifests/paths.h"
 
 namespace allot {
 
@@ -21,7 +23,7 @@ struct Report {
   };
   // The subject has the manifest's namespace and shown name.
   struct Finding : Remark {
-    std::string kind;
+    std::string kind;  // Empty for a finding about a file.
     std::string file;
     std::string rendered_at;  // file:line of the manifest, if `file` is the Helm template that made it.
   };
@@ -32,6 +34,8 @@ struct Report {
     std::string_view rollout;
     ResourceList steady;
     ResourceList peak;
+    std::vector<std::string> limited_keys;  // Those of `peak` that a quota limits.
+    std::string bundle;                     // The folder that was rendered. Empty for plain manifests.
   };
   // One with a `hard`.
   struct QuotaLine : LineView {
@@ -43,14 +47,19 @@ struct Report {
   struct QuotaUsage {
     Subject subject;
     std::vector<QuotaLine> resources;
+    std::string bundle;
   };
 
   std::size_t objects = 0;
+  std::size_t rendered = 0;  // Folders.
   std::vector<Finding> findings;
   std::vector<WorkloadUsage> workloads;
   std::vector<QuotaUsage> quotas;  // Once all that fits is stored.
   std::vector<std::string> notes;
-  std::size_t ignored = 0;  // Findings that were silenced.
+  std::vector<Omission> omissions;
+  std::vector<Skipped> skipped;
+  std::optional<std::string> bad_input;  // A file that the user named cannot be read.
+  std::size_t ignored = 0;               // Findings that were silenced.
   Severity fail_on = Severity::error;
 
   std::size_t count(Severity severity) const;
@@ -67,9 +76,13 @@ std::string say_summary(const Report& report);
 std::vector<std::string> closing_notes(const Report& report);
 // For a table: sizes as people read them.
 std::string shown_amount(std::string_view key, const Quantity& amount, const Quantity& like);
-std::string main_amounts(const ResourceList& usage);
+// The usual requests, and the other keys that a quota limits.
+std::string main_amounts(const ResourceList& usage, const std::vector<std::string>& limited_keys);
+// "Kind/name: message", or for a file only the message.
+std::string with_subject(const Report::Finding& finding);
 
-std::string report_as_text(const Report& report, bool colour);
+// Unless it is `wide`, it tells a repeated warning once, and cuts a long table down to the rows that need attention.
+std::string report_as_text(const Report& report, bool colour, bool wide = false);
 std::string report_as_json(const Report& report);
 std::string report_as_markdown(const Report& report);
 std::string report_as_github(const Report& report);

@@ -61,13 +61,13 @@ TEST_CASE("a bundle is judged as a whole") {
        {"b: " + two_over}},
       {"workloads add up with pods", quota("cpu: 3"), deployment("d", 2) + pod("b", "2"), "cpu=2", {"b: " + two_over}},
       {"an object replaces the stored one",
-       quota("cpu: 1") + pod("a", "1"),
-       quota("cpu: 2") + pod("a", "2"),
+       quota("cpu: 1") + deployment("d", 1),
+       quota("cpu: 2") + deployment("d", 2),
        "cpu=2",
        {}},
       {"a change that frees room goes first",
-       quota("cpu: 3") + pod("a", "1") + pod("b", "2"),
-       pod("a", "2") + pod("b", "1"),
+       quota("cpu: 3") + deployment("a", 1) + deployment("b", 2),
+       deployment("a", 2) + deployment("b", 1),
        "cpu=3",
        {}},
       {"an unchanged pod passes a policy that came later",
@@ -131,10 +131,10 @@ TEST_CASE("a next rollout has only the room that the whole bundle leaves") {
 
 TEST_CASE("the report is one line for each finding, then the tables") {
   const Report report =
-      check("", quota("cpu: 3") + deployment("d", 2) + pod("\"b\\e\"", "2", "x: 1, x: 2"), {.ns = "team"});
+      check("", quota("cpu: 3") + deployment("d", 2) + pod("b", "2", R"("x\e": 1, "x\e": 2)"), {.ns = "team"});
   CHECK(report_as_text(report, false) ==
-        "app:6: error: Pod/b\\x1b: exceeded quota: q, requested: cpu=2, used: cpu=2, limited: cpu=3 [exceeded-quota]\n"
-        "app:6: warning: Pod/b\\x1b: \"x\" is set again further down, so this one is ignored [repeated]\n"
+        "app:6: error: Pod/b: exceeded quota: q, requested: cpu=2, used: cpu=2, limited: cpu=3 [exceeded-quota]\n"
+        "app:6: warning: Pod/b: \"x\\x1b\" is set again further down, so this one is ignored [repeated]\n"
         "\n"
         "NAMESPACE   WORKLOAD       FIT   ROLLOUT   STEADY REQUESTS   PEAK REQUESTS\n"
         "team        Deployment/d   2/2   none      pods=2 cpu=2      pods=3 cpu=3\n"
@@ -146,7 +146,7 @@ TEST_CASE("the report is one line for each finding, then the tables") {
         "Checked 3 objects against 1 quota: 1 error, 1 warning.\n");
   JsonParser parser;
   const Field json = parser.parse(report_as_json(report));
-  CHECK((*json["findings"].items().begin())["name"].string() == "b\x1b");
+  CHECK((*json["findings"].items().begin())["name"].string() == "b");
   CHECK(
       to_json(json["quotas"]) ==
       R"([{"kind":"ResourceQuota","namespace":"team","name":"q","hard":{"cpu":"3"},"used":{"cpu":"2"},"free":{"cpu":"1"},)"
@@ -178,6 +178,14 @@ TEST_CASE("a priority level is judged with its defaults, and compared with the s
   CHECK(same.notes.at(0) != check(stored, level("v1", "nominalConcurrencyShares: 0")).notes.at(0));
   CHECK_THAT(findings(check("", level("v1", "lendablePercent: 101"))).at(0),
              Catch::Contains("spec.limited.lendablePercent"));
+}
+
+TEST_CASE("a suspended Job may be resized from Kubernetes 1.36") {
+  const auto held = [](const std::string& cpu) {
+    return object("batch/v1", "Job", "j", "spec: {suspend: true, template: {spec: {" + containers(cpu) + "}}}");
+  };
+  CHECK(rules(check(held("2"), held("1"), {.source = {.minor_version = 35}})) == Lines{"j: immutable"});
+  CHECK(rules(check(held("2"), held("1"), {.source = {.minor_version = 36}})).empty());
 }
 
 TEST_CASE("a check of nothing does not pass") {

@@ -65,6 +65,40 @@ TEST_CASE("an upgrade removes what its release made and the manifests lack") {
         Lines{"new: exceeded-quota"});
 }
 
+TEST_CASE("a hook that is no Job keeps its pods, and Helm does not wait for it") {
+  const std::string database = helm_hook("pre-install", deployment("db", 2), "helm.sh/hook-weight: '-1'");
+  CHECK(used(upgrade(quota("cpu: 3"), database)) == "cpu=2");
+  CHECK(rules(upgrade(quota("cpu: 3"), database + helm_hook("pre-install", job("j", "1")))).empty());
+  CHECK(rules(upgrade(quota("cpu: 3"), database + helm_hook("pre-install", job("j", "2")))) ==
+        Lines{"j: hook-does-not-fit"});
+  const Report too_large = upgrade(quota("cpu: 2"), helm_hook("post-install", deployment("db", 3)));
+  CHECK(rules(too_large) == Lines{"db: pods-do-not-fit"});
+  CHECK_THAT(findings(too_large).at(0), Catch::EndsWith("Raise q to 3."));
+  CHECK(used(upgrade(quota("cpu: 3"), helm_hook("pre-install", deployment("db", 2),
+                                                "helm.sh/hook-delete-policy: hook-succeeded"))) == "cpu=0");
+}
+
+TEST_CASE("a leftover hook is replaced only under before-hook-creation, which is the default") {
+  const auto migration = [](const std::string& cpu, const std::string& policy,
+                            const std::string& event = "pre-upgrade") {
+    return helm_hook(event, job("j", cpu), policy.empty() ? "" : "helm.sh/hook-delete-policy: '" + policy + "'");
+  };
+  const std::string stored = quota("cpu: 2") + revisions(1, 1) + migration("2", "hook-succeeded");
+  CHECK(upgrade(stored, migration("1", "")).findings.empty());
+  CHECK(upgrade(stored, migration("1", "hook-succeeded,before-hook-creation")).findings.empty());
+  CHECK(upgrade(stored, migration("1", "hook-succeeded", "pre-install")).findings.empty());
+  CHECK(rules(upgrade(stored, migration("1", "hook-succeeded"))) == Lines{"j: leftover-hook", "j: immutable"});
+  const Report unchanged = upgrade(stored, migration("2", "hook-succeeded"));
+  CHECK(rules(unchanged).empty());
+  CHECK(rules(unchanged, Severity::warning) == Lines{"j: leftover-hook"});
+}
+
+TEST_CASE("a full history needs room for one more Secret") {
+  CHECK_THAT(findings(upgrade(quota("secrets: 10") + revisions(1, 10), pod("p", "1"))).at(0),
+             Catch::Contains("one more Secret"));
+  CHECK(rules(upgrade(quota("secrets: 11") + revisions(1, 10), pod("p", "1"))).empty());
+}
+
 TEST_CASE("Helm keeps the Secrets of ten revisions") {
   CHECK(used(upgrade(quota("secrets: 20"), pod("p", "1"))) == "secrets=1");
   CHECK(used(upgrade(quota("secrets: 20") + revisions(1, 9), pod("p", "1"))) == "secrets=10");
