@@ -53,6 +53,9 @@ struct SourceScope {
     std::string json;
   };
   std::vector<PlannedJson> planned_for_other_tools;
+
+  std::vector<std::string> excluded;  // Patterns of the files and folders to leave out.
+  int usage_months = 0;               // How many months of UsageRecords. Budgets in hours get theirs in any case.
 };
 
 struct LoadedSource {
