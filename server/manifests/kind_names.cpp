@@ -24,7 +24,7 @@ constexpr auto built_in_groups = std::to_array<BuiltInGroup>({
     {"admissionregistration.k8s.io",
      " MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration ValidatingAdmissionPolicy"
      " ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration "},
-    {"allot.dev", " ClusterQuota Injector WorkloadKind ", " AppliedQuota QuotaShare "},
+    {"allot.dev", " ClusterQuota Injector UsageRecord WorkloadKind ", " AppliedQuota QuotaShare "},
     {"apiextensions.k8s.io", " CustomResourceDefinition "},
     {"apiregistration.k8s.io", " APIService "},
     {"apps", "", " ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet "},
