@@ -12,6 +12,7 @@ Run add_check(CLI::App& app);
 Run add_status(CLI::App& app);
 Run add_suggest(CLI::App& app);
 Run add_snapshot(CLI::App& app);
+Run add_convert(CLI::App& app);
 Run add_completion(CLI::App& app);
 
 }  // namespace allot
