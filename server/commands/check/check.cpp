@@ -26,6 +26,8 @@ void widen_scope(const Bundle& bundle, SourceScope& scope) {
     if (as<Namespace>(object) != nullptr) scope.namespaces.insert(object->name);
     if (as<Namespace>(object) != nullptr || as<Quota>(object) != nullptr || as<WorkloadKind>(object) != nullptr)
       scope.planned.push_back(entry.object);
+    if (const auto* workload = as<Workload>(object); workload != nullptr && workload->template_kind == "PodTemplate")
+      scope.further_resources.emplace(StoredTemplate::resource_name);
     // A node's volume slots are taken by pods of every namespace.
     const auto* pod = as<Pod>(object);
     if (pod != nullptr && !pod->node_name->empty() && !pod->volumes.empty()) scope.all_namespaces = true;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "admission/kinds/pods/scheduling_group.h"
+#include "quota/forecast/operators/operator_plan.h"
 #include "server/commands/check/hook_step.h"
 #include "server/commands/check/policy_step.h"
 
@@ -74,7 +75,8 @@ class Rehearsal {
     Wave& wave = waves_[entry.wave.value_or(0)];
     if (is_policy(*entry.object)) return wave.policy;
     const auto* workload = as<Workload>(entry.object.get());
-    if (workload != nullptr && workload->is_batch()) return wave.jobs;
+    if (workload != nullptr && forecasting::ends_by_itself(forecasting::with_template(judge_.state, *workload)))
+      return wave.jobs;
     if (workload != nullptr && !workload->template_from.empty()) return wave.borrowing_templates;
     const Object* object = entry.object.get();
     const bool is_used_by_pods = as<Claim>(object) != nullptr || as<SchedulingGroup>(object) != nullptr;

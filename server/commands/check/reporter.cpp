@@ -10,6 +10,7 @@
 #include "admission/kinds/cluster/limit_range.h"
 #include "admission/kinds/cluster/namespace.h"
 #include "limits/limit_range.h"
+#include "quota/forecast/operators/findings.h"
 #include "quota/forecast/rollout/plan.h"
 #include "quota/handlers/loopholes.h"
 #include "server/commands/check/asked_injection.h"
@@ -97,6 +98,10 @@ void Reporter::add_forecast(const Outcome& outcome, const Report::Subject& subje
   if (workload == nullptr || (!forecast.plan && forecast.has(Rule::not_judged))) return;
   if (!forecast.plan && workload->custom)
     return add_omission(entry, {"its WorkloadKind does not tell what pods it makes"});
+  const std::vector<std::string> uncounted = forecasting::what_may_be_added(forecast);
+  for (const std::string& phrase : uncounted)
+    summary_.add_to_note("The amounts of ", subject.kind + "/" + subject.name,
+                         " are at least those shown. Not counted: " + phrase + ".");
   const bool is_stuck = !outcome.admitted && forecast.rollout != Forecast::Rollout::none;
   report_.workloads.push_back({.subject = subject,
                                .replicas = forecast.replicas,
@@ -105,7 +110,8 @@ void Reporter::add_forecast(const Outcome& outcome, const Report::Subject& subje
                                .steady = forecast.steady,
                                .peak = forecast.peak,
                                .limited_keys = limited_keys(subject.ns, forecast.peak),
-                               .bundle = bundle_.origin().folder});
+                               .bundle = bundle_.origin().folder,
+                               .is_lower_bound = !uncounted.empty() || forecast.has(Rule::size_unknown)});
   if (forecast.plan) return;
   const std::string cause =
       forecasting::why_not_forecast(judge_.state, forecasting::with_template(judge_.state, *workload))

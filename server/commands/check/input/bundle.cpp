@@ -17,7 +17,7 @@
 #include "server/commands/check/input/pointers.h"
 #include "server/commands/check/input/templates.h"
 #include "server/manifests/objects.h"
-#include "server/state_source/load.h"
+#include "server/state_source/described.h"
 #include "server/state_source/shipped.h"
 
 namespace allot {
@@ -191,7 +191,7 @@ void Bundle::read_custom(Entry& entry, const Field& manifest, const ReadOptions&
     return;
   }
   const Object& object = *entry.object;
-  if (typeid(object) != typeid(Object) || entry.is_refused() || entry.not_judged ||
+  if (as<Workload>(&object) != nullptr || entry.is_refused() || entry.not_judged ||
       takes_no_room(entry.group, entry.kind))
     return;
   const std::string kind = qualified_resource(entry.kind, entry.group);
@@ -214,8 +214,7 @@ void Bundle::resolve(const SourceScope& scope, const Judge& judge, const LoadedS
     ReadOptions options{.now = now_};
     if (entry.object->resource.empty()) {
       loaded.kinds.place(entry.group, entry.kind, *entry.object);
-      if (!entry.object->ns.empty()) options.described_by = find_description(scope, judge, entry.group, entry.kind);
-      if (options.described_by != nullptr) entry.object->resource = options.described_by->described;
+      options.described_by = place_described(scope, judge, entry.group, entry.kind, *entry.object);
       read_custom(entry, manifest, options);
       if (entry.not_judged && is_accepted(entry)) entry.not_judged.reset();
     }

@@ -112,6 +112,7 @@ std::string report_as_json(const Report& report) {
                  out.member("rollout", workload.rollout);
                  out.member("steady", workload.steady);
                  out.member("peak", workload.peak);
+                 if (workload.is_lower_bound) out.member("atLeast", true);
                });
                out.objects("quotas", report.quotas, [&](const Report::QuotaUsage& quota) { write_quota(out, quota); });
                out.objects("notJudged", report.omissions, [&](const Omission& omission) {

@@ -88,8 +88,8 @@ std::string report_as_markdown(const Report& report) {
            (bundle.empty() ? "" : " in " + in_code(bundle));
   };
   for (const Report::WorkloadUsage& one : report.workloads)
-    workloads.push_back({title(one.subject, one.bundle), fmt::format("{}/{}", one.fit, one.replicas),
-                         std::string(one.rollout), in_code(main_amounts(one.steady, one.limited_keys)),
+    workloads.push_back({title(one.subject, one.bundle), fit_cell(one), std::string(one.rollout),
+                         in_code(main_amounts(one.steady, one.limited_keys)),
                          in_code(main_amounts(one.peak, one.limited_keys))});
   for (const auto& [subject, resources, bundle] : report.quotas)
     for (const Report::QuotaLine& line : resources) {

@@ -75,8 +75,7 @@ std::string workload_table(const Report& report, bool colour, bool wide) {
   bool has_limits = false;
   for (const Report::WorkloadUsage& one : report.workloads) {
     rows.push_back({one.bundle,
-                    {one.subject.ns, one.subject.kind + "/" + one.subject.name,
-                     fmt::format("{}/{}", one.fit, one.replicas), std::string(one.rollout),
+                    {one.subject.ns, one.subject.kind + "/" + one.subject.name, fit_cell(one), std::string(one.rollout),
                      main_amounts(one.steady, one.limited_keys), main_amounts(one.peak, one.limited_keys)},
                     one.fit < one.replicas || one.rollout == "stuck" ? Style::red : Style::plain});
     for (const std::string& key : one.limited_keys) has_limits = has_limits || key.starts_with("limits.");

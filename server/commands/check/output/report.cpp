@@ -71,6 +71,10 @@ std::string main_amounts(const ResourceList& usage, const std::vector<std::strin
   return parts.empty() ? "-" : join(parts, " ");
 }
 
+std::string fit_cell(const Report::WorkloadUsage& workload) {
+  return fmt::format("{}/{}{}", workload.fit, workload.replicas, workload.is_lower_bound ? " at best" : "");
+}
+
 std::string with_subject(const Report::Finding& finding) {
   if (finding.kind.empty()) return finding.message;
   return fmt::format("{}/{}: {}", finding.kind, finding.subject.name, finding.message);

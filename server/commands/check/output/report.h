@@ -36,6 +36,7 @@ struct Report {
     ResourceList peak;
     std::vector<std::string> limited_keys;  // Those of `peak` that a quota limits.
     std::string bundle;                     // The folder that was rendered. Empty for plain manifests.
+    bool is_lower_bound = false;            // An operator may add to the amounts, so fewer may fit.
   };
   // One with a `hard`.
   struct QuotaLine : LineView {
@@ -78,6 +79,8 @@ std::vector<std::string> closing_notes(const Report& report);
 std::string shown_amount(std::string_view key, const Quantity& amount, const Quantity& like);
 // The usual requests, and the other keys that a quota limits.
 std::string main_amounts(const ResourceList& usage, const std::vector<std::string>& limited_keys);
+// "2/3", or "3/3 at best".
+std::string fit_cell(const Report::WorkloadUsage& workload);
 // "Kind/name: message", or for a file only the message.
 std::string with_subject(const Report::Finding& finding);
 
