@@ -12,6 +12,8 @@
 #include "quota/view/stored_status.h"
 #include "server/state_source/cluster_session.h"
 #include "server/state_source/load.h"
+#include "server/state_source/other_tools/cluster_listing.h"
+#include "server/state_source/other_tools/stand_ins.h"
 
 namespace allot {
 namespace {
@@ -37,6 +39,8 @@ class ClusterReader {
     if (const auto minor = session_.minor_version()) judge_.ledger.set_minor_version(*minor);
     if (!state_.is_complete(Namespace::resource_name))
       for (const std::string& ns : wanted_) fetch_namespace(ns);
+    loaded_.not_judged = list_other_quotas(session_, OtherKinds::beyond_resource_quotas, wanted_, converter_);
+    add_stand_ins(converter_, scope_, state_, loaded_);
     choose_namespaces();
     load_shares();
     for (const Kind& kind : always_watched_kinds())
@@ -86,6 +90,7 @@ class ClusterReader {
                 const WorkloadKind* description) {
     const StoredObject stored = read_stored(resource, item, now_, description);
     state_.put(stored.object);
+    if (as<Namespace>(stored.object) != nullptr) converter_.take("", "Namespace", item, "");
     if (scope_.on_object)
       scope_.on_object({*stored.object, item, qualified_name(collection.group, collection.version), collection.kind});
     if (resource == applied_quota_resource) loaded_.applied.push_back(read_applied_quota(item));
@@ -283,6 +288,7 @@ class ClusterReader {
   State& state_;
   WallTime now_;
   LoadedSource loaded_{LoadedSource::From::cluster};
+  Converter converter_;
 
   std::set<std::string> wanted_;
   std::set<std::string> sharing_;             // The members of `binding_quotas_`.

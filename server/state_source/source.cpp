@@ -14,6 +14,7 @@
 #include "quota/keys/counted_keys.h"
 #include "server/state_source/cluster_reader.h"
 #include "server/state_source/load.h"
+#include "server/state_source/other_tools/stand_ins.h"
 #include "server/state_source/shipped.h"
 #include "server/state_source/tenant_view.h"
 
@@ -26,6 +27,18 @@ using From = LoadedSource::From;
 void doubt_classes(State& state) {
   for (const std::string_view resource : {PriorityClass::resource_name, RuntimeClass::resource_name})
     if (state.in(resource, "").empty()) state.set_coverage(resource, {Coverage::Level::unavailable});
+}
+
+LoadedSource load_without_cluster(const Source& source, const SourceScope& scope, Judge& judge, WallTime now) {
+  Converter converter;
+  SourceScope converting = scope;
+  converting.on_object = [&](const StoredManifest& stored) {
+    converter.take(group_of_version(stored.api_version), stored.kind, stored.json, stored.object.ns);
+    if (scope.on_object) scope.on_object(stored);
+  };
+  LoadedSource loaded = source.state.empty() ? LoadedSource() : load_files(source.state, converting, judge, now);
+  add_stand_ins(converter, scope, judge.state, loaded);
+  return loaded;
 }
 
 std::string say_age(std::chrono::seconds age) {
@@ -57,10 +70,8 @@ LoadedSource load_source(const Source& source, const SourceScope& scope, Judge& 
     for (const ObjectPtr& injector : shipped_injectors())
       if (std::count(source.injectors.begin(), source.injectors.end(), injector->name) != 0) judge.state.put(injector);
     if (source.minor_version) judge.ledger.set_minor_version(*source.minor_version);
-    if (!source.state.empty())
-      loaded = load_files(source.state, scope, judge, now);
-    else if (source.is_given())
-      loaded = read_cluster(source, scope, judge, now);
+    const bool is_cluster = source.state.empty() && source.is_given();
+    loaded = is_cluster ? read_cluster(source, scope, judge, now) : load_without_cluster(source, scope, judge, now);
     if (loaded.from == From::nothing || loaded.from == From::files) doubt_classes(judge.state);
     stand_in_for_hidden_quotas(judge.state, loaded);
   });
@@ -83,6 +94,7 @@ std::vector<std::string> say_gaps(const State& state, const LoadedSource& loaded
     gaps.push_back(fmt::format("Kubernetes {} is {} than allot knows, so the rules of 1.{} are used.", version.text(),
                                version.minor > nearest ? "newer" : "older", nearest));
   gaps.insert(gaps.end(), loaded.gaps.begin(), loaded.gaps.end());
+  gaps.insert(gaps.end(), loaded.not_judged.begin(), loaded.not_judged.end());
 
   // Quotas count these, and forecasts only read those.
   std::map<std::pair<bool, std::string>, std::vector<std::string>> refused;
