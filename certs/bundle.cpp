@@ -51,4 +51,22 @@ bool bundle_trusts(std::string_view bundle, std::string_view chain, const std::s
   return trusted;
 }
 
+bool bundle_includes(std::string_view bundle, std::string_view part) {
+  return merge_bundles(bundle, part) == merge_bundles(bundle, "");
+}
+
+SharedBundle next_shared_bundle(const SharedBundle& stored, std::string_view authorities, std::string_view chain,
+                                bool has_stood) {
+  const auto would_do = [&](std::string_view bundle) {
+    return bundle_includes(bundle, authorities) && bundle_trusts(bundle, chain, "");
+  };
+  if (!bundle_includes(stored.trusted, authorities)) return {merge_bundles(stored.trusted, authorities)};
+  // A replica that is not trusted has no say.
+  if (!would_do(stored.trusted)) return stored;
+  if (!stored.proposed.empty() && !would_do(stored.proposed)) return {stored.trusted};
+  if (!has_stood || !would_do(authorities) || bundle_includes(authorities, stored.trusted)) return stored;
+  const std::string own = merge_bundles(authorities, "");
+  return stored.proposed == own ? SharedBundle{own} : SharedBundle{stored.trusted, own};
+}
+
 }  // namespace allot

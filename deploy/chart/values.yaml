@@ -15,7 +15,7 @@ replicas: 2
 mode: enforce
 
 # What happens to a write that quota covers when allot does not answer: Fail or Ignore.
-# By default Fail in enforce mode, and Ignore in the others.
+# By default it fails only where both the namespace and the quota are in enforce mode.
 failurePolicy: ""
 timeoutSeconds: 3
 
@@ -42,8 +42,8 @@ injectors: []
 # More kinds to forecast. Each entry is the spec of a WorkloadKind. allot gets the right to read the kind.
 workloadKinds: []
 
-# Kinds that quotas may count besides pods, services and claims, such as configmaps or jobs.batch.
-# allot gets the right to read each kind, and reviews its creates. Listing secrets is reading them.
+# Quotas may count Kubernetes' own kinds, but for Secrets. List secrets here to count those too, and any custom kind,
+# such as certificates.cert-manager.io. allot gets the right to read each kind.
 countedResources: []
 
 # A ResourceQuotaConfiguration's limitedResources.
@@ -61,13 +61,15 @@ tls:
   # With neither of the next two, allot keeps its own CA in the Secret allot-tls and rotates it.
   # A cert-manager issuer, such as {kind: ClusterIssuer, name: internal}. It must fill in ca.crt.
   issuerRef: {}
-  # A Secret of yours with tls.crt and tls.key for allot.NAMESPACE.svc, and the PEM of the CA that signed it.
+  # A Secret of yours with tls.crt and tls.key for allot.NAMESPACE.svc.
   existingSecret: ""
+  # The PEM of the CA that signed it. By default that Secret's ca.crt.
   caBundle: ""
-  # True for the upgrade that changes the source of the certificate, and false again for the next.
-  changing: false
   # PEM of the CA that signed the API server's client certificate. If set, no other client may send reviews.
   clientCA: ""
+
+# Only for an upgrade from release 0.2.0 (from-0.2.0), and for the way back (to-0.2.0). The changelog has the steps.
+transition: ""
 
 service:
   port: 443

@@ -71,6 +71,11 @@ class Connection final : private Request {
                     fmt::format("cannot answer a request for {}: {}", route, error.what()));
         answer = {.status = 500, .body = "internal error: see the server's log\n"};
       }
+      if (answer.close_idle) {
+        constexpr std::chrono::milliseconds time_to_notice{20};
+        service_.close_idle();
+        co_await sleep_for(time_to_notice);
+      }
       entry_->awaits_answer = false;
       body_.clear();
 

@@ -15,7 +15,8 @@ struct ServerShare {
   const HttpLimits limits;
   const TlsIdentity& identity;
   const RequestHandler handler;
-  RequestScreen screen;  // May be empty.
+  std::function<void()> close_idle;  // On every thread.
+  RequestScreen screen;              // May be empty.
   std::atomic<bool> draining = false;
   std::atomic<std::size_t> connections = 0;
   std::atomic<std::size_t> large_body_bytes = 0;

@@ -34,6 +34,7 @@ struct Answer {
   std::string body;
   std::optional<int> retry_after;
   bool close = false;
+  bool close_idle = false;  // The server's idle connections end first, so that a retry has to make a new one.
 };
 
 // It runs on the connection's thread. An exception from it is answered with 500.

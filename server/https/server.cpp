@@ -63,6 +63,15 @@ void close_idle(OpenConnections& open) {
     if (one.awaits_request && one.socket.available(gone) == 0) close(one);
 }
 
+// A client takes the connection that it used last, so it is unlikely to be sending on one of these just now.
+void close_long_idle(OpenConnections& open) {
+  const auto idle_since = std::chrono::steady_clock::now() - 100ms;
+  error_code gone;
+  for (OpenConnection& one : open)
+    if (one.has_sent_request && one.awaits_request && one.active_at < idle_since && one.socket.available(gone) == 0)
+      close(one);
+}
+
 }  // namespace
 
 // Gives each connection to the thread that has the fewest.
@@ -72,7 +81,12 @@ class HttpsServer::Listener {
            const HttpLimits& limits)
       : service_{.limits = limits, .identity = identity, .handler = std::move(handler)} {
     for (const Executor& executor : executors) threads_.emplace_back(executor);
+    service_.close_idle = [this] {
+      for (Thread& thread : threads_) asio::post(thread.executor, [&thread] { close_long_idle(thread.open); });
+    };
   }
+
+  void screen_with(RequestScreen screen) { service_.screen = std::move(screen); }
 
   Task<std::uint16_t> listen(const HostPort& address) {
     raise_descriptor_limit();
@@ -155,6 +169,8 @@ HttpsServer::HttpsServer(const std::vector<Executor>& executors, const TlsIdenti
     : listener_(std::make_unique<Listener>(executors, identity, std::move(handler), limits)) {}
 
 HttpsServer::~HttpsServer() = default;
+
+void HttpsServer::screen_with(RequestScreen screen) { listener_->screen_with(std::move(screen)); }
 
 Task<std::uint16_t> HttpsServer::listen(const HostPort& address) { return listener_->listen(address); }
 void HttpsServer::drain() { listener_->drain(); }

@@ -18,6 +18,9 @@ class HttpsServer {
               const HttpLimits& limits = {});
   ~HttpsServer();
 
+  // Call it before `listen`.
+  void screen_with(RequestScreen screen);
+
   // Serves from here on, and returns the port, which for 0 is a free one. Throws BadInput.
   Task<std::uint16_t> listen(const HostPort& address);
 

@@ -7,9 +7,9 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No allot replica can be scraped.
-          description: If it is down and fails closed, pods cannot be created outside the exempt namespaces.
+          description: If it is down, the writes that an enforcing quota covers are refused.
       - alert: AllotCallsFailing
-        expr: sum(rate(apiserver_admission_webhook_rejection_count{name=~"(quota|changes|labels).allot.dev", error_type="calling_webhook_error"}[5m])) > 0
+        expr: sum(rate(apiserver_admission_webhook_rejection_count{name=~".*[.]allot[.]dev", error_type="calling_webhook_error"}[5m])) > 0
         for: 6m
         labels: {severity: critical}
         annotations:
@@ -35,6 +35,27 @@ groups:
         annotations:
           summary: allot admitted writes after a crash without knowing those in flight.
           description: A quota may be over its limit. Run `allot status -A`.
+      - alert: AllotSwitchedOff
+        expr: max(allot_webhook_registered) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: No write reaches allot, so no quota is enforced.
+          description: Its ValidatingWebhookConfiguration is missing or empty. `helm upgrade` brings it back.
+      - alert: AllotQuotaNotEnforced
+        expr: max by (reason) (allot_quotas_not_enforced{reason!~"AuditMode|WarnMode|NoMembers|WebhookMissing|WebhookEdited"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} ClusterQuotas are not enforced, for the reason {{ $labels.reason }}."
+          description: Run `kubectl get clusterquotas`, and describe those that are not enforced.
+      - alert: AllotUsageWithheld
+        expr: max(allot_usage_withheld) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Prometheus may not read the series of quotas, so their alerts and panels are empty.
+          description: Bind the ClusterRole allot-metrics to its ServiceAccount, and have it send its token.
       - alert: AllotWebhookEdited
         expr: max(allot_webhook_edited) > 0
         for: 5m

@@ -17,9 +17,20 @@ namespace: {{ .Release.Namespace | quote }}
 labels: {{- include "allot.labels" . | nindent 2 }}
 {{- end }}
 
-{{/* Every counted kind, as resource or resource.group, joined by commas. */}}
+{{/* Kubernetes' own namespaced kinds, but for Secrets and Events. A JSON list. */}}
+{{- define "allot.builtIn" -}}
+{{ list "pods" "services" "persistentvolumeclaims" "configmaps" "replicationcontrollers" "resourcequotas" "limitranges"
+      "serviceaccounts" "endpoints" "podtemplates" "deployments.apps" "replicasets.apps" "statefulsets.apps"
+      "daemonsets.apps" "controllerrevisions.apps" "jobs.batch" "cronjobs.batch" "horizontalpodautoscalers.autoscaling"
+      "poddisruptionbudgets.policy" "ingresses.networking.k8s.io" "networkpolicies.networking.k8s.io"
+      "roles.rbac.authorization.k8s.io" "rolebindings.rbac.authorization.k8s.io" "endpointslices.discovery.k8s.io"
+      "leases.coordination.k8s.io" "csistoragecapacities.storage.k8s.io" "resourceclaims.resource.k8s.io"
+      "resourceclaimtemplates.resource.k8s.io" | toJson }}
+{{- end }}
+
+{{/* Every kind that quotas may count, as resource or resource.group, joined by commas. */}}
 {{- define "allot.counted" -}}
-{{ concat (list "pods" "services" "persistentvolumeclaims" "resourceclaims.resource.k8s.io") .Values.countedResources | uniq | join "," }}
+{{ concat (include "allot.builtIn" . | fromJsonArray) .Values.countedResources | uniq | join "," }}
 {{- end }}
 
 {{/* The apiGroups and resources of a rule for one resource or resource.group. */}}
@@ -61,64 +72,34 @@ resources: [{{ $parts._0 | quote }}]
 {{ toJson $all }}
 {{- end }}
 
-{{/* The Secret that the running pods mount, "own" if they keep their own CA, and nothing if none are known. */}}
-{{- define "allot.runningSource" -}}
-{{- with lookup "apps/v1" "Deployment" .Release.Namespace "allot" -}}
-{{- $source := "own" -}}
-{{- range .spec.template.spec.volumes }}{{ if eq .name "tls" }}{{ $source = .secret.secretName }}{{ end }}{{ end -}}
-{{ $source }}
-{{- end -}}
-{{- end }}
-
-{{/* Not empty while a pod is within its grace period. A rollout counts it as gone, but the Service may still send it calls. */}}
-{{- define "allot.stoppingPods" -}}
-{{- range (lookup "v1" "Pod" .Release.Namespace "").items -}}
-{{- if and .metadata.deletionTimestamp (eq (dig "labels" "app.kubernetes.io/name" "" .metadata) "allot") -}}
-{{- if (toDate "2006-01-02T15:04:05Z07:00" .metadata.deletionTimestamp).After now }}{{ .metadata.name }}{{ end -}}
-{{- end -}}
-{{- end -}}
-{{- end }}
-
-{{/* The registered caBundle, in base64. */}}
-{{- define "allot.registeredBundle" -}}
-{{- with lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "allot" -}}
-{{ (first .webhooks).clientConfig.caBundle | default "" }}
-{{- end -}}
-{{- end }}
-
-{{/*
-The caBundle to render, in base64. Mostly there is none: allot or cert-manager fills it in, and an upgrade leaves alone a
-field that the chart never set. But a call fails while it is empty, so the chart copies it where it would be.
-*/}}
-{{- define "allot.bundle" -}}
-{{- $configuration := lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "allot" -}}
-{{- if and .Values.tls.caBundle (not .Values.tls.changing) -}}
-  {{- b64enc .Values.tls.caBundle -}}
-{{- else if not $configuration -}}
-  {{- /* It is being switched on, and the pods may be running. */ -}}
-  {{- $secret := lookup "v1" "Secret" .Release.Namespace (include "allot.certificateSecret" . | default "allot-tls") -}}
-  {{- dig "data" "ca.crt" "" ($secret | default dict) -}}
+{{/* The same, as kubectl's -l takes it. */}}
+{{- define "allot.trialText" -}}
+{{- $clauses := list -}}
+{{- range include "allot.trial" . | fromJsonArray -}}
+{{- if eq (len (.values | default list)) 1 -}}
+{{- $clauses = append $clauses (printf "%s%s%s" .key (ternary "=" "!=" (eq .operator "In")) (first .values)) -}}
+{{- else if has "" (.values | default list) -}}
+{{- fail (printf "namespaceSelector: %s: the empty value must be the only one of its list" .key) -}}
+{{- else if .values -}}
+{{- $clauses = append $clauses (printf "%s %s (%s)" .key (lower .operator) (join "," .values)) -}}
 {{- else -}}
-  {{- /* Helm 3 removes a field that it set last time. Helm 4 does so unless someone else has set it too. */ -}}
-  {{- $wouldGo := hasKey ($configuration.metadata.annotations | default dict) "allot.dev/bundle-from-chart" -}}
-  {{- $onServer := false -}}
-  {{- $shared := false -}}
-  {{- range $configuration.metadata.managedFields -}}
-    {{- if eq .manager "helm" }}{{ $onServer = or $onServer (eq .operation "Apply") -}}
-    {{- else if contains "f:caBundle" (toJson .fieldsV1) }}{{ $shared = true }}{{ end -}}
-  {{- end -}}
-  {{- if $onServer }}{{ $wouldGo = not $shared }}{{ end -}}
-  {{- $newEntry := and (include "allot.trial" . | fromJsonArray) (not (contains "labels.allot.dev" (toJson $configuration.webhooks))) -}}
-  {{- if or $wouldGo $newEntry }}{{ include "allot.registeredBundle" . }}{{ end -}}
+{{- $clauses = append $clauses (printf "%s%s" (ternary "" "!" (eq .operator "Exists")) .key) -}}
 {{- end -}}
+{{- end -}}
+{{ join "," $clauses }}
 {{- end }}
 
-{{/* The certificates in a PEM text, each without white space. A JSON list. */}}
-{{- define "allot.certificates" -}}
-{{ regexFindAll "BEGINCERTIFICATE-----[^-]+" (nospace .) -1 | toJson }}
+{{/* The webhook configuration in the cluster, as JSON. It is empty if there is none, and under `helm template`. */}}
+{{- define "allot.storedConfiguration" -}}
+{{ lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "allot" | default dict | toJson }}
 {{- end }}
 
-{{/* What names the cert-manager issuer in an issuerRef. */}}
-{{- define "allot.issuer" -}}
-{{ .group | default "cert-manager.io" }}/{{ .kind | default "Issuer" }}/{{ .name }}
+{{/* The names of the pods of 0.2.0 that may get calls. A rollout counts a pod as gone while its grace period lasts. */}}
+{{- define "allot.releasedPods" -}}
+{{- range (lookup "v1" "Pod" .Release.Namespace "").items -}}
+{{- $isAllot := eq (dig "labels" "app.kubernetes.io/name" "" .metadata) "allot" -}}
+{{- $hasEnded := has (dig "status" "phase" "" .) (list "Failed" "Succeeded") -}}
+{{- with .metadata.deletionTimestamp }}{{ $hasEnded = now.After (toDate "2006-01-02T15:04:05Z07:00" .) }}{{ end -}}
+{{- if and $isAllot (not $hasEnded) (not (contains "--register=" (toJson .spec.containers))) }} {{ .metadata.name }}{{ end -}}
+{{- end -}}
 {{- end }}

@@ -1,13 +1,8 @@
 {{- $secret := include "allot.certificateSecret" . -}}
-{{- $devices := "resourceclaims.resource.k8s.io" -}}
-{{- $newCA := ternary .Values.tls.caBundle "" (not (not .Values.tls.changing)) -}}
-{{- $configured := or .Values.limitedResources .Values.tls.clientCA $newCA -}}
+{{- $configured := or .Values.limitedResources .Values.tls.clientCA .Values.tls.caBundle -}}
 apiVersion: apps/v1
 kind: Deployment
-metadata:
-  {{- include "allot.metadata" . | nindent 2 }}
-  annotations:
-    allot.dev/changing-certificates: {{ .Values.tls.changing | default false | quote }}
+metadata: {{- include "allot.metadata" . | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
@@ -58,15 +53,26 @@ spec:
             - --mode={{ .Values.mode }}
             - --resource-quota={{ .Values.resourceQuota }}
             - --volume-bindings={{ .Values.volumeBindings }}
-            - --counted-resources={{ without (include "allot.counted" . | splitList ",") $devices | join "," }}
-            - --counted-resources={{ $devices }}
+            - --counted-resources={{ include "allot.counted" . }}
             - --standby={{ ternary "off" "on" (eq (toString .Values.standby) "false") }}
             - --after-crash={{ .Values.afterCrash | default "wait" }}
             {{- range $driver, $slots := .Values.holdBackVolumes }}
             - --hold-back-volumes={{ $driver }}={{ $slots }}
             {{- end }}
-            {{- range include "allot.trial" . | fromJsonArray }}
-            - {{ printf "--guard-label=%s" .key | quote }}
+            - --register=allot:{{ .Values.service.port }}
+            - --webhook-timeout={{ .Values.timeoutSeconds }}s
+            {{- with .Values.failurePolicy }}
+            - --failure-policy={{ . }}
+            {{- end }}
+            {{- with include "allot.trialText" . }}
+            - {{ printf "--namespace-selector=%s" . | quote }}
+            {{- end }}
+            {{- $exempt := dict "namespace" .Values.exempt.namespaces "user" .Values.exempt.users "group" .Values.exempt.groups
+                  "namespace-prefix" (include "allot.exemptPrefixes" . | fromJsonArray) }}
+            {{- range $kind, $names := $exempt }}
+            {{- range $names }}
+            - {{ printf "--exempt-%s=%s" $kind . | replace "$" "$$" | quote }}
+            {{- end }}
             {{- end }}
             - --threads={{ .Values.threads }}
             - --log-level={{ .Values.log.level }}
@@ -75,7 +81,7 @@ spec:
             - --tls-cert-file=/etc/allot/tls/tls.crt
             - --tls-private-key-file=/etc/allot/tls/tls.key
             {{- end }}
-            {{- if $newCA }}
+            {{- if .Values.tls.caBundle }}
             - --tls-ca-file=/etc/allot/config/ca.crt
             {{- end }}
             {{- if .Values.tls.clientCA }}
@@ -130,7 +136,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "allot.metadata" . | nindent 2 }}
 data:
-  {{- with $newCA }}
+  {{- with .Values.tls.caBundle }}
   ca.crt: {{ toJson . }}
   {{- end }}
   {{- with .Values.tls.clientCA }}

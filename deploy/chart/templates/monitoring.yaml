@@ -13,6 +13,8 @@ spec:
       scheme: https
       # The namespace label of a quota's series is the quota's, not allot's.
       honorLabels: true
+      # Prometheus' own token, which needs the ClusterRole allot-metrics or the like.
+      bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
       tlsConfig:
         serverName: allot.{{ .Release.Namespace }}.svc
         ca:

@@ -8,9 +8,8 @@ subjects:
 {{ include "allot.metadata" . }}
 annotations:
   helm.sh/resource-policy: keep
-{{- end }}
+{{- end -}}
 
-{{- $ownCA := or .Values.tls.changing (not (include "allot.certificateSecret" .)) -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "allot.kept" . | nindent 2 }}
@@ -30,7 +29,7 @@ rules:
     resources: [resourcequotas, limitranges, nodes, persistentvolumes, replicationcontrollers]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
-    resources: [csinodes, storageclasses, volumeattachments]
+    resources: [csinodes, csidrivers, storageclasses, volumeattachments]
     verbs: [list, watch]
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets, daemonsets]
@@ -63,6 +62,10 @@ rules:
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
+  # To ask who scrapes /metrics.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
   {{- if ne .Values.resourceQuota "defer" }}
   - apiGroups: [""]
     resources: [resourcequotas/status]
@@ -76,7 +79,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [allot]
-    verbs: [get{{ if $ownCA }}, patch{{ end }}]
+    verbs: [get, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -98,7 +101,7 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]
-  {{- if $ownCA }}
+  # Also with another source of certificates, since pods with allot's own CA still run while the source changes.
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [allot-tls]
@@ -106,7 +109,6 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]
-  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

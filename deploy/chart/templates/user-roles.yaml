@@ -24,6 +24,16 @@ rules:
     resources: [appliedquotas, quotashares]
     verbs: [get, list, watch]
 ---
+# Bind it to a scraper with a ClusterRoleBinding, so that it gets the series of quotas.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: allot-metrics
+  labels: {{- include "allot.labels" . | nindent 4 }}
+rules:
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
+---
 # What `allot check` needs for a tenant's forecasts.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -1,6 +1,7 @@
 #include "server/webhook/certificates/certificates.h"
 
 #include <atomic>
+#include <mutex>
 
 #include "admission/base/bad_input.h"
 #include "certs/certificate.h"
@@ -13,7 +14,7 @@ class Certificates::Keeper {
  public:
   Keeper(const TlsOptions& options, ApiServer* cluster, TlsIdentity& identity)
       : identity_(identity), client_ca_file_(options.client_ca_file) {
-    if (cluster != nullptr) registration_.emplace(*cluster, options.webhook_configuration);
+    if (cluster != nullptr) registration_.emplace(*cluster, options);
     if (!options.cert_file.empty() || !options.key_file.empty())
       source_ = certificate_from_files(options);
     else
@@ -36,13 +37,18 @@ class Certificates::Keeper {
       co_return source_->interval();
     }
     trouble_.clear();
-    if (trust_ != Trust::trusted && registration_->is_known() && !registration_->is_news()) judge_trust();
+    if (trust_ != Trust::trusted && registration_->is_known()) judge_trust();
     co_return trust_ == Trust::trusted ? source_->interval() : std::min<Duration>(source_->interval(), 500ms);
   }
 
   std::optional<std::string> distrust() const {
     if (trust_ == Trust::trusted) return std::nullopt;
     return trust_ == Trust::unknown ? "still reading the cluster" : distrusted();
+  }
+
+  std::string authorities() const {
+    const std::scoped_lock lock(mutex_);
+    return authorities_;
   }
 
   const CertificateSource& source() const { return *source_; }
@@ -56,6 +62,7 @@ class Certificates::Keeper {
   }
 
   void judge_trust() {
+    if (registration_->is_news()) return;
     const Trust found = registration_->trusts(installed_.certificate) ? Trust::trusted : Trust::distrusted;
     if (trust_.exchange(found) != found && found == Trust::distrusted) log::error("not ready: {}", distrusted());
   }
@@ -74,6 +81,10 @@ class Certificates::Keeper {
     }
     if (!material) return;
     if (!client_ca_file_.empty()) material->client_authorities = read_authorities(client_ca_file_);
+    {
+      const std::scoped_lock lock(mutex_);
+      authorities_ = material->peer_authorities;
+    }
     // While the source or the CA changes, some replicas have a certificate of the other one.
     if (registration_) material->peer_authorities += "\n" + registration_->bundle();
     if (would_lose_trust(material->certificate)) {
@@ -84,6 +95,7 @@ class Certificates::Keeper {
       held_back_.clear();
     }
     if (*material == installed_) return;
+    if (registration_) registration_->set_served(material->certificate);
 
     identity_.install(*material);
     if (!installed_.certificate.empty() && material->certificate != installed_.certificate)
@@ -96,6 +108,8 @@ class Certificates::Keeper {
   std::optional<RegisteredBundle> registration_;
   std::unique_ptr<CertificateSource> source_;
   TlsMaterial installed_;
+  mutable std::mutex mutex_;
+  std::string authorities_;  // Under that lock.
   std::atomic<Trust> trust_ = Trust::unknown;
   TroubleLog trouble_{log::Level::error, 1};
   TroubleLog held_back_{log::Level::error, 3};
@@ -109,6 +123,8 @@ Certificates::Certificates(const TlsOptions& options, ApiServer* cluster, const 
 Certificates::~Certificates() = default;
 
 std::optional<std::string> Certificates::distrust() const { return keeper_->distrust(); }
+
+std::string Certificates::authorities() const { return keeper_->authorities(); }
 
 std::string Certificates::curl_ca_file() const { return keeper_->source().public_file(); }
 

@@ -17,6 +17,10 @@ struct TlsOptions {
   std::string cert_file, key_file, client_ca_file;
   std::string ca_file;  // Of `cert_file`. If empty, ca.crt beside it.
 
+  // Then each replica keeps its CAs in the bundle, whatever their source. `called_as` is the name of the Service.
+  bool is_registered_by_allot = false;
+  std::string called_as;
+
   // For the self-managed CA.
   std::string secret = "allot-tls";
   std::string webhook_configuration = "allot";
@@ -39,6 +43,9 @@ class Certificates {
 
   // Why the API server would not trust this replica. Once it has, nothing for good. Thread-safe.
   std::optional<std::string> distrust() const;
+
+  // The CAs by which the API server can trust this replica, in PEM. Thread-safe.
+  std::string authorities() const;
 
   // A file for `curl --cacert`, which lasts as long as this object. Empty unless the certificate is self-signed.
   std::string curl_ca_file() const;

@@ -30,11 +30,12 @@ class Files final : public CertificateSource {
     if (!options.ca_file.empty()) read_authorities(ca_file_);
   }
 
-  // Helm or cert-manager keeps the bundle, except while the source changes. A failure holds up no new certificate.
+  // Whoever registers allot by hand keeps the bundle too. A failure holds up no new certificate.
   Task<> agree_with(RegisteredBundle& registration) override {
     try {
       co_await registration.read();
-      if (registration.is_changing() && !authority_.empty()) co_await registration.publish(authority_);
+      const std::string own = authorities();
+      if (registration.is_shared()) co_await registration.publish(own);
       registration_trouble_.clear();
     } catch (const ApiError& error) {
       registration_trouble_.report(root_cause(error), error.what());
@@ -48,12 +49,15 @@ class Files final : public CertificateSource {
       accepted_ = pair;
     }
     read_authority();
-    return TlsMaterial{.certificate = pair.certificate, .key = pair.key, .peer_authorities = authority_};
+    return TlsMaterial{.certificate = pair.certificate, .key = pair.key, .peer_authorities = authorities()};
   }
 
   std::string description() const override { return printable(fmt::format("{} and {}", cert_file_, key_file_)); }
 
  private:
+  // A certificate whose CA is not known is its own.
+  std::string authorities() const { return authority_.empty() && accepted_ ? accepted_->certificate : authority_; }
+
   void check(const KeyPair& pair) const {
     const CertificateFacts facts = check_pair(pair);
     if (wall_now() >= facts.not_after) throw CertificateError("the certificate has expired");

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "server/system/trouble_log.h"
 #include "server/webhook/certificates/certificates.h"
 #include "server/webhook/certificates/registered_bundle.h"
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <set>
+
+#include "certs/bundle.h"
 #include "server/kube/client.h"
-#include "server/system/trouble_log.h"
+#include "server/webhook/certificates/certificates.h"
 
 namespace allot {
 
@@ -11,21 +14,21 @@ inline constexpr std::chrono::seconds poll_timeout{10};
 // The caBundle of allot's ValidatingWebhookConfiguration, as last read.
 class RegisteredBundle {
  public:
-  // While the configuration has this annotation, replicas add their CAs to the bundle and take none out.
-  static constexpr std::string_view changing_annotation = "allot.dev/changing-certificates";
-
-  RegisteredBundle(ApiServer& cluster, const std::string& name);
+  RegisteredBundle(ApiServer& cluster, const TlsOptions& options);
 
   // These throw ApiError. `publish` returns true if the bundle that was read is right. Otherwise read again.
   Task<> read();
   Task<bool> publish(const std::string& authorities);
 
+  void set_served(std::string certificate) { served_ = std::move(certificate); }
+
   bool is_known() const { return response_.status != 0; }
-  bool is_changing() const { return is_changing_; }
+  // Whether it is kept as a SharedBundle. Otherwise `publish` replaces it.
+  bool is_shared() const { return is_shared_; }
   // Whether this replica added its CA so lately that the others may not have read it.
   bool is_news() const { return std::chrono::steady_clock::now() < news_until_; }
   // Each certificate of any entry, in PEM.
-  std::string bundle() const;
+  const std::string& bundle() const { return stored_.trusted; }
   // True too if nothing shows otherwise: there is no configuration, or it may not be read.
   bool trusts(const std::string& certificate) const;
   const std::string& description() const { return description_; }
@@ -34,16 +37,25 @@ class RegisteredBundle {
   struct Entry {
     std::string bundle;
     std::string host;  // That of its Service. Empty for a URL.
+    auto operator<=>(const Entry&) const = default;
   };
+
+  std::string patch_for(const SharedBundle& wanted, bool sets_bundles) const;
 
   Client client_;
   const std::string path_;
   const std::string description_;
+  const bool is_shared_;
+  const std::string called_as_;
   ApiResponse response_;
   std::string version_;
-  std::vector<Entry> entries_;
-  bool is_changing_ = false;
-  bool is_ours_ = false;  // allot is a manager of each entry's caBundle.
+  std::set<Entry> entries_;  // Most are alike.
+  std::size_t entry_count_ = 0;
+  SharedBundle stored_;
+  int unchanged_reads_ = 0;
+  std::string own_authorities_;
+  std::string served_;
+  std::string before_news_;  // The bundle without what this replica added last.
   std::chrono::steady_clock::time_point news_until_;
 };
 

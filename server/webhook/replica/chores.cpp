@@ -15,11 +15,11 @@ Task<std::optional<Duration>> tick(Live& live) {
 }  // namespace
 
 Chores::Chores(Live& live, ApiServer& server, const TlsIdentity& identity, const Replica::Options& options,
-               const std::string& webhook_configuration, const Executors& executors, std::function<bool()> is_trusted)
+               const Executors& executors, std::function<bool()> is_trusted)
     : election_(live, server, identity, options),
       informers_(live, server),
       settler_(live, server, informers_),
-      probes_(live, server, webhook_configuration),
+      probes_(live, server),
       publisher_(live, server, options.leadership.identity) {
   election_.start(executors.control, std::move(is_trusted));
   start_chore(executors.control, {.purpose = "keep time", .step = [&live] { return tick(live); }});

@@ -18,7 +18,7 @@ class Chores {
   };
 
   Chores(Live& live, ApiServer& server, const TlsIdentity& identity, const Replica::Options& options,
-         const std::string& webhook_configuration, const Executors& executors, std::function<bool()> is_trusted);
+         const Executors& executors, std::function<bool()> is_trusted);
 
   // Await it on `control`.
   Task<> hand_over(Duration patience) { return election_.hand_over(patience); }

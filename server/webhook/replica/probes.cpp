@@ -1,6 +1,6 @@
 #include "server/webhook/replica/probes.h"
 
-#include "admission/json/parser.h"
+#include "admission/values/kube_version.h"
 #include "server/kube/discovery.h"
 #include "server/system/chore.h"
 
@@ -8,17 +8,11 @@ namespace allot {
 
 using namespace std::chrono_literals;
 
-Probes::Probes(Live& live, ApiServer& server, const std::string& webhook_configuration)
-    : live_(live), client_(server), configuration_path_(webhook_configuration_path(webhook_configuration)) {}
-
 void Probes::start(const Executor& executor, bool probes_plugin) {
   if (probes_plugin)
     start_chore(executor,
                 {.purpose = "tell whether the ResourceQuota plugin is on", .step = [this] { return probe_plugin(); }});
   start_chore(executor, {.purpose = "read the API server's version", .step = [this] { return read_version(); }});
-  start_chore(executor, {.purpose = "read allot's webhook configuration",
-                         .step = [this] { return read_registration(); },
-                         .backoff = Backoff(1s, 10s)});
 }
 
 Task<std::optional<Duration>> Probes::probe_plugin() {
@@ -38,23 +32,12 @@ Task<std::optional<Duration>> Probes::probe_plugin() {
 }
 
 Task<std::optional<Duration>> Probes::read_version() {
-  if (const std::optional<int> minor = co_await find_minor_version(client_))
-    live_.with([&](Replica& replica, Instant) { replica.judge().ledger.set_minor_version(*minor); });
+  const std::optional<int> minor = co_await find_minor_version(client_);
+  if (!minor) co_return 1min;
+  if (std::exchange(minor_version_, *minor) != *minor && *minor > newest_minor_version)
+    log::warn("Kubernetes 1.{} is newer than allot, which follows the rules of 1.{}", *minor, newest_minor_version);
+  live_.with([&](Replica& replica, Instant) { replica.judge().ledger.set_minor_version(*minor); });
   co_return 1min;
-}
-
-Task<std::optional<Duration>> Probes::read_registration() {
-  const ApiRequest request{.path = configuration_path_, .timeout = 10s};
-  const ApiResponse response = co_await client_.call(request);
-  Registration registration{.is = Registration::Is::missing};
-  if (response.status != 404) {
-    response.require_ok("get");
-    const auto guarded =
-        live_.with([](Replica& replica, Instant) { return replica.judge().settings.quota.guarded_labels; });
-    registration = allot::read_registration(parser_for_stored().parse(response.body), guarded);
-  }
-  live_.with([&](Replica& replica, Instant) { replica.on_registration(std::move(registration)); });
-  co_return 2s;
 }
 
 }  // namespace allot

@@ -1,4 +1,6 @@
 #include "server/webhook/serve/command.h"
+
+#include "admission/kinds/metadata_faults.h"
 #include "server/cli/flags.h"
 #include "server/system/log.h"
 #include "server/webhook/serve/serve.h"
@@ -20,11 +22,66 @@ void add_serve_tls(CLI::App& serve, TlsOptions& tls) {
            "Judge reviews only for clients with a certificate from this CA");
   add_text(serve, "--tls-secret", tls.secret, "NAME", "With no certificate file, keep a CA in this Secret (allot-tls)");
   add_text(serve, "--webhook-configuration", tls.webhook_configuration, "NAME",
-           "Publish that CA in this ValidatingWebhookConfiguration (allot)");
+           "The ValidatingWebhookConfiguration that gets that CA, and the entries of --register (allot)");
   add_list(serve, "--tls-name", tls.names, "NAME", "A further name or address for the certificate (repeatable)");
   add_duration(serve, "--certificate-lifetime", 1s, 87600h, in_whole_seconds(tls.certificate_lifetime),
                "Of a certificate from that CA (720h)");
   add_duration(serve, "--ca-lifetime", 1s, 876000h, in_whole_seconds(tls.ca_lifetime), "Of the CA itself (8760h)");
+}
+
+// Reports BadInput as a mistake in that flag.
+CLI::Option* add_parsed(CLI::App& serve, const std::string& flag, const std::string& type,
+                        const std::function<void(const std::string&)>& read, const std::string& help) {
+  const auto checked = [flag, read](const std::string& text) {
+    try {
+      read(text);
+    } catch (const BadInput& error) {
+      throw CLI::ValidationError(flag, error.what());
+    }
+  };
+  return serve.add_option_function<std::string>(flag, checked, help)->type_name(type);
+}
+
+void add_registration(CLI::App& serve, RegistrationOptions& options) {
+  using FailurePolicy = EntrySettings::FailurePolicy;
+  EntrySettings& entries = options.entries;
+  const auto read_target = [&options](const std::string& text) {
+    read_webhook_target(text, options.target);
+    options.is_on = true;
+  };
+  const auto read_trial = [&entries](const std::string& text) {
+    entries.trial = parse_label_selector(text);
+    for (const Requirement& one : entries.trial.requirements)
+      if (const bool lists = one.op == Requirement::Operator::in || one.op == Requirement::Operator::not_in;
+          !is_qualified_name(one.key) || (lists && one.values.empty()))
+        throw BadInput(in_quotes(one.key) + " is not a label, or its list of values is empty");
+  };
+  const auto set_timeout = [&options](Duration value) {
+    options.target.timeout = std::chrono::ceil<std::chrono::seconds>(value);
+  };
+  const auto set_lifetime = [&options](Duration value) { options.secret_lifetime = value; };
+
+  auto* on = add_parsed(serve, "--register", "SERVICE:PORT|URL", read_target,
+                        "Keep the webhook's entries, which call this, and take reviews only at their secret path");
+  on->excludes("--state");
+  for (CLI::Option* detail : {
+           add_choice(serve, "--failure-policy", entries.failure_policy,
+                      {{"Fail", FailurePolicy::fail}, {"Ignore", FailurePolicy::ignore}},
+                      "For writes that a quota covers, while allot does not answer (Fail where the mode is enforce)"),
+           add_duration(serve, "--webhook-timeout", 1s, 30s, set_timeout,
+                        "How long the API server waits for allot (3s)"),
+           add_parsed(serve, "--namespace-selector", "SELECTOR", read_trial,
+                      "Review only these namespaces, and guard the labels that it reads (all)"),
+           add_list(serve, "--exempt-namespace", entries.exempt_namespaces, "NS",
+                    "Never reviewed, like kube-system and allot's own (repeatable)"),
+           add_list(serve, "--exempt-namespace-prefix", entries.exempt_prefixes, "PREFIX",
+                    "Nor are the namespaces whose names start with this (repeatable)"),
+           add_list(serve, "--exempt-user", entries.exempt_users, "USER", "Nor are this user's writes (repeatable)"),
+           add_list(serve, "--exempt-group", entries.exempt_groups, "GROUP",
+                    "Nor are this group's writes (repeatable)"),
+           add_duration(serve, "--secret-lifetime", 2s, 24h, set_lifetime, "How often the path's secret changes (75s)"),
+       })
+    detail->needs(on);
 }
 
 struct LogOptions {
@@ -89,6 +146,7 @@ Examples:
   add_duration(
       serve, "--shutdown-delay", 0s, 1h, [&](Duration value) { options.shutdown_delay = value; },
       "How long to serve on, unready, after SIGTERM (3s; with --state, 1s)");
+  add_registration(serve, options.registration);
   add_serve_tls(serve, options.tls);
   add_choice(serve, "--log-level", logging.level,
              {{"debug", log::Level::debug},

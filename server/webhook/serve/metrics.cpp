@@ -6,9 +6,11 @@
 #include <prometheus/text_serializer.h>
 
 #include <array>
+#include <atomic>
 
 #include "admission/known_kinds.h"
 #include "server/system/log.h"
+#include "server/webhook/serve/enforcement_gauges.h"
 #include "server/webhook/serve/gauges.h"
 #include "server/webhook/serve/usage_survey.h"
 
@@ -40,8 +42,11 @@ void add_replica(Replica& replica, Instant now, Gauges& gauges) {
              leadership.waits_after_crash());
   gauges.set("allot_admitting_after_crash", "1 while a quota can be passed, by --after-crash=admit.",
              leadership.is_guessing(now));
+  const Registration registration = replica.surroundings().registration;
   gauges.set("allot_webhook_edited", "1 if an edit of the webhook's selectors lets a tenant escape by a label.",
-             !replica.surroundings().registration.edit.empty());
+             !registration.edit.empty());
+  gauges.set("allot_webhook_registered", "1 while the webhook configuration has an entry that sends allot new pods.",
+             registration.is == Registration::Is::present);
   constexpr std::array ways{"first_start", "handover", "standby", "slow", "admit"};
   for (std::size_t way = 0; way < ways.size(); ++way) {
     const auto* count = find_in(leadership.takeovers(), static_cast<Leadership::Takeover>(way));
@@ -50,12 +55,17 @@ void add_replica(Replica& replica, Instant now, Gauges& gauges) {
   }
 }
 
+// Only one replica exports usage, so that a sum over all of them is right.
+bool exports_usage(Replica& replica) { return !replica.in_cluster() || replica.leadership().term_number() != 0; }
+
 }  // namespace
 
 struct Metrics::Series {
   prometheus::Registry registry;
   prometheus::Histogram* duration = nullptr;
   std::vector<std::pair<std::string_view, std::array<prometheus::Counter*, ending_names.size()>>> reviews;
+
+  std::atomic<std::uint64_t> refused_callers = 0;
 
   std::mutex mutex;
   std::map<std::tuple<QuotaRef, std::string, Mode>, std::uint64_t> refusals;
@@ -101,6 +111,8 @@ void Metrics::count(const Review& review, const Verdict& verdict, Duration took)
     if (!findings->empty() && !findings->front().quota.name.empty()) count_refusal(review.ns, findings->front());
 }
 
+void Metrics::count_refused_caller() { ++series_->refused_callers; }
+
 void Metrics::count_refusal(const std::string& ns, const Finding& finding) {
   const std::scoped_lock lock(series_->mutex);
   auto& refusals = series_->refusals;
@@ -112,13 +124,25 @@ void Metrics::count_refusal(const std::string& ns, const Finding& finding) {
 
 Task<std::string> Metrics::render(Live& live, WallTime certificate_expiry, bool with_usage) const {
   Gauges gauges;
-  live.with([&](Replica& replica, Instant now) { add_replica(replica, now, gauges); });
+  std::optional<Shelf> cluster_quotas;
+  const bool is_exporter = live.with([&](Replica& replica, Instant now) {
+    add_replica(replica, now, gauges);
+    if (replica.in_cluster() && exports_usage(replica))
+      cluster_quotas = replica.judge().state.in(Quota::cluster_resource_name, "").snapshot();
+    return exports_usage(replica);
+  });
+  if (cluster_quotas) add_enforcement(*cluster_quotas, with_usage, gauges);
+  gauges.set("allot_usage_withheld",
+             "1 if this scrape lacks the series of quotas, since its scraper may not read them.", !with_usage);
+  gauges.set("allot_callers_refused_total", "Reviews that were refused unread, for a path that is not registered.",
+             series_->refused_callers.load());
   gauges.set("allot_certificate_expiry_timestamp_seconds", "When the serving certificate expires.",
              certificate_expiry.time_since_epoch().count());
   gauges.set("allot_log_lines_dropped_total", "Log lines that were dropped, since their reader was too slow.",
              log::dropped_lines());
   UsageSurvey usage;
-  while (with_usage && live.with([&](Replica& replica, Instant) { return usage.look_on(replica.judge()); }))
+  while (with_usage && is_exporter &&
+         live.with([&](Replica& replica, Instant) { return usage.look_on(replica.judge()); }))
     co_await let_others_in();
   usage.add_to(gauges);
   if (with_usage) {

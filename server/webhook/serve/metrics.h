@@ -22,6 +22,7 @@ class Metrics {
   // `handler` is empty if none objected.
   void count(std::string_view handler, Ending ending, Duration took);
   void count(const Review& review, const Verdict& verdict, Duration took);
+  void count_refused_caller();
 
   // In Prometheus' text format. It takes the lock of `live` for a slice at a time.
   Task<std::string> render(Live& live, WallTime certificate_expiry, bool with_usage) const;

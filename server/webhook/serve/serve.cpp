@@ -14,6 +14,7 @@
 #include "server/system/log.h"
 #include "server/webhook/replica/chores.h"
 #include "server/webhook/serve/advertise.h"
+#include "server/webhook/serve/registration/registrar.h"
 #include "server/webhook/serve/routes.h"
 
 namespace allot {
@@ -44,6 +45,22 @@ Replica::Options replica_options(const ServeOptions& options, const HostPort& ad
   return made;
 }
 
+// Adds what follows from the other flags.
+void complete_registration(ServeOptions& options) {
+  RegistrationOptions& registration = options.registration;
+  const std::string& home = options.tls.namespace_name;
+  registration.target.service_namespace = home;
+  registration.entries.mode = options.judge.mode;
+  // allot could not come back if its own pods, or those of the cluster's network, waited for it.
+  std::vector<std::string>& exempt = registration.entries.exempt_namespaces;
+  exempt.insert(exempt.begin(), {"kube-system", home});
+  for (const Requirement& requirement : registration.entries.trial.requirements)
+    options.judge.quota.guarded_labels.push_back(requirement.key);
+  options.tls.is_registered_by_allot = true;
+  if (!registration.target.service.empty())
+    options.tls.called_as = fmt::format("{}.{}.svc", registration.target.service, home);
+}
+
 void announce(HostPort listening, const std::string& ca_file) {
   log::info("listening on https://{}", listening.text());
   if (ca_file.empty()) return;
@@ -60,6 +77,7 @@ class Process {
       cluster_.emplace(load_cluster_config(options_.source.kubeconfig, options_.source.context));
     if (options_.listen.empty()) options_.listen = cluster_ ? "0.0.0.0:8443" : "127.0.0.1:8443";
     if (cluster_) options_.tls.namespace_name = options_.ns.empty() ? cluster_->config().namespace_name : options_.ns;
+    if (options_.registration.is_on) complete_registration(options_);
     serving_.resize(options_.threads != 0 ? options_.threads : std::clamp(std::thread::hardware_concurrency(), 2U, 4U));
   }
   Process(const Process&) = delete;
@@ -75,7 +93,7 @@ class Process {
 
  private:
   std::vector<Loop*> loops() {
-    std::vector<Loop*> all{&control_, &cache_, &background_};
+    std::vector<Loop*> all{&control_, &cache_, &background_, &work_, &registering_};
     for (Loop& loop : serving_) all.push_back(&loop);
     return all;
   }
@@ -114,6 +132,8 @@ class Process {
     for (Loop& loop : serving_) executors.push_back(loop.executor());
     server_.emplace(executors, certificates_->identity(),
                     [this](const Request& request) { return routes_->answer(request); });
+    if (options_.registration.is_on)
+      server_->screen_with([this](const Request& request) { return routes_->screen(request); });
     listening_.port = co_await server_->listen(listening_);
 
     if (cluster_) {
@@ -122,20 +142,25 @@ class Process {
         address = co_await reachable_address(listening_, cluster_->config().server.address);
       const Replica::Options replica = replica_options(options_, address);
       live_.emplace(std::move(settings), replica);
-      chores_.emplace(*live_, *cluster_, certificates_->identity(), replica, options_.tls.webhook_configuration,
+      registrar_.emplace(*live_, *cluster_, *certificates_, options_.tls.webhook_configuration, options_.registration);
+      registrar_->start(registering_.executor());
+      chores_.emplace(*live_, *cluster_, certificates_->identity(), replica,
                       Chores::Executors{control_.executor(), cache_.executor(), background_.executor()},
                       [this] { return !certificates_->distrust(); });
     }
-    routes_.emplace(*live_, *certificates_,
-                    Routes::Options{cluster_ ? &*cluster_ : nullptr, !options_.tls.client_ca_file.empty(), executors,
-                                    background_.executor()});
+    routes_.emplace(
+        *live_, *certificates_,
+        Routes::Options{cluster_ ? &*cluster_ : nullptr, !options_.tls.client_ca_file.empty(), executors,
+                        background_.executor(), work_.executor(), registrar_ ? registrar_->paths() : nullptr});
   }
 
   // Until its thread starts, a connection only waits.
   void open() {
     for (Loop& loop : serving_) loop.start("allot-serve");
     if (cluster_) cache_.start("allot-cache");
-    background_.start("allot-work", 5);
+    if (cluster_) registering_.start("allot-register");
+    background_.start("allot-chores");
+    work_.start("allot-work", 5);
     announce(listening_, certificates_->curl_ca_file());
   }
 
@@ -144,10 +169,13 @@ class Process {
   Loop control_;
   Loop cache_;
   Loop background_;
+  Loop work_;
+  Loop registering_;  // A review may wait for it, so it shares no thread with slow work.
   std::list<Loop> serving_;
   std::optional<ApiServer> cluster_;
   std::optional<Live> live_;
   std::optional<Certificates> certificates_;
+  std::optional<Registrar> registrar_;
   std::optional<Routes> routes_;
   std::optional<HttpsServer> server_;
   std::optional<Chores> chores_;

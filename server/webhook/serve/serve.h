@@ -8,6 +8,7 @@
 #include "server/state_source/source.h"
 #include "server/webhook/certificates/certificates.h"
 #include "server/webhook/rules/election/leadership.h"
+#include "server/webhook/serve/registration/options.h"
 
 namespace allot {
 
@@ -20,6 +21,7 @@ struct ServeOptions {
   std::string ns;
   unsigned threads = 0;  // 0 picks by the number of cores.
   TlsOptions tls;
+  RegistrationOptions registration;
   JudgeSettings judge;
   std::string quota_config;
   ResourceQuota resource_quota = ResourceQuota::automatic;

@@ -4,8 +4,12 @@
 
 #include "admission/json/parser.h"
 #include "admission/response.h"
+#include "server/judge/advisers.h"
 #include "server/system/log.h"
+#include "server/system/trouble_log.h"
+#include "server/webhook/rules/timing.h"
 #include "server/webhook/serve/plain_answer.h"
+#include "server/webhook/serve/review_head.h"
 #include "server/webhook/serve/review_log.h"
 
 namespace allot {
@@ -19,7 +23,6 @@ using Ending = Metrics::Ending;
 constexpr std::size_t quick_body_bytes = 128 << 10;
 constexpr std::size_t quick_advice_steps = 20'000;
 constexpr Duration patience_for_worker = 2s;
-constexpr Duration last_confirmation = 2700ms;
 
 // Files have no authorizer. The groups that a cluster trusts with everything stand in, as does a review with no user.
 bool is_administrator(const Review& review) {
@@ -30,12 +33,9 @@ bool is_administrator(const Review& review) {
          });
 }
 
-// The API server sends it again at once, and on a new connection, which the Service gives to a ready replica.
-Answer send_elsewhere(std::string_view why) {
-  Answer answer = say(503, why);
-  answer.retry_after = 0;
-  answer.close = true;
-  return answer;
+Verdict cannot_read(const BadInput& error) {
+  return Verdict::deny({{Rule::unreadable, std::string("allot cannot read this review: ") + error.what()}}, 400,
+                       "BadRequest");
 }
 
 }  // namespace
@@ -45,12 +45,10 @@ Webhook::Webhook(Live& live, ApiServer* cluster, const TlsIdentity& identity, Wo
   if (cluster != nullptr) questions_.emplace(live, *cluster);
 }
 
-void Webhook::read(std::string_view body, Case& open) const {
+void Webhook::read(std::string_view body, const Describe& describe, Case& open) const {
   thread_local JsonParser parser;
   try {
-    open.review = read_review(parser, body, wall_now(), [this](std::string_view resource) {
-      return live_.with([&](Replica& replica, Instant) { return replica.judge().describe(resource); });
-    });
+    open.review = read_review(parser, body, wall_now(), describe);
     parser.trim();
   } catch (const BadInput&) {
     parser.trim();
@@ -60,30 +58,43 @@ void Webhook::read(std::string_view body, Case& open) const {
     open.rights.may_edit_cluster_quotas = is_administrator(open.review);
 }
 
+// The worker is nice to other threads, so it must never hold the lock that they need.
+Task<bool> Webhook::read_on_worker(std::string_view body, Case& open) {
+  const Judge::Descriptions kinds =
+      live_.with([](Replica& replica, Instant) { return replica.judge().descriptions(); });
+  const Describe describe = [&kinds](std::string_view resource) {
+    const auto found = kinds.find(resource);
+    return found != kinds.end() ? found->second : nullptr;
+  };
+  const std::function<void()> job = [&] { read(body, describe, open); };
+  co_return co_await worker_.run(open.weight, patience_for_worker, job);
+}
+
 Task<Answer> Webhook::validate(const Request& request) {
   Case open{
       .weight = request.body().size(), .started = boot_now(), .forwarded = !request.header(forwarded_header).empty()};
   try {
     if (open.weight <= quick_body_bytes) {
-      read(request.body(), open);
-    } else if (const std::function<void()> job = [&] { read(request.body(), open); };
-               !co_await worker_.run(open.weight, patience_for_worker, job)) {
-      metrics_.count("input", Ending::throttled, boot_now() - open.started);
-      co_return say(429, "allot is too busy for so large a review");
+      const Describe describe = [this](std::string_view resource) {
+        return live_.with([&](Replica& replica, Instant) { return replica.judge().describe(resource); });
+      };
+      read(request.body(), describe, open);
+    } else if (!co_await read_on_worker(request.body(), open)) {
+      co_return answer_unread(open, request.body(),
+                              Verdict::retry("allot is too busy for so large a review; try again"));
     }
   } catch (const BadInput& error) {
-    metrics_.count("input", Ending::malformed, boot_now() - open.started);
-    log::debug("not an AdmissionReview: {}", error.what());
-    co_return say(400, std::string("not an AdmissionReview: ") + error.what());
+    co_return answer_unread(open, request.body(), cannot_read(error));
   }
 
   co_await next_turn();
-  for (Duration pause = 2ms;;) {
+  for (Duration pause{};;) {
     const std::uint64_t seen = live_.signals().role.count();
     Ruling ruling = live_.with([&](Replica& replica, Instant now) { return replica.rule(open, now, wall_now()); });
     if (ruling.next == Next::answer) co_return answer(open, ruling.verdict);
     if (ruling.next == Next::wait) {
-      co_await live_.signals().role.wait(seen, std::min(pause = std::min<Duration>(2 * pause, 50ms), ruling.limit));
+      pause = timing::longer_wait(pause);
+      co_await live_.signals().role.wait(seen, std::min(pause, ruling.limit));
     } else if (std::optional<Answer> given = co_await carry_out(open, ruling, request)) {
       co_return std::move(*given);
     }
@@ -100,8 +111,7 @@ Task<std::optional<Answer>> Webhook::carry_out(Case& open, Ruling& ruling, const
     open.namespace_unknown = !(co_await questions_->fetch_namespace(open.review.ns)).has_value();
     co_return std::nullopt;
   }
-  metrics_.count("quota", Ending::sent_elsewhere, boot_now() - open.started);
-  co_return send_elsewhere(*ruling.verdict.denial());
+  co_return pass_up(open, *ruling.verdict.denial());
 }
 
 Task<std::optional<Answer>> Webhook::advise(Case& open, Ruling& ruling) {
@@ -125,8 +135,8 @@ Task<std::optional<Answer>> Webhook::confirm(const Case& open, const Ruling& rul
     });
     if (confirmation == Leadership::Confirmation::confirmed) co_return answer(open, ruling.verdict);
     if (confirmation == Leadership::Confirmation::lapsed || has_moved) co_return std::nullopt;
-    if (boot_now() >= open.started + last_confirmation) co_return send_elsewhere("the standby does not answer");
-    co_await confirmations.wait(seen, 100ms);
+    if (boot_now() >= open.started + timing::last_confirmation) co_return pass_up(open, "the standby does not answer");
+    co_await confirmations.wait(seen, timing::confirmation_interval);
   }
 }
 
@@ -162,6 +172,35 @@ Task<std::optional<Answer>> Webhook::forward(Case& open, const Ruling& ruling, s
   live_.with(
       [&](Replica& replica, Instant now) { replica.on_forward_failed(open, ruling.leader, cause, timed_out, now); });
   co_return std::nullopt;
+}
+
+Answer Webhook::pass_up(const Case& open, const std::string& why) {
+  metrics_.count("quota", Ending::sent_elsewhere, boot_now() - open.started);
+  log_trouble(log::Level::warn, why, "sent a review to another replica: " + why);
+  Answer retry = send_elsewhere(why);
+  // The API server tries 11 times, and keeps up to 25 idle connections, which may all lead here.
+  retry.close_idle = !open.forwarded;
+  return retry;
+}
+
+// An HTTP error is a failed call, and so would let the write through an entry that fails open.
+Answer Webhook::answer_unread(Case& open, std::string_view body, Verdict refusal) {
+  const ReviewHead head = read_review_head(body);
+  if (head.uid.empty()) {
+    metrics_.count("input", refusal.code == 429 ? Ending::throttled : Ending::malformed, boot_now() - open.started);
+    log::debug("{}", *refusal.denial());
+    return say(refusal.code, *refusal.denial());
+  }
+  open.review = {.uid = head.uid, .ns = head.ns};
+  const Mode mode = live_.with([&](Replica& replica, Instant) {
+    return mode_for(replica.judge().state, replica.judge().settings, open.review);
+  });
+  if (mode != Mode::enforce) {
+    refusal = {.let_pass = std::move(refusal.denials)};
+    refusal.let_pass.front().mode = mode;
+  }
+  refusal.handler = "input";
+  return answer(open, refusal);
 }
 
 Answer Webhook::answer(const Case& open, const Verdict& verdict) {

@@ -25,8 +25,13 @@ class Webhook {
   Task<std::optional<Answer>> authorize(Case& open, const Ruling& ruling);
   Task<std::optional<Answer>> forward(Case& open, const Ruling& ruling, std::string_view body);
 
-  void read(std::string_view body, Case& open) const;
+  void read(std::string_view body, const Describe& describe, Case& open) const;
+  // False if it got no turn in time.
+  Task<bool> read_on_worker(std::string_view body, Case& open);
   Answer answer(const Case& open, const Verdict& verdict);
+  Answer answer_unread(Case& open, std::string_view body, Verdict refusal);
+  // Has the API server ask another replica.
+  Answer pass_up(const Case& open, const std::string& why);
 
   Live& live_;
   std::optional<Questions> questions_;

@@ -10,8 +10,7 @@ from .network import ApiProxy, Balancer
 from .objects import cluster_quota, manifest, unique
 from .other_webhook import OtherWebhook
 from .programs import wait_for
-
-CONFIGURATION = ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration")
+from .registered import CONFIGURATION, Registered
 
 
 class Lab(contextlib.ExitStack):
@@ -102,13 +101,18 @@ class Lab(contextlib.ExitStack):
         self._processes.callback(process.kill)
 
     def register(self, target, name="allot", trust=True, **values):
-        """Points the chart's webhooks at an Allot or a Balancer, and waits until the API servers call them.
+        """Registers an Allot or a Balancer by hand, and waits until the API servers call it.
 
+        The entries are the chart's fixed ones, which send all that 0.2.0 judged from every namespace. See `install`.
         `values` are the chart's, such as countedResources=["configmaps"]. With trust=False, caBundle is left for allot
         to fill in. The timeout is longer than the chart's, since the test machine may be busy.
         """
-        rendered = chart.render(**{"timeoutSeconds": 10, **values})
+        rendered = chart.render(**{"timeoutSeconds": 10, "transition": "from-0.2.0", **values})
         return self._register(name, chart.only(rendered, CONFIGURATION[1])["webhooks"], target.port, trust)
+
+    def install(self, replicas=1, **options):
+        """Starts replicas that keep their own entries, as the chart's do, and returns a Registered."""
+        return Registered(self, replicas, options)
 
     def other_webhook(self, decide, resource="pods", operation="CREATE"):
         """Registers an OtherWebhook, by default for pod creates."""
@@ -142,6 +146,9 @@ class Lab(contextlib.ExitStack):
         self._webhooks.callback(self._revive_api_servers)
         wait_until_loaded(True)
         return configuration
+
+    def before_processes_end(self, callback, *arguments):
+        self._webhooks.callback(callback, *arguments)
 
     def _revive_api_servers(self):
         """A test that failed while an API server was down must not take the later tests with it."""
