@@ -1,10 +1,10 @@
 #include "server/https/connection.h"
 
+#include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 #include <boost/beast/ssl/ssl_stream.hpp>
 
 #include "server/https/request_reader.h"
-#include "server/https/response.h"
 #include "server/system/timer.h"
 #include "server/system/trouble_log.h"
 #include "server/tls/context.h"
@@ -14,6 +14,17 @@ namespace {
 
 using beast::error_code;
 using std::chrono::steady_clock;
+
+http::response<http::string_body> as_response(Answer answer, bool keep_alive) {
+  http::response<http::string_body> response;
+  response.result(answer.status);
+  response.set(http::field::content_type, answer.content_type);
+  response.content_length(answer.body.size());
+  if (answer.retry_after) response.set(http::field::retry_after, std::to_string(*answer.retry_after));
+  response.keep_alive(keep_alive);
+  response.body() = std::move(answer.body);
+  return response;
+}
 
 class Connection final : private Request {
  public:
@@ -33,7 +44,6 @@ class Connection final : private Request {
 
   Task<> serve() {
     if (!co_await handshake()) co_return;
-    Response response;
     for (bool keep_alive = true; keep_alive;) {
       entry_->awaits_request = true;
       deadline_.expires_at(entry_->active_at + limits_.idle);
@@ -45,12 +55,11 @@ class Connection final : private Request {
       deadline_.expires_at((entry_->active_at = steady_clock::now()) + limits_.request);
       Answer answer;
       try {
-        parser_.emplace(limits_, head_, body_);
-        error_ = co_await read_request(stream_, buffer_, *parser_, limits_, ReadUntil::end_of_head);
+        error_ = co_await read_request_head(stream_, buffer_, parser_.emplace(), limits_);
         std::optional<Answer> screened;
         if (!error_ && service_.screen) screened = co_await service_.screen(*this);
         if (!error_ && !screened && !parser_->is_done())
-          error_ = co_await read_request(stream_, buffer_, *parser_, limits_);
+          error_ = co_await read_request_body(stream_, buffer_, *parser_, body_, limits_);
         if (deadline_.passed())
           throw HttpError(408, fmt::format("the request took longer than {} s to arrive", limits_.request.count()));
         if (error_) co_return;
@@ -79,13 +88,12 @@ class Connection final : private Request {
       entry_->awaits_answer = false;
       body_.clear();
 
-      keep_alive = !answer.close && !service_.draining && parser_->is_http_11() && parser_->keep_alive();
-      response.describe(answer, keep_alive);
-      if (method() != "HEAD") response.body() = std::move(answer.body);
+      keep_alive = !answer.close && !service_.draining && parser_->get().version() == 11 && parser_->keep_alive();
+      auto response = as_response(std::move(answer), keep_alive);
+      if (method() == "HEAD") response.body().clear();
       co_await next_turn();
       deadline_.expires_at((entry_->active_at = steady_clock::now()) + limits_.write);
       co_await http::async_write(stream_, response, noting_error());
-      std::string().swap(response.body());
       if (error_) co_return;
     }
     co_await linger();
@@ -135,12 +143,12 @@ class Connection final : private Request {
       co_await entry_->socket.async_read_some(buffer_.prepare(read_bytes()), noting_error());
   }
 
-  std::string_view method() const override { return parser_->method(); }
+  std::string_view method() const override { return parser_->get().method_string(); }
   std::string_view path() const override {
-    const std::string_view target = parser_->target();
+    const std::string_view target = parser_->get().target();
     return target.substr(0, target.find('?'));
   }
-  std::string_view header(std::string_view name) const override { return parser_->header(name); }
+  std::string_view header(std::string_view name) const override { return parser_->get()[name]; }
   std::string_view body() const override { return body_.text(); }
   bool is_from_trusted_client() const override {
     if (!is_trusted_) is_trusted_ = tls_->trusts_client(session_);
@@ -164,7 +172,6 @@ class Connection final : private Request {
                      }};
   beast::flat_buffer buffer_ = request_buffer(limits_);
   RequestBody body_{limits_, service_.large_body_bytes};
-  std::string head_;
   std::optional<RequestParser> parser_;
   error_code error_;
   mutable std::optional<bool> is_trusted_;

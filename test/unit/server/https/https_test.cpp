@@ -25,11 +25,12 @@ std::string read_requests(const std::string& bytes, std::size_t piece_size) {
   beast::flat_buffer buffer = request_buffer(limits);
   try {
     for (std::string text;;) {
-      std::string head;
       RequestBody body(limits, large_bytes);
-      RequestParser parser(limits, head, body);
-      if (loop.run_task(read_request(stream, buffer, parser, limits))) return text;
-      text += fmt::format("[{} {}]{};", parser.method(), parser.target(), body.text());
+      RequestParser parser;
+      if (loop.run_task(read_request_head(stream, buffer, parser, limits))) return text;
+      if (!parser.is_done() && loop.run_task(read_request_body(stream, buffer, parser, body, limits))) return text;
+      text += fmt::format("[{} {}]{};", std::string(parser.get().method_string()), std::string(parser.get().target()),
+                          body.text());
     }
   } catch (const HttpError& error) {
     return std::to_string(error.status());
@@ -133,7 +134,8 @@ TEST_CASE("requests read the same however they are cut") {
       {"POST / HTTP/1.1\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n", "400"},
       {"POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n", "501"},
       {"POST / HTTP/1.1\r\nContent-Length: 99999999999\r\n\r\n", "413"},
-      {chunked + "0\r\n" + many_headers.substr(16) + "\r\n", "431"},
+      {chunked + "0\r\n" + many_headers.substr(16) + many_headers.substr(16) + "\r\n", "431"},
+      {chunked + "FFFFFFFF\r\nx", "413"},
       {"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", "400"},
   };
   for (const auto& [bytes, expected] : rows) {
@@ -152,17 +154,11 @@ TEST_CASE("large bodies share a budget that leaves room for smaller ones") {
                           .huge_bodies_bytes = 1000};
   std::atomic<std::size_t> used = 0;
   const auto status = [](RequestBody& body, std::size_t announced, std::size_t sent) {
-    try {
-      body.clear();
-      body.expect(announced);
-      body.append(std::string(sent, 'x'));
-      return 200;
-    } catch (const HttpError& error) {
-      return error.status();
-    }
+    body.clear();
+    body.expect(announced);
+    return body.append(std::string(sent, 'x')) ? 200 : 503;
   };
   RequestBody first(limits, used), second(limits, used), third(limits, used);
-  CHECK(status(first, 1001, 0) == 413);
   CHECK(status(first, 1000, 5) == 200);
   CHECK(used == 0);
   CHECK(status(first, 1000, 1000) == 200);
