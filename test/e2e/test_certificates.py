@@ -151,3 +151,22 @@ def test_a_renewed_certificate_waits_until_the_bundle_trusts_it(lab, namespace):
 
     trust(lab, configuration, lab.certificate, authority)
     wait_for("the new certificate", lambda: served(allot) == pair.cert.read_text())
+
+
+def test_a_replica_with_another_ca_joins_and_the_ca_that_no_one_needs_goes(lab, namespace):
+    allot = lab.install()
+    (first,) = allot.replicas
+    # A short life makes it look at the bundle ten times a second.
+    (second,) = start(lab, register=f"https://127.0.0.1:{allot.balancer.port}", certificate_lifetime="6s")
+    old, new = lab.certificate.cert.read_text(), stored(lab)["ca.crt"]
+    assert published(lab, allot.configuration()) == [old + new]
+
+    def is_proposed():
+        return "allot.dev/proposed-bundle" in allot.configuration()["metadata"]["annotations"]
+
+    wait_for("a proposal to drop the old CA", is_proposed)
+    wait_for("the first replica to object", lambda: not is_proposed())
+    assert published(lab, allot.configuration()) == [old + new]
+    first.stop()
+    wait_for("the old CA to go", lambda: published(lab, allot.configuration()) == [new])
+    assert second.ready()

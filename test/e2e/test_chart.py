@@ -1,9 +1,8 @@
 """The Helm chart, installed in a real API server. With no kubelet, its pods are local processes."""
 
-import base64
 import json
 import re
-from types import SimpleNamespace
+import time
 
 import pytest
 import yaml
@@ -16,18 +15,32 @@ from harness.load import burst, codes
 from harness.objects import (claim, cluster_quota, cluster_role, limit_range, manifest, pod, resource_quota, service,
                              unique, workload)
 from harness.programs import ROOT, free_port, wait_for
+from harness.registered import TIME_TO_LOAD
 
 
 class Release:
     """`helm install` into a namespace at the restricted Pod Security level. Only addresses differ from a cluster's."""
 
-    def __init__(self, lab, **values):
+    def __init__(self, lab, *flags, by_kubectl=False, **values):
         self.lab, self.namespace = lab, lab.namespace({"pod-security.kubernetes.io/enforce": "restricted"})
         self.values = {"service": {"port": free_port()}, "port": free_port(), "timeoutSeconds": 10, **values}
-        self.tenant_namespace = lab.namespace(values.get("namespaceSelector", {}).get("matchLabels"))
-        lab.callback(self.uninstall)
-        self.helm("install")
-        wait_for("the webhook to be called", lambda: self.probe().code == 500)
+        if by_kubectl:
+            lab.callback(self.kubectl, "delete")
+            self.apply()
+        else:
+            lab.callback(self.uninstall)
+            self.helm("install", *flags)
+
+    def kubectl(self, *words, **values):
+        objects = chart.render(self.namespace, **{**self.values, **values})
+        result = self.lab.kubectl(*words, "--filename=-", stdin=yaml.safe_dump_all(objects))
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def apply(self, **values):
+        """Returns the version of each object."""
+        applied = json.loads(self.kubectl("apply", "--output=json", **values))["items"]
+        return [obj["metadata"]["resourceVersion"] for obj in applied]
 
     def helm(self, verb, *flags, **values):
         file = self.lab.folder / "values.json"
@@ -39,17 +52,20 @@ class Release:
     def uninstall(self):
         result = self.lab.plane.helm("uninstall", "allot", "--namespace", self.namespace)
         assert result.returncode == 0, result.stderr
-        wait_for("the webhook to be gone", lambda: "calling webhook" not in self.probe().message)
-
-    def probe(self):
-        return self.lab.api.create(pod(self.tenant_namespace), dry_run=True)
+        time.sleep(TIME_TO_LOAD)
 
     def stored(self, api_version, kind):
         return self.lab.api.get(manifest(api_version, kind, "allot", self.namespace))
 
-    def ca_bundles(self):
-        webhooks = self.lab.api.get(manifest(*CONFIGURATION, "allot"))["webhooks"]
-        return [webhook["clientConfig"].get("caBundle") for webhook in webhooks]
+    def entries(self):
+        return self.lab.api.get(manifest(*CONFIGURATION, "allot")).get("webhooks", [])
+
+    def own_entries(self):
+        return [entry for entry in self.entries() if entry["name"].count(".") == 3]
+
+    def stop(self):
+        for replica in self.replicas:
+            replica.stop()
 
     def run(self):
         """Does the kubelet's and kube-proxy's work: each replica gets a loopback address, and the Service listens."""
@@ -69,8 +85,13 @@ class Release:
             replica.wait_ready()
         cluster_ip = self.stored("v1", "Service")["spec"]["clusterIP"]
         lab.balancer(self.replicas, host=cluster_ip, port=self.values["service"]["port"])
-        wait_for("the API server to trust allot", lambda: self.probe().ok)
+        wait_for("allot's entries", self.own_entries)
+        time.sleep(TIME_TO_LOAD)
         return Api(lab.api.port, {"Authorization": f"Bearer {token}"})
+
+
+def arguments_of(objects):
+    return chart.only(objects, "Deployment")["spec"]["template"]["spec"]["containers"][0]["args"]
 
 
 QUICK = ["--commit-window=3s", "--shutdown-delay=0s"]
@@ -82,7 +103,7 @@ def test_allot_works_with_the_charts_arguments_and_rights(lab):
     alone = lab.namespace()
     own = lab.create(resource_quota(alone, {"pods": 2, "services": 1, "requests.storage": "1Gi"}))
     lab.create(limit_range(alone, {"type": "PersistentVolumeClaim", "max": {"storage": "2Gi"}}))
-    release = Release(lab, countedResources=["configmaps"], extraArgs=QUICK)
+    release = Release(lab, extraArgs=QUICK)
     account = release.run()
 
     assert codes(burst(lab.api.create, [pod(namespaces[n % 3]) for n in range(60)])) == {201: 20, 403: 40}
@@ -98,8 +119,7 @@ def test_allot_works_with_the_charts_arguments_and_rights(lab):
     for quota, used in (shared, "20"), (own, "2"):
         wait_for("a true status", lambda: lab.api.get(quota).get("status", {}).get("used", {}).get("pods") == used)
 
-    bundles = release.ca_bundles()
-    assert all(b"BEGIN CERTIFICATE" in base64.b64decode(bundle) for bundle in bundles)
+    assert sum(one.metric("allot_quota_hard", name=shared["metadata"]["name"]) or 0 for one in release.replicas) == 21
     owner = next(replica for replica in release.replicas if replica.owns_ledger())
     owner.stop()
     wait_for("a handover", lambda: any(one.owns_ledger() for one in release.replicas if one is not owner))
@@ -108,10 +128,6 @@ def test_allot_works_with_the_charts_arguments_and_rights(lab):
         replica.stop()
     for path in "/api/v1/secrets", f"/api/v1/namespaces/{release.namespace}/secrets":
         assert account.call("GET", path).code == 403
-
-    # With allot stopped, so that it cannot put back what the upgrade took.
-    release.helm("upgrade", timeoutSeconds=9)
-    assert release.ca_bundles() == bundles
 
 
 def test_a_tenant_cannot_leave_a_cluster_quota_or_set_the_mode_but_an_administrator_can(lab):
@@ -160,16 +176,20 @@ def test_a_tenant_cannot_leave_a_cluster_quota_or_set_the_mode_but_an_administra
 
 
 def test_the_cluster_survives_with_no_allot_running(lab):
+    everywhere = lab.create(cluster_quota({}, {"pods": 1000, "services": 1000, "persistentvolumeclaims": 1000}))
     namespace, exempt = lab.namespace(), lab.namespace()
     held = [pod(namespace), service(namespace), claim(namespace, "1Gi")]
     for obj in held:
         obj["metadata"]["finalizers"] = ["example.com/hold"]
     lab.create(*held)
-    release = Release(lab, exempt={"namespaces": [exempt]})
+    release = Release(lab, exempt={"namespaces": [exempt]}, extraArgs=QUICK)
+    release.run()
+    release.stop()
 
     lab.api.restart()
 
-    assert "failed calling webhook" in release.probe().message
+    assert "failed calling webhook" in lab.api.create(pod(namespace)).message
+    lab.api.patch(everywhere, {"spec": {"hard": {"pods": 2000}}}).must()
     own_pod = manifest("v1", "Pod", None, release.namespace,
                        spec=release.stored("apps/v1", "Deployment")["spec"]["template"]["spec"])
     lab.create(pod("kube-system"), own_pod, pod(exempt), workload("Deployment", namespace, "web", 1))
@@ -182,16 +202,16 @@ def test_the_cluster_survives_with_no_allot_running(lab):
         assert lab.api.get(obj) is None
 
     assert lab.kubectl("delete", "validatingwebhookconfiguration", "allot").returncode == 0
-    wait_for("allot to be switched off", lambda: release.probe().ok)
+    wait_for("allot to be switched off", lambda: lab.api.create(pod(namespace)).ok)
 
 
 @pytest.mark.parametrize("exempt", [{"users": ["operator"]}, {"groups": ["system:authenticated"]}])
 def test_exempt_users_and_the_api_server_never_wait_for_allot(lab, exempt):
-    namespace = lab.namespace()
+    _, (namespace,) = lab.team({"pods": 10, "services": 10}, 1)
     lab.create(*cluster_role("operator", ([""], ["pods", "services"], ["create"])),
                *cluster_role("system:apiserver", ([""], ["services"], ["create"])))
-    absent = SimpleNamespace(port=free_port())
-    lab.register(absent, exempt=exempt)
+    flags = [flag for flag in arguments_of(chart.render(exempt=exempt)) if flag.startswith("--exempt-")]
+    lab.install(**dict(flag.removeprefix("--").split("=") for flag in flags)).replicas[0].kill()
     operator = lab.api.as_user("operator")
     wait_for("the role to apply", lambda: operator.create(pod(namespace)).ok)
     assert operator.create(service(namespace)).ok
@@ -200,48 +220,36 @@ def test_exempt_users_and_the_api_server_never_wait_for_allot(lab, exempt):
         assert [lab.api.create(make(namespace)).code for make in (pod, service)] == [500, 500]
 
 
-def test_a_pod_create_is_tested_against_no_condition_by_default(kubernetes):
-    creates, *others = chart.only(chart.render(), CONFIGURATION[1])["webhooks"]
-    assert reviewed(creates) == {("", "pods", "CREATE"), ("", "persistentvolumeclaims", "CREATE")}
-    assert "matchConditions" not in creates
-    assert all("system:apiserver" in webhook["matchConditions"][0]["expression"] for webhook in others)
+def test_one_list_drives_the_rights_and_the_flag_and_has_no_secrets_by_default(kubernetes):
+    def counted(**values):
+        objects = chart.render(**values)
+        (flag,) = [flag for flag in arguments_of(objects) if flag.startswith("--counted-resources=")]
+        names = set(flag.partition("=")[2].split(","))
+        rules = chart.only(objects, "ClusterRole")["rules"]
+        readable = {".".join([*rule["resources"], *rule["apiGroups"]]).rstrip(".")
+                    for rule in rules if rule["verbs"] == ["get", "list", "watch"]}
+        assert names <= readable and ("secrets" in names) == ("secrets" in readable)
+        return names
+
+    assert {"configmaps", "jobs.batch"} <= counted()
+    added = ["secrets", "widgets.example.com"]
+    assert counted(countedResources=added) - counted() == set(added)
 
 
-def reviewed(webhook):
-    return {(group, resource, operation) for rule in webhook["rules"] for group in rule["apiGroups"]
-            for resource in rule["resources"] for operation in rule["operations"]}
-
-
-def test_one_value_drives_the_rights_the_rules_and_the_flag(kubernetes):
-    objects = chart.render(countedResources=["secrets", "jobs.batch", "widgets.example.com"])
-
-    creates, lenient, closed = (reviewed(webhook) for webhook in chart.only(objects, CONFIGURATION[1])["webhooks"])
-    assert not (creates & closed or creates & lenient)
-    # A tenant's write of a namespace goes to one entry, and an administrator's to the other.
-    assert {resource for _, resource, _ in closed & lenient} == {"namespaces"}
-    assert ("batch", "jobs", "UPDATE") in lenient
-    for group, resource in ("", "secrets"), ("batch", "jobs"), ("example.com", "widgets"):
-        assert (group, resource, "CREATE") in closed
-        rule = {"apiGroups": [group], "resources": [resource], "verbs": ["get", "list", "watch"]}
-        assert rule in chart.only(objects, "ClusterRole")["rules"]
-    flags = chart.only(objects, "Deployment")["spec"]["template"]["spec"]["containers"][0]["args"]
-    assert "--counted-resources=pods,services,persistentvolumeclaims,secrets,jobs.batch,widgets.example.com" in flags
-
-
-@pytest.mark.parametrize("values, policy", [
-    ({}, "Fail"), ({"mode": "audit"}, "Ignore"), ({"mode": "warn", "failurePolicy": "Fail"}, "Fail"),
-])
-def test_only_enforce_mode_fails_closed_by_default(kubernetes, values, policy):
-    webhooks = chart.only(chart.render(**values), CONFIGURATION[1])["webhooks"]
-    assert [webhook["failurePolicy"] for webhook in webhooks] == [policy, "Ignore", policy]
+def test_every_namespaced_kind_of_kubernetes_is_counted_by_default_but_secrets_and_events(lab):
+    served = lab.kubectl("api-resources", "--namespaced", "--verbs=watch", "--output=name").stdout.split()
+    (flag,) = [flag for flag in arguments_of(chart.render()) if flag.startswith("--counted-resources=")]
+    built_in = {name for name in served if name.count(".") < 2 or name.endswith(".k8s.io")}
+    assert built_in - set(flag.partition("=")[2].split(",")) == {"secrets", "events", "events.events.k8s.io"}
 
 
 @pytest.mark.parametrize("values, cause", [
     ({"replicas": 1}, "replicas"),
     ({"mdoe": "warn"}, "mdoe"),
     ({"countedResources": ["*"]}, "countedResources"),
-    ({"countedResources": ["leases.coordination.k8s.io"]}, "while allot is down"),
-    ({"tls": {"existingSecret": "mine"}}, "go together"),
+    ({"countedResources": ["events"]}, "while allot is down"),
+    ({"tls": {"caBundle": "-----BEGIN CERTIFICATE-----"}}, "go together"),
+    ({"transition": "true"}, "transition"),
     ({"namespace": "default"}, "a namespace of its own"),
     ({"countedResources": ["configmap"]}, "Kubernetes has no configmap"),
     ({"countedResources": ["jobs"]}, "Kubernetes has no jobs"),
@@ -290,7 +298,7 @@ def test_every_option_at_once_is_accepted_and_starts(lab):
     (config,) = [obj for obj in objects if obj["kind"] == "ConfigMap" and obj["metadata"]["name"] == "allot"]
     for name, text in {**config["data"], "tls.crt": pem, "tls.key": lab.certificate.key.read_text()}.items():
         (lab.folder / name).write_text(text)
-    flags = chart.only(objects, "Deployment")["spec"]["template"]["spec"]["containers"][0]["args"][1:]
+    flags = arguments_of(objects)[1:]
     local = [re.sub(r"/etc/allot/\w+", str(lab.folder), flag).replace("$(POD_IP)", "::1")
              for flag in flags if not flag.startswith("--listen")]
     lab.closing(Allot(lab.folder, [*local, f"--kubeconfig={lab.plane.kubeconfig}"])).wait_ready()
@@ -309,8 +317,7 @@ def test_alerts_and_dashboard_use_only_metrics_that_allot_exports(lab):
                manifest("allot.dev/v1alpha1", "QuotaShare", "share", lab.home, spec={
                    "parent": {"kind": "ClusterQuota", "name": quota["metadata"]["name"]},
                    "namespaceSelector": {"matchLabels": labels}, "floor": {"pods": 1}}))
-    allot = lab.allot()
-    lab.register(allot)
+    allot = lab.install().leader()
     assert lab.api.create(pod(namespace)).code == 403
 
     objects = chart.render(monitoring={"serviceMonitor": True, "alerts": True, "dashboard": True})
@@ -325,7 +332,6 @@ def test_a_trial_covers_only_its_namespaces_and_no_tenant_leaves_it(lab):
     lab.create(cluster_quota(team, {"pods": 0}), *cluster_role("tenant", ([""], ["namespaces"], ["*"])))
     inside, outside = lab.namespace({**team, "trial": "yes"}), lab.namespace(team)
     release = Release(lab, extraArgs=QUICK, namespaceSelector={"matchLabels": {"trial": "yes"}})
-    assert lab.api.create(pod(outside), dry_run=True).ok, "with no allot running"
     release.run()
     assert [lab.api.create(pod(name), dry_run=True).code for name in (inside, outside)] == [403, 201]
 
@@ -339,28 +345,31 @@ def test_a_trial_covers_only_its_namespaces_and_no_tenant_leaves_it(lab):
     assert relabel(lab.api, inside, {"trial": None}).ok
     wait_for("it to have left", lambda: lab.api.create(pod(inside), dry_run=True).ok)
 
-    # The trial's own entry goes with it, and comes back with a bundle.
-    for replica in release.replicas:
-        replica.stop()
-    (bundle,) = set(release.ca_bundles())
-    release.helm("upgrade", namespaceSelector={})
-    assert release.ca_bundles() == [bundle] * 3
-    release.helm("upgrade")
-    assert release.ca_bundles() == [bundle] * 4
 
-
-def test_switching_on_and_later_upgrades_keep_the_bundle_with_no_help_from_allot(lab):
-    release = Release(lab, extraArgs=QUICK)
+@pytest.mark.parametrize("on_server", ["true", "false"])
+def test_helm_removes_the_fixed_entries_and_never_allots_own(lab, on_server):
+    """Without the server's help, Helm 4 patches as Helm 3 does."""
+    release = Release(lab, f"--server-side={on_server}", extraArgs=QUICK, transition="from-0.2.0")
     release.run()
-    bundles = release.ca_bundles()
-    for replica in release.replicas:
-        replica.stop()
-    # Without the server's help, Helm 4 patches as Helm 3 does.
-    for on_server in "true", "false":
-        assert lab.kubectl("delete", "validatingwebhookconfiguration", "allot").returncode == 0
-        for timeout in 8, 9:
-            release.helm("upgrade", f"--server-side={on_server}", timeoutSeconds=timeout)
-            assert release.ca_bundles() == bundles
+    release.stop()
+    own = release.own_entries()
+    for timeout in 8, 9:
+        release.helm("upgrade", f"--server-side={on_server}", transition="", timeoutSeconds=timeout)
+        assert release.entries() == own
+    assert lab.plane.helm("rollback", "allot", "--namespace", release.namespace).returncode == 0
+    assert release.entries() == own
+
+
+def test_kubectl_apply_keeps_allots_entries_and_a_second_apply_changes_nothing(lab):
+    _, (member,) = lab.team({"pods": 0}, 1)
+    release = Release(lab, extraArgs=QUICK, by_kubectl=True, transition="from-0.2.0")
+    release.run()
+    release.apply(transition="")
+    wait_for("a secret path", lambda: "/validate/" in json.dumps(release.entries()))
+    assert release.entries() == release.own_entries() and lab.api.create(pod(member)).code == 403
+    release.stop()
+    versions = release.apply(transition="")
+    assert release.apply(transition="") == versions and release.entries()
 
 
 def test_the_chart_has_the_projects_version():

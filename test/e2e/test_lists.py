@@ -14,7 +14,9 @@ def test_pods_too_large_for_a_full_page_are_all_counted(lab):
         large["spec"]["containers"][0]["args"] = ["x" * 1_000_000]
     assert codes(burst(lab.api.create, pods, clients=4)) == {201: 36}
 
-    assert lab.allot().metric("allot_quota_used", namespace=namespace, resource="pods") == 36
+    allot = lab.allot()
+    wait_for("it to lead", allot.owns_ledger)
+    assert allot.metric("allot_quota_used", namespace=namespace, resource="pods") == 36
 
 
 def test_a_pod_with_very_deep_managed_fields_stops_no_watch_and_no_list(lab):
@@ -29,5 +31,7 @@ def test_a_pod_with_very_deep_managed_fields_stops_no_watch_and_no_list(lab):
     assert lab.kubectl("get", "--raw", object_path(deep)).stdout.count('"f:a"') == 1500
     lab.create(pod(namespace))
 
+    # Only the leader exports usage.
     for allot in watching, lab.allot():
         wait_for("both pods", lambda: allot.metric("allot_quota_used", namespace=namespace, resource="pods") == 2, 20)
+        allot.stop()

@@ -4,7 +4,7 @@ import pytest
 
 from harness import chart
 from harness.lab import CONFIGURATION
-from harness.objects import manifest, pod, unique
+from harness.objects import pod, unique
 from harness.programs import wait_for
 
 AKS_EDIT = {"key": "control-plane", "operator": "NotIn", "values": ["true"]}
@@ -58,13 +58,9 @@ def test_on_openshift_its_namespaces_never_wait_and_any_user_id_will_do(lab):
     objects = chart.render(lab.home, apis=["security.openshift.io/v1"])
     spec = chart.only(objects, "Deployment")["spec"]["template"]["spec"]
     assert not {"runAsUser", "fsGroup"} & {*spec["securityContext"], *spec["containers"][0]["securityContext"]}
+    assert "--exempt-namespace-prefix=openshift-" in spec["containers"][0]["args"]
 
-    system, tenant = lab.namespace(name=unique("openshift-dns")), lab.namespace()
-    configuration = lab.create(manifest(*CONFIGURATION, "allot",
-                                        webhooks=chart.only(objects, CONFIGURATION[1])["webhooks"]))
-    try:
-        wait_for("the webhook to be called", lambda: lab.api.create(pod(tenant), dry_run=True).code == 500)
-        assert lab.api.create(pod(system), dry_run=True).ok
-    finally:
-        lab.api.delete(configuration)
-        wait_for("the webhook to be gone", lambda: lab.api.create(pod(tenant), dry_run=True).ok)
+    quota, (tenant,) = lab.team({"pods": 0}, namespaces=1)
+    system = lab.namespace(quota["spec"]["namespaceSelector"]["matchLabels"], unique("openshift-dns"))
+    lab.install(exempt_namespace_prefix="openshift-").replicas[0].kill()
+    assert [lab.api.create(pod(name), dry_run=True).code for name in (tenant, system)] == [500, 201]

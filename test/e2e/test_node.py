@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import re
+import shutil
 import time
 
 import pytest
@@ -12,8 +14,9 @@ from harness.cert_manager import CertManager, tls_secret
 from harness.chart import CHART
 from harness.installation import HOME, PATIENCE, Installation, is_ready, longest_pause
 from harness.node import container_id
-from harness.objects import manifest, pod
+from harness.objects import cluster_quota, creation_review, manifest, pod, pod_spec
 from harness.programs import allot_binary, wait_for
+from harness.registered import is_enforced, paths_of
 
 SERVICE_NAME = f"DNS:allot.{HOME}.svc"
 OWN_CA = {"existingSecret": "", "caBundle": "", "issuerRef": None}
@@ -51,46 +54,114 @@ def clean_up(installation, failed):
         installation.uninstall()
 
 
-def test_an_upgrade_from_the_release_and_a_rollback_fail_no_create(empty):
+def test_an_upgrade_from_the_release_and_the_way_back_pass_no_limit_and_fail_no_create(empty):
     empty.node.import_binary(released.binary(), "localhost/allot:released")
     empty.install(chart=released.chart(), tag="released")
     empty.wait_settled()
-    bundles = empty.bundles()
+    bundles, fixed = empty.bundles(), empty.entry_names()
 
     def runs(tag):
         empty.wait_settled()
         return {one["spec"]["containers"][0]["image"] for one in empty.pods()} == {f"localhost/allot:{tag}"}
 
-    refused = empty.upgrade(check=False, tls={"issuerRef": {"name": "a"}, "changing": True})
-    assert "Upgrade it with its present tls values first" in refused.stderr
-    with empty.failing_no_create():
+    def wait_for_paths(pattern):
+        wait_for(f"the paths {pattern}", lambda: re.fullmatch(pattern, " ".join(paths_of(empty.configuration()))))
+
+    assert "takes two steps" in empty.upgrade(check=False, image={"tag": "new"}).stderr
+    assert "present tls values" in empty.upgrade(check=False, transition="from-0.2.0",
+                                                 tls={"existingSecret": "mine"}).stderr
+    with empty.failing_no_create(), empty.passing_no_limit():
         empty.node.kubectl("apply", "--server-side", "--force-conflicts", "--filename", CHART / "crds")
-        empty.upgrade("--rollback-on-failure", image={"tag": "new"})
-        assert runs("new")
-        empty.helm("rollback", "allot")
+        with empty.until_the_old_pods_are_gone():
+            empty.upgrade(image={"tag": "new"}, transition="from-0.2.0")
+            assert "pods of 0.2.0 still run" in empty.upgrade(check=False, transition="").stderr
+        wait_for("allot's own entries", lambda: empty.entry_names() > fixed)
+        empty.upgrade(transition="")
+        wait_for_paths(r"/validate/\w+")
+        assert runs("new") and not empty.entry_names() & fixed
+
+        empty.upgrade(transition="to-0.2.0")
+        wait_for_paths("/validate")
+        wait_for("a bundle in every entry", lambda: empty.bundles() == bundles)
+        empty.helm("rollback", "allot", 1)
         assert runs("released")
-    assert empty.bundles() == bundles
+    assert (empty.bundles(), empty.entry_names()) == (bundles, fixed)
     empty.uninstall()
 
 
-def test_an_install_whose_image_cannot_be_pulled_undoes_itself(empty):
-    result = empty.install("--rollback-on-failure", "--timeout=4s", tag="misspelt", check=False)
-    assert result.returncode != 0 and "uninstalled" in result.stderr
-    assert empty.configuration() is None
-    wait_for("creates to pass", lambda: empty.create("busy").ok)
+def test_an_install_whose_image_is_missing_stops_nothing(empty):
+    empty.helm("install", "allot", CHART)
+    wait_for("its pods", lambda: len(empty.pods()) == 2)
+    assert empty.entry_names() == set()
+    assert [empty.create(name, dry_run=True).code for name in ("default", "busy", "full")] == [201] * 3
+    empty.uninstall()
 
 
-def test_a_first_install_fails_no_create_once_a_pod_is_ready(empty):
+def test_a_first_install_fails_no_create(empty):
     empty.node.kubectl("--namespace", HOME, "delete", "secret,lease", "--all")
     for team in "busy", "full":  # Their status would show that allot has run here.
         empty.api.delete(manifest("allot.dev/v1alpha1", "ClusterQuota", team))
-    notes = empty.install().stdout
-    assert "kubectl delete validatingwebhookconfiguration allot" in notes
-    wait_for("a ready pod", lambda: any(map(is_ready, empty.pods())), PATIENCE)
-    # kube-proxy learns of the pod a moment after we do.
-    wait_for("the Service to lead to it", lambda: "connection refused" not in empty.create("busy").message)
     with empty.failing_no_create():
+        assert "kubectl delete validatingwebhookconfiguration allot" in empty.install().stdout
         empty.wait_settled()
+
+
+def run_curl(allot, namespace, *arguments):
+    """What curl prints in a tenant's pod."""
+    made = pod(namespace, restartPolicy="Never", automountServiceAccountToken=False)
+    made["spec"]["containers"][0].update(image="localhost/curl:1", args=["--silent", "--insecure", *arguments])
+    allot.api.create(made).must()
+    wait_for("curl to end", lambda: allot.api.get(made)["status"]["phase"] in ("Succeeded", "Failed"), PATIENCE)
+    return allot.node.kubectl("--namespace", namespace, "logs", made["metadata"]["name"]).stdout
+
+
+def test_a_tenants_pod_gets_nothing_from_the_port(allot):
+    allot.node.import_binary(shutil.which("curl"), "localhost/curl:1")
+    service = allot.api.get(manifest("v1", "Service", "allot", HOME))["spec"]["clusterIP"]
+    printed = run_curl(allot, "default", f"https://{allot.leader()['status']['podIP']}:8443/metrics", "--next",
+                       "--insecure", "--data", json.dumps(creation_review(pod("full"))), f"https://{service}/validate")
+    assert "allot_ledger_owner 1" in printed and "only the API server may post reviews" in printed
+    assert not re.search('"(busy|full)"|exceeded quota', printed)
+
+
+def test_with_both_replicas_gone_only_members_wait_and_the_secret_that_they_saw_ends(allot):
+    labels = {"team": "counting"}
+    quota = cluster_quota(labels, {"configmaps": 2, "count/jobs.batch": 0, "pods": 5}, "counting")
+
+    def add_namespace(name):
+        namespace = manifest("v1", "Namespace", name)
+        namespace["metadata"]["labels"] = labels
+        allot.api.create(namespace).must()
+        for kind, standard in ("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt"):
+            wait_for(f"its {kind}", lambda: allot.api.get(manifest("v1", kind, standard, name)))
+
+    def config_map(namespace):
+        return allot.api.create(manifest("v1", "ConfigMap", None, namespace))
+
+    def scale(replicas):
+        allot.node.kubectl("--namespace", HOME, "scale", "deployment/allot", f"--replicas={replicas}")
+
+    add_namespace("early")
+    allot.api.create(quota).must()
+    wait_for("the quota to be enforced", lambda: is_enforced(allot.api, quota))
+    assert [config_map("early").code for _ in range(2)] == [201, 403]
+    job = manifest("batch/v1", "Job", None, "early", spec={"template": {"spec": pod_spec(restartPolicy="Never")}})
+    assert allot.api.create(job).code == 403
+
+    with allot.until_the_old_pods_are_gone():
+        scale(0)
+    add_namespace("late")
+    refusals = [allot.create(name) for name in ("busy", "early", "late")]
+    assert [reply.code for reply in refusals] == [500] * 3
+    assert allot.create("default").ok and config_map("default").ok and config_map("busy").ok
+    shown = re.search(r"/validate/\w+", refusals[0].message)[0]
+
+    scale(2)
+    allot.wait_settled()
+    address = f"https://{allot.leader()['status']['podIP']}:8443{shown}"
+    wait_for("the secret to end", lambda: "only the API server" in allot.node.run(
+        "curl", "--silent", "--insecure", "--data", "{}", address).stdout or time.sleep(1), 100)
+    allot.api.delete(quota).must()
 
 
 def process_settings(allot, one):
@@ -117,12 +188,12 @@ def test_switching_off_and_on_fails_no_create_and_keeps_the_mode(allot):
         wait_for("allot to be off", lambda: allot.create("full", dry_run=True).ok)
         allot.upgrade()
         allot.wait_enforced()
-        wait_for("allot to take the bundle over", lambda: any(
-            entry["manager"] == "allot" for entry in allot.configuration()["metadata"]["managedFields"]))
-        # Neither of these may take away the bundle that the chart put in.
-        allot.upgrade()
-        load.wait_more(4)
-        allot.helm("rollback", "allot", before)
+        # Neither of these may take allot's entries away.
+        with allot.passing_no_limit():
+            allot.upgrade()
+            load.wait_more(4)
+            allot.helm("rollback", "allot", before)
+            load.wait_more(4)
     allot.wait_enforced()
 
 
@@ -183,48 +254,19 @@ def test_a_wrong_secret_leaves_the_old_pods_serving(allot, sources):
     allot.api.create(tls_secret("other", HOME, Authority(allot.node.folder).issue(names=SERVICE_NAME))).must()
     old = {one["metadata"]["name"] for one in allot.pods()}
     with allot.failing_no_create():
-        allot.upgrade(tls={**sources["secret"], "existingSecret": "other", "changing": True})
+        allot.upgrade(tls={**sources["secret"], "existingSecret": "other"})
         wait_for("the new pod to say why", lambda: "does not trust the certificate" in allot.logs(), PATIENCE)
-        assert "pods with the old certificate still run" in allot.upgrade(check=False, tls={"changing": False}).stderr
         assert {one["metadata"]["name"] for one in allot.pods() if is_ready(one)} == old
-        allot.helm("rollback", "allot", "--force-conflicts")
+        allot.helm("rollback", "allot")
         allot.wait_settled()
     assert {one["metadata"]["name"] for one in allot.pods()} == old
 
 
-def test_a_change_of_source_cannot_end_while_a_pod_is_within_its_grace_period(allot):
-    allot.upgrade(tls={"changing": True})
-    # No kubelet has its node, so it stays until it is removed by force.
-    stopping = manifest("v1", "Pod", "stopping", HOME, spec={**allot.pods()[0]["spec"], "nodeName": "gone"})
-    stopping["metadata"]["labels"] = {"app.kubernetes.io/name": "allot"}
-    allot.api.create(stopping).must()
-
-    def delete(*flags):
-        allot.node.kubectl("--namespace", HOME, "delete", "pod/stopping", "--wait=false", "--ignore-not-found", *flags)
-
-    try:
-        delete("--grace-period=300")
-        assert "pods with the old certificate still run" in allot.upgrade(check=False, tls={"changing": False}).stderr
-        delete("--grace-period=1")
-        wait_for("the grace period to end", lambda: allot.upgrade(check=False, tls={"changing": False}).returncode == 0)
-        assert allot.api.get(stopping)
-    finally:
-        delete("--force")
-    allot.wait_settled()
-
-
-@pytest.mark.parametrize("tour", [("secret", "issuer", "own"), ("issuer", "secret", "own")], ids="-".join)
-def test_each_change_of_certificate_source_fails_no_create(allot, sources, tour):
-    for source in tour:
-        wait_for("one CA", lambda: [one.count("BEGIN") for one in allot.bundles()] == [1])
-        (old,) = allot.bundles()
-        assert "tls.changing=true" in allot.upgrade(check=False, tls=sources[source]).stderr
+def test_each_change_of_certificate_source_takes_one_upgrade_and_fails_no_create(allot, sources):
+    for source in "secret", "issuer", "own":
         with allot.failing_no_create():
-            with allot.until_the_old_pods_are_gone():
-                allot.upgrade(tls={**sources[source], "changing": True})
-            allot.upgrade(*["--force-conflicts"] * (source == "secret"), tls={"changing": False})
+            allot.upgrade(tls=sources[source])
             allot.wait_settled()
-            wait_for("the old CA to go", lambda: all(old not in bundle for bundle in allot.bundles()))
         mounted = [volume["secret"]["secretName"] for volume in allot.pods()[0]["spec"]["volumes"]
                    if "secret" in volume]
         assert mounted == {"own": [], "secret": ["mine"], "issuer": ["allot-certificate"]}[source]

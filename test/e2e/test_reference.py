@@ -1,4 +1,4 @@
-"""docs/reference.md names every command, flag and metric that there is, and no other."""
+"""The manual names every command, flag and metric that there is, and no other."""
 
 import re
 import subprocess
@@ -30,4 +30,5 @@ def test_each_command_has_the_flags_of_its_help():
 
 def test_the_metrics_are_those_of_the_source():
     source = "".join(file.read_text() for file in (ROOT / "server").rglob("*.cpp"))
-    assert set(re.findall(r'"(allot_\w+)"', source)) == set(re.findall(r"`(allot_\w+)`", SECTIONS["Metrics"]))
+    table = (ROOT / "docs/monitoring.md").read_text().partition("\n## Metrics\n")[2]
+    assert set(re.findall(r'"(allot_\w+)"', source)) == set(re.findall(r"`(allot_\w+)`", table))

@@ -26,7 +26,7 @@ SPARE_MIB, SPARE_DESCRIPTORS = 2, 10
 
 def reported(replica: Allot) -> Series:
     series: Series = {}
-    lines = re.findall(r"^(allot_quota_\w+|allot_namespace_used)\{(.*)\} (\S+)$",
+    lines = re.findall(r"^(allot_quota_(?!enforced)\w+|allot_namespace_used)\{(.*)\} (\S+)$",
                        replica.call("GET", "/metrics").must(), re.MULTILINE)
     for metric, text, value in lines:
         labels = dict(re.findall(r'(\w+)="([^"]*)"', text))
@@ -101,7 +101,8 @@ class Soak:
                  if (got := sum(replica.metric(metric) for replica in replicas)) != wanted]
         usage = self.tenants.usage()
         recount = {key: value for root in self.tenants.trees(time.time()) for key, value in totals(root, usage).items()}
-        for replica in replicas:
+        # Only the leader exports usage.
+        for replica in filter(Allot.owns_ledger, replicas):
             seen = reported(replica)
             # A key with no `hard` may be reported too, for its floor or its cap.
             keys = {*recount, *(key for key in seen if key[0] not in ("allot_quota_used", "allot_quota_held") and

@@ -124,7 +124,7 @@ void Metrics::count_refusal(const std::string& ns, const Finding& finding) {
 
 Task<std::string> Metrics::render(Live& live, WallTime certificate_expiry, bool with_usage) const {
   Gauges gauges;
-  std::optional<Shelf> cluster_quotas;
+  std::optional<ObjectStore> cluster_quotas;
   const bool is_exporter = live.with([&](Replica& replica, Instant now) {
     add_replica(replica, now, gauges);
     if (replica.in_cluster() && exports_usage(replica))

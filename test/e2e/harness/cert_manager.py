@@ -1,10 +1,8 @@
-"""A stand-in for cert-manager, with the two habits that matter to the chart."""
+"""A stand-in for cert-manager."""
 
-import base64
 import threading
 
 from .authority import Authority
-from .lab import CONFIGURATION
 from .objects import manifest
 from .programs import wait_for
 
@@ -20,7 +18,7 @@ def tls_secret(name, namespace, pair, authority=None):
 
 
 class CertManager:
-    """Makes the Secret of the Certificate `allot`, and keeps its CA in a configuration that asks for it."""
+    """Makes the Secret of the Certificate `allot`."""
 
     def __init__(self, api, folder, namespace):
         self._api, self._namespace, self._authority = api, namespace, Authority(folder)
@@ -38,21 +36,9 @@ class CertManager:
         while not self._done.wait(0.3):
             if certificate := self._api.get(manifest("cert-manager.io/v1", "Certificate", "allot", self._namespace)):
                 self._issue(certificate["spec"])
-                self._inject()
 
     def _issue(self, spec):
         if not self._api.get(manifest("v1", "Secret", spec["secretName"], self._namespace)):
             pair = self._authority.issue("serverAuth,clientAuth", f"/CN={spec['commonName']}",
                                          ",".join(f"DNS:{name}" for name in spec["dnsNames"]))
             self._api.create(tls_secret(spec["secretName"], self._namespace, pair, self._authority))
-
-    def _inject(self):
-        configuration = self._api.get(manifest(*CONFIGURATION, "allot"))
-        if not configuration or "cert-manager.io/inject-ca-from" not in configuration["metadata"]["annotations"]:
-            return
-        bundle = base64.b64encode(self._authority.cert.read_bytes()).decode()
-        if any(webhook["clientConfig"].get("caBundle") != bundle for webhook in configuration["webhooks"]):
-            for webhook in configuration["webhooks"]:
-                webhook["clientConfig"]["caBundle"] = bundle
-            self._api.send("PUT", f"/apis/{CONFIGURATION[0]}/validatingwebhookconfigurations/allot"
-                           "?fieldManager=cainjector", configuration)

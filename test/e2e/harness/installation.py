@@ -7,7 +7,7 @@ import time
 
 from .chart import CHART
 from .lab import CONFIGURATION
-from .load import Load
+from .load import Load, codes
 from .objects import cluster_quota, manifest, pod
 from .programs import wait_for
 
@@ -96,7 +96,10 @@ class Installation:
 
     def bundles(self):
         return {base64.b64decode(webhook["clientConfig"].get("caBundle", "")).decode()
-                for webhook in self.configuration()["webhooks"]}
+                for webhook in self.configuration().get("webhooks", [])}
+
+    def entry_names(self):
+        return {webhook["name"] for webhook in self.configuration().get("webhooks", [])}
 
     def logs(self):
         return self.node.kubectl("--namespace", HOME, "logs", "--selector=app.kubernetes.io/name=allot", "--prefix",
@@ -116,6 +119,12 @@ class Installation:
         with load:
             yield load
             load.wait_more(6, 201)
+
+    @contextlib.contextmanager
+    def passing_no_limit(self):
+        with Load(lambda _: self.create("full"), clients=1, pause=0.1) as load:
+            yield
+        assert codes(load.replies).keys() == {403}, [reply for reply in load.replies if reply.code != 403][:3]
 
     @contextlib.contextmanager
     def failing_no_create(self):

@@ -22,7 +22,14 @@ def _made(path, *commands):
     return path
 
 
+def _has_history():
+    return subprocess.run(["git", "-C", ROOT, "cat-file", "-e", COMMIT], capture_output=True).returncode == 0
+
+
 def source():
+    assert (FOLDER / "source").exists() or _has_history(), (
+        f"the tests of an upgrade build commit {COMMIT}, which this copy of the project lacks. In a shallow clone, run "
+        f"`git fetch --unshallow`. Otherwise unpack that commit's files into {FOLDER / 'source'}")
     return _made(FOLDER / "source", ["git", "-C", ROOT, "archive", "-o", FOLDER / "source.tar", COMMIT],
                  ["tar", "-xf", "source.tar", "--one-top-level=unpacked"], ["mv", "unpacked", "source"])
 

@@ -20,9 +20,7 @@ const Quota* stored_root_of(const Quota& share, const StoredQuotas& stored) {
 
 std::set<std::string> resources_counted_by(const Quota& level) {
   std::set<std::string> resources = further_resources(level);
-  const Quota::Division& division = level.division;
-  for (const auto* list : {&level.hard, &division.floor, &division.per_namespace, &division.per_namespace_percent})
-    for (const auto& entry : *list) resources.insert(Meter(entry.name).resource);
+  for (const QuotaKey& key : level.keys) resources.insert(key.resource);
   return resources;
 }
 

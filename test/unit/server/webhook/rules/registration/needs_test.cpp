@@ -11,7 +11,8 @@ namespace {
 using Names = std::set<std::string>;
 
 void store_quota(StoredQuotas& stored, std::string_view resource, const std::string& name, const std::string& spec) {
-  const ObjectPtr object = sample::object(resource, fmt::format("{{'metadata':{{'name':'{}'}},'spec':{}}}", name, spec));
+  const ObjectPtr object =
+      sample::object(resource, fmt::format("{{'metadata':{{'name':'{}'}},'spec':{}}}", name, spec));
   const auto* quota = as<Quota>(object);
   stored[quota->ref()] = {object, quota};
 }
@@ -32,8 +33,8 @@ TEST_CASE("a tree needs what its root and its attached shares read") {
                             "'namespaceSelector':{{'matchLabels':{{'of-{0}':'x'}}}}}}",
                             parent));
 
-  const PolicyNeeds needs = find_needs(
-      stored, {.counted = {{"configmaps", "resourceclaims.resource.k8s.io", "a.example.io"}}}, all_watched);
+  const PolicyNeeds needs =
+      find_needs(stored, {.counted = {{"configmaps", "resourceclaims.resource.k8s.io", "a.example.io"}}}, all_watched);
   CHECK(needs.guarded_labels == Names{"of-open", "team"});
   REQUIRE(needs.quotas.size() == 2);
   CHECK(needs.quotas[0].resources == Names{"configmaps", "pods", "resourceclaims.resource.k8s.io"});

@@ -185,9 +185,9 @@ TEST_CASE("a pod's create is tested against no condition, and its update for the
 }
 
 TEST_CASE("any write meets at most one entry, and one that fails closed if a limit could refuse it") {
-  const std::vector<std::string> resources{
-      "pods",    "persistentvolumeclaims", "services",    "configmaps",  "jobs.batch",  "deployments.apps",
-      "secrets", "a.example.io",           "b.example.io", "c.example.io", "d.example.io", "e.example.io"};
+  const std::vector<std::string> resources{"pods",         "persistentvolumeclaims", "services",     "configmaps",
+                                           "jobs.batch",   "deployments.apps",       "secrets",      "a.example.io",
+                                           "b.example.io", "c.example.io",           "d.example.io", "e.example.io"};
   int refusable = 0;
   for (unsigned seed = 1; seed <= 150; ++seed) {
     INFO("seed " << seed);
@@ -246,7 +246,8 @@ TEST_CASE("any write meets at most one entry, and one that fails closed if a lim
         check({resource, labels, "UPDATE"}, counts(resource));
       check({"pods", labels, "UPDATE", "resize"}, counts("pods"));
       check({"pods", labels, "DELETE"}, [](const QuotaNeeds& quota) { return quota.judges_pod_deletes; });
-      check({"namespaces", labels, "UPDATE", "", true}, [](const QuotaNeeds& quota) { return quota.counts_namespaces; });
+      check({"namespaces", labels, "UPDATE", "", true},
+            [](const QuotaNeeds& quota) { return quota.counts_namespaces; });
       check(
           {"namespaces", labels, "UPDATE"}, [](const QuotaNeeds&) { return true; }, false);
       check(
