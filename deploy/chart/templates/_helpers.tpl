@@ -56,6 +56,15 @@ resources: [{{ $parts._0 | quote }}]
 {{ uniq $all | join "," }}
 {{- end }}
 
+{{/* The custom kinds that the scripts of WorkloadKinds read, as resource.group. A JSON list. */}}
+{{- define "allot.readByScripts" -}}
+{{- $specs := .Values.workloadKinds | default list -}}
+{{- range .Files.Glob "files/workload-kinds/*.yaml" }}{{ $specs = append $specs (toString . | fromYaml).spec }}{{ end -}}
+{{- $all := list -}}
+{{- range $specs }}{{ range .reads }}{{ $all = append $all (printf "%s.%s" .resource .group) }}{{ end }}{{ end -}}
+{{ uniq $all | toJson }}
+{{- end }}
+
 {{/* The namespaces whose names start with one of these are exempt. A JSON list. */}}
 {{- define "allot.exemptPrefixes" -}}
 {{- $openshift := ternary (list "openshift-") list (.Capabilities.APIVersions.Has "security.openshift.io/v1") -}}

@@ -42,7 +42,8 @@ rules:
     verbs: [list, watch]
   {{- range include "allot.customWorkloads" . | splitList "," | concat (list "horizontalpodautoscalers.autoscaling"
         "verticalpodautoscalers.autoscaling.k8s.io" "priorityclasses.scheduling.k8s.io" "runtimeclasses.node.k8s.io"
-        "deviceclasses.resource.k8s.io" "resourceclaimtemplates.resource.k8s.io") }}
+        "deviceclasses.resource.k8s.io" "resourceclaimtemplates.resource.k8s.io")
+        (include "allot.readByScripts" . | fromJsonArray) }}
   - {{- include "allot.rule" . | nindent 4 }}
     verbs: [list, watch]
   {{- end }}
