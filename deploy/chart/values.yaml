@@ -28,6 +28,9 @@ standby: true
 # If no standby can take over: wait out the commit window, or admit at once and risk passing a quota.
 afterCrash: wait
 
+# When room comes free, a refused ReplicaSet, StatefulSet, DaemonSet or Job tries again at once. false drops the rights too.
+wake: true
+
 # Who enforces ResourceQuota: allot (enforce), the API server's plugin (defer), or allot unless the plugin is on (auto).
 resourceQuota: auto
 

@@ -127,6 +127,11 @@ class Connection final : private Request {
   Answer refuse(const HttpError& error) const {
     log_trouble(log::Level::warn, "request",
                 fmt::format("refused a request from {} with {}: {}", address(), error.status(), error.what()));
+    if (error.status() == 503 && service_.on_overload)
+      if (std::optional<Answer> answer = service_.on_overload(*this)) {
+        answer->close = true;
+        return std::move(*answer);
+      }
     return {.status = error.status(),
             .body = fmt::format("{}\n", error.what()),
             .retry_after = error.status() == 503 ? std::optional(1) : std::nullopt,

@@ -16,7 +16,8 @@ struct ServerShare {
   const TlsIdentity& identity;
   const RequestHandler handler;
   std::function<void()> close_idle;  // On every thread.
-  RequestScreen screen;              // May be empty.
+  RequestScreen screen;              // May be empty, as may the next.
+  OverloadHandler on_overload;
   std::atomic<bool> draining = false;
   std::atomic<std::size_t> connections = 0;
   std::atomic<std::size_t> large_body_bytes = 0;

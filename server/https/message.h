@@ -43,4 +43,7 @@ using RequestHandler = std::function<Task<Answer>(const Request&)>;
 // It sees a request before its body is read. If it gives an answer, the body is never read and the connection ends.
 using RequestScreen = std::function<Task<std::optional<Answer>>(const Request&)>;
 
+// It may give another answer to a request whose body was cut short for lack of memory, and sees the start of that body.
+using OverloadHandler = std::function<std::optional<Answer>(const Request&)>;
+
 }  // namespace allot

@@ -87,6 +87,7 @@ class HttpsServer::Listener {
   }
 
   void screen_with(RequestScreen screen) { service_.screen = std::move(screen); }
+  void on_overload(OverloadHandler handler) { service_.on_overload = std::move(handler); }
 
   Task<std::uint16_t> listen(const HostPort& address) {
     raise_descriptor_limit();
@@ -171,6 +172,8 @@ HttpsServer::HttpsServer(const std::vector<Executor>& executors, const TlsIdenti
 HttpsServer::~HttpsServer() = default;
 
 void HttpsServer::screen_with(RequestScreen screen) { listener_->screen_with(std::move(screen)); }
+
+void HttpsServer::on_overload(OverloadHandler handler) { listener_->on_overload(std::move(handler)); }
 
 Task<std::uint16_t> HttpsServer::listen(const HostPort& address) { return listener_->listen(address); }
 void HttpsServer::drain() { listener_->drain(); }

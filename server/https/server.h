@@ -18,8 +18,9 @@ class HttpsServer {
               const HttpLimits& limits = {});
   ~HttpsServer();
 
-  // Call it before `listen`.
+  // Call these before `listen`.
   void screen_with(RequestScreen screen);
+  void on_overload(OverloadHandler handler);
 
   // Serves from here on, and returns the port, which for 0 is a free one. Throws BadInput.
   Task<std::uint16_t> listen(const HostPort& address);

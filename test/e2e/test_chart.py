@@ -9,6 +9,7 @@ import yaml
 
 from harness import chart
 from harness.allot import Allot
+from harness.authority import Authority
 from harness.client import Api
 from harness.lab import CONFIGURATION
 from harness.load import burst, codes
@@ -286,7 +287,8 @@ def test_kinds_and_addresses_that_exist_are_accepted(kubernetes):
 
 
 def test_every_option_at_once_is_accepted_and_starts(lab):
-    pem = lab.certificate.cert.read_text()
+    authority = Authority(lab.folder)
+    pem, pair = authority.cert.read_text(), authority.issue(names=f"DNS:allot.{lab.home}.svc")
     objects = chart.render(
         lab.home, hostNetwork=True, podLabels={"a": "b"}, podAnnotations={"a": "b"}, nodeSelector={"a": "b"},
         tls={"existingSecret": "mine", "caBundle": pem, "clientCA": pem}, exempt={"users": ["a"], "groups": ["b"]},
@@ -296,7 +298,7 @@ def test_every_option_at_once_is_accepted_and_starts(lab):
     assert result.returncode == 0, result.stderr
 
     (config,) = [obj for obj in objects if obj["kind"] == "ConfigMap" and obj["metadata"]["name"] == "allot"]
-    for name, text in {**config["data"], "tls.crt": pem, "tls.key": lab.certificate.key.read_text()}.items():
+    for name, text in {**config["data"], "tls.crt": pair.cert.read_text(), "tls.key": pair.key.read_text()}.items():
         (lab.folder / name).write_text(text)
     flags = arguments_of(objects)[1:]
     local = [re.sub(r"/etc/allot/\w+", str(lab.folder), flag).replace("$(POD_IP)", "::1")

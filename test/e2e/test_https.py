@@ -128,6 +128,10 @@ def test_large_bodies_in_flight_are_capped_and_never_starve_usual_ones(allot, co
     refused = connect(allot)
     refused.sendall(head(32 * MIB) + bytes(32 * MIB))
     assert re.match(r"HTTP/1.1 503 .*Retry-After: 1\r\n.*too many large bodies", until_closed(refused), re.DOTALL)
+    # An HTTP error would let the write through an entry that fails open.
+    refused = connect(allot)
+    refused.sendall(head(32 * MIB) + review(size=32 * MIB))
+    assert re.match(r'HTTP/1.1 200 .*"allowed":false.*"code":429', until_closed(refused), re.DOTALL)
     assert post(connect(allot), review())[0] == 200
     assert post(connect(allot), review(size=MIB))[0] == 200
 

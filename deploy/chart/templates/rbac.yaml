@@ -56,6 +56,22 @@ rules:
   - apiGroups: [allot.dev]
     resources: [appliedquotas]
     verbs: [list, create, patch, delete]
+  - apiGroups: [allot.dev]
+    resources: [usagerecords]
+    verbs: [get, list, create, update, delete]
+  # To keep the LimitRange of a ClusterQuota's `limits` in its members.
+  - apiGroups: [""]
+    resources: [limitranges]
+    verbs: [create, patch, delete]
+  {{- if .Values.wake }}
+  # A change of its status makes a refused workload's controller try again.
+  - apiGroups: [apps]
+    resources: [replicasets/status, statefulsets/status, daemonsets/status]
+    verbs: [patch]
+  - apiGroups: [batch]
+    resources: [jobs/status]
+    verbs: [patch]
+  {{- end }}
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

@@ -6,6 +6,7 @@
 #include "server/system/trouble_log.h"
 #include "server/webhook/replica/election.h"
 #include "server/webhook/serve/plain_answer.h"
+#include "server/webhook/serve/review_head.h"
 
 namespace allot {
 namespace {
@@ -43,14 +44,23 @@ Task<std::optional<Answer>> Routes::screen(const Request& request) {
   co_return say(403, "only the API server may post reviews here, at the path that allot has registered");
 }
 
+Webhook& Routes::webhook_of_this_thread() {
+  const auto is_here = [](const auto& one) { return one.first.running_in_this_thread(); };
+  return std::find_if(webhooks_.begin(), webhooks_.end(), is_here)->second;
+}
+
+std::optional<Answer> Routes::answer_overload(const Request& request) {
+  if (!is_for_review(request.path()) || read_review_head(request.body()).uid.empty()) return std::nullopt;
+  return webhook_of_this_thread().turn_away(request.body());
+}
+
 Task<Answer> Routes::answer(const Request& request) {
   const std::string_view path = request.path();
   if (is_for_review(path)) {
     if (request.method() != "POST") return given(say(405, "POST an AdmissionReview here"));
     if (options_.verify_clients && !request.is_from_trusted_client())
       return given(say(403, "a client certificate that --client-ca-file trusts is required"));
-    const auto is_here = [](const auto& one) { return one.first.running_in_this_thread(); };
-    return std::find_if(webhooks_.begin(), webhooks_.end(), is_here)->second.validate(request);
+    return webhook_of_this_thread().validate(request);
   }
   if (path == standby_path && options_.cluster != nullptr) return answer_standby(request);
   if (path != "/healthz" && path != "/readyz" && path != "/metrics")

@@ -29,9 +29,11 @@ class Routes {
   // With `review_paths`, every request must pass this first.
   Task<std::optional<Answer>> screen(const Request& request);
   Task<Answer> answer(const Request& request);
+  std::optional<Answer> answer_overload(const Request& request);
   void go_unready() { stopping_ = true; }
 
  private:
+  Webhook& webhook_of_this_thread();
   bool is_for_review(std::string_view path) const;
   Task<Answer> answer_standby(const Request& request);
   Task<Answer> answer_metrics(const Request& request);

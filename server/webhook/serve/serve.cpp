@@ -134,6 +134,7 @@ class Process {
                     [this](const Request& request) { return routes_->answer(request); });
     if (options_.registration.is_on)
       server_->screen_with([this](const Request& request) { return routes_->screen(request); });
+    server_->on_overload([this](const Request& request) { return routes_->answer_overload(request); });
     listening_.port = co_await server_->listen(listening_);
 
     if (cluster_) {

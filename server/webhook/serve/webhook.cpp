@@ -7,6 +7,7 @@
 #include "server/judge/advisers.h"
 #include "server/system/log.h"
 #include "server/system/trouble_log.h"
+#include "server/webhook/replica/forward.h"
 #include "server/webhook/rules/timing.h"
 #include "server/webhook/serve/plain_answer.h"
 #include "server/webhook/serve/review_head.h"
@@ -73,6 +74,7 @@ Task<bool> Webhook::read_on_worker(std::string_view body, Case& open) {
 Task<Answer> Webhook::validate(const Request& request) {
   Case open{
       .weight = request.body().size(), .started = boot_now(), .forwarded = !request.header(forwarded_header).empty()};
+  if (open.forwarded && request.is_from_peer()) open.standby_session = request.header(forwarded_header);
   try {
     if (open.weight <= quick_body_bytes) {
       const Describe describe = [this](std::string_view resource) {
@@ -80,8 +82,7 @@ Task<Answer> Webhook::validate(const Request& request) {
       };
       read(request.body(), describe, open);
     } else if (!co_await read_on_worker(request.body(), open)) {
-      co_return answer_unread(open, request.body(),
-                              Verdict::retry("allot is too busy for so large a review; try again"));
+      co_return turn_away(request.body());
     }
   } catch (const BadInput& error) {
     co_return answer_unread(open, request.body(), cannot_read(error));
@@ -103,6 +104,11 @@ Task<Answer> Webhook::validate(const Request& request) {
 
 Task<std::optional<Answer>> Webhook::carry_out(Case& open, Ruling& ruling, const Request& request) {
   if (ruling.next == Next::confirm) co_return co_await confirm(open, ruling);
+  if (ruling.next == Next::carry) {
+    const CarriedAnswer carried{std::move(ruling.carried), answer(open, ruling.verdict).body};
+    Answer to_standby{.status = CarriedAnswer::status, .body = write_carried_answer(carried, boot_now())};
+    co_return to_standby;
+  }
   if (ruling.next == Next::forward) co_return co_await forward(open, ruling, request.body());
   if (ruling.next == Next::advise) co_return co_await advise(open, ruling);
   if (ruling.next == Next::authorize) co_return co_await authorize(open, ruling);
@@ -155,23 +161,16 @@ Task<std::optional<Answer>> Webhook::authorize(Case& open, const Ruling& ruling)
 }
 
 Task<std::optional<Answer>> Webhook::forward(Case& open, const Ruling& ruling, std::string_view body) {
-  std::string cause;
-  bool timed_out = false;
-  try {
-    Reply reply = co_await peers_.post(ruling.leader, review_path, body, ruling.limit);
-    if (reply.status == 200) {
-      metrics_.count(ruling.verdict.handler, Ending::forwarded, boot_now() - open.started);
-      Answer passed_on{.content_type = json_text, .body = std::move(reply.body)};
-      co_return passed_on;
-    }
-    cause = fmt::format("HTTP {}", reply.status);
-  } catch (const NetworkError& error) {
-    cause = error.what();
-    timed_out = error.cause() == NetworkError::Cause::timed_out;
-  }
-  live_.with(
-      [&](Replica& replica, Instant now) { replica.on_forward_failed(open, ruling.leader, cause, timed_out, now); });
-  co_return std::nullopt;
+  std::optional<std::string> reply = co_await forward_review(live_, peers_, open, ruling, body);
+  if (!reply) co_return std::nullopt;
+  metrics_.count(ruling.verdict.handler, Ending::forwarded, boot_now() - open.started);
+  Answer passed_on{.content_type = json_text, .body = std::move(*reply)};
+  co_return passed_on;
+}
+
+Answer Webhook::turn_away(std::string_view body) {
+  Case open{.started = boot_now()};
+  return answer_unread(open, body, Verdict::retry("allot is too busy for so large a review; try again"));
 }
 
 Answer Webhook::pass_up(const Case& open, const std::string& why) {

@@ -16,6 +16,8 @@ class Webhook {
   Webhook(Live& live, ApiServer* cluster, const TlsIdentity& identity, Worker& worker, Metrics& metrics);
 
   Task<Answer> validate(const Request& request);
+  // Answers a large review that allot has no time or memory for. `body` may be only its start.
+  Answer turn_away(std::string_view body);
 
  private:
   // Each returns an answer if there is one, or else the case is ruled on again.

@@ -119,7 +119,8 @@ bool Registrar::look_at_replica() {
     if (term != 0) {
       found.stands_in = replica.judge().settings.quota.enforce_resource_quota;
       for (const auto& [resource, watch] : replica.trust().watches()) found.watched.emplace(resource);
-      for (const auto& [resource, kind] : replica.judge().descriptions()) found.described.insert(resource);
+      for (const auto& [resource, kind] : replica.judge().descriptions())
+        if (!kind->script || !kind->script->text.empty()) found.described.insert(resource);
     }
     return !replica.unfit(now);
   });

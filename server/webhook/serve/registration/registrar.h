@@ -25,7 +25,7 @@ class Registrar {
   struct Circumstances {
     bool stands_in = false;  // For the ResourceQuota plugin.
     std::set<std::string> watched;
-    std::set<std::string> described;
+    std::set<std::string> described;  // But for the kinds that scripts only read.
     bool operator==(const Circumstances&) const = default;
   };
   struct QuotaChange {
