@@ -51,6 +51,12 @@ ObjectPtr Allowance::exchange(const ObjectPtr& old, ObjectPtr now) {
   return now;
 }
 
+bool Allowance::has_room_for(const Object& written, const Object* stored) const {
+  const Part part = part_of(written);
+  const std::size_t freed = stored != nullptr ? charge_of(*stored) : 0;
+  return used(written.ns, part) + charge_of(written) <= part_bytes[index(part)] + freed;
+}
+
 std::size_t Allowance::used(std::string_view ns, Part part) const {
   const auto* account = find_in(used_, ns);
   return account != nullptr ? (*account)[index(part)] : 0;

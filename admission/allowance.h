@@ -22,6 +22,9 @@ class Allowance {
   // Returns what to keep of `now`, in place of `old`. Either may be null.
   ObjectPtr exchange(const ObjectPtr& old, ObjectPtr now);
 
+  // Whether `written` would be kept whole in place of `stored`, which may be null.
+  bool has_room_for(const Object& written, const Object* stored) const;
+
   std::size_t used(std::string_view ns, Part part) const;
   // One object of that part which was shed, or null.
   const Object* any_shed(std::string_view ns, Part part) const;

@@ -34,8 +34,9 @@ struct Context {
   Role role = Role::alone;
   bool synced = true;  // False while it is not known which quotas bind the write.
   Rights rights;
-  bool thorough = false;      // For `check`: no denial ends the chain, and no mode softens one.
-  bool must_reserve = false;  // An earlier handler has asked for that.
+  std::optional<bool> name_is_taken;  // What the API server has said about the name of a create.
+  bool thorough = false;              // For `check`: no denial ends the chain, and no mode softens one.
+  bool must_reserve = false;          // An earlier handler has asked for that.
 };
 
 struct Handler {

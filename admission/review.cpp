@@ -109,7 +109,7 @@ void read_objects(const Field& request, const ReadOptions& options, Review& revi
     review.resizes = sizes(*spec) != sizes(*old_spec) || !review.subresource.empty();
     if (review.resizes) review.old_pod_spec = std::move(old_spec);
   }
-  review.set_pod_spec(std::move(*spec));
+  review.pod_spec = std::move(spec);
 }
 
 // Quotas read no more of these than their metadata.
@@ -129,43 +129,17 @@ void keep_metadata(const Field& request, const ReadOptions& options, Review& rev
   review.old_object = nullptr;
 }
 
-std::string names_without(const PodSpec& spec, ResourceList Resources::*side, std::string_view resource) {
-  constexpr std::size_t longest = 4096;
-  std::vector<std::string_view> names;
-  for (const auto* containers : {&spec.containers, &spec.init_containers})
-    for (const Container& container : *containers)
-      if ((container.resources.*side).find(resource) == nullptr) names.emplace_back(container.name);
-  std::sort(names.begin(), names.end());
-  std::string joined;
-  for (const std::string_view name : names) {
-    if (joined.size() > longest) return joined + ",...";
-    joined.append(joined.empty() ? "" : ",").append(name);
-  }
-  return joined;
-}
-
 // Whoever makes pod.cpp, pod_spec.cpp or this file read one of these must take it off the list.
 bool is_unread_in_pod_review(std::string_view key) {
   const auto is_any_of = [key](const auto&... names) {
     return ((key.size() == sizeof names - 1 && std::memcmp(key.data(), names, sizeof names - 1) == 0) || ...);
   };
-  return is_any_of("managedFields", "options", "requestKind", "requestResource", "labels", "args", "command", "env",
-                   "envFrom", "ports", "volumeMounts", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle",
-                   "securityContext", "configMap", "projected", "groups");
+  return is_any_of("managedFields", "requestKind", "requestResource", "args", "command", "env", "envFrom", "ports",
+                   "volumeMounts", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "securityContext",
+                   "configMap", "projected", "groups");
 }
 
 }  // namespace
-
-Unstated find_unstated(const PodSpec& spec) {
-  if (has_pod_level_resources(spec)) return {};
-  return {names_without(spec, &Resources::requests, "cpu"), names_without(spec, &Resources::requests, "memory"),
-          names_without(spec, &Resources::limits, "cpu"), names_without(spec, &Resources::limits, "memory")};
-}
-
-void Review::set_pod_spec(PodSpec spec) {
-  unstated = find_unstated(spec);
-  pod_spec = std::move(spec);
-}
 
 // A StatefulSet's claims have no owner.
 bool Review::is_from_controller() const {
@@ -197,12 +171,17 @@ Review read_review(const Field& document, WallTime now, const Describe& describe
                 .user = request["userInfo"]["username"].string(),
                 .dry_run = request["dryRun"].boolean().value_or(false)};
   review.resource = read_resource(request, !review.subresource.empty());
-  if (review.resource == Namespace::resource_name) review.user_info = to_json(request["userInfo"]);
+  if (review.resource == Namespace::resource_name || review.resource == Quota::share_resource_name)
+    review.user_info = to_json(request["userInfo"]);
   const auto described_by = describe && find_kind(review.resource) == nullptr ? describe(review.resource) : nullptr;
   const ReadOptions options{
       .now = now, .ns = review.ns, .name = review.name, .in_review = true, .described_by = described_by.get()};
   try {
     read_objects(request, options, review);
+    if (review.operation == Operation::remove)
+      review.grace_seconds = request["options"]["gracePeriodSeconds"].integer();
+    if (review.subresource == "eviction")
+      review.grace_seconds = request["object"]["deleteOptions"]["gracePeriodSeconds"].integer();
   } catch (const BadInput& fault) {
     review.fault = fault.what();
     review.object = review.old_object = nullptr;

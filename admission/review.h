@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -12,9 +11,6 @@ namespace allot {
 
 enum class Operation { create, update, remove, connect };
 
-// For requests and limits of cpu and memory, the containers that state none. See `unstated_index`.
-using Unstated = std::array<std::string, 4>;
-
 // One write to judge. It owns all that it holds.
 struct Review {
   std::string uid;
@@ -24,22 +20,20 @@ struct Review {
   std::string ns;  // Empty for a cluster-scoped object, a Namespace included.
   std::string name;
   std::string user;
-  std::string user_info;  // As JSON, and only for a Namespace: the one write for which allot asks the authorizer.
+  std::string user_info;  // As JSON, and only for a Namespace or a share, for which allot may ask the authorizer.
   bool dry_run = false;
+  std::optional<std::int64_t> grace_seconds;  // What a delete or an eviction asks for.
 
   ObjectPtr object;                     // Set for a create or an update.
   ObjectPtr old_object;                 // Set for an update, and for a delete that carries it.
   std::optional<PodSpec> pod_spec;      // Set if `object` is a Pod.
   std::optional<PodSpec> old_pod_spec;  // Set if `resizes`.
 
-  Unstated unstated;
   bool resizes = false;  // A pod's resources change: through `resize`, or before Kubernetes 1.32 by a plain update.
   std::string workload;  // The object's controlling owner, as Kind/name.
 
   // Why the objects could not be read. They are then null, or if only advice reads more than metadata, bare.
   std::optional<std::string> fault;
-
-  void set_pod_spec(PodSpec spec);
 
   // A controller has a few workers for the whole cluster, and a back-off of its own.
   bool is_from_controller() const;
@@ -48,9 +42,6 @@ struct Review {
 
   bool is_write() const { return operation == Operation::create || operation == Operation::update; }
 };
-
-Unstated find_unstated(const PodSpec& spec);
-constexpr std::size_t unstated_index(bool limit, bool memory) { return (limit ? 2 : 0) + (memory ? 1 : 0); }
 
 // Most subresources carry a kind of their own, such as an Eviction. These carry the object itself.
 bool carries_its_object(std::string_view subresource);

@@ -26,6 +26,7 @@ struct Demand {
   Quantity need;      // The `hard` that would do, if no other workload were blocked.
   Quantity unmet;     // What the workload wants for good, and does not get.
   Quantity headroom;  // What the workload needs beyond that during a rollout.
+  std::string label;  // Such as user=ann, if the limit is for one value of a label.
 };
 
 // One thing to tell.
@@ -67,6 +68,7 @@ struct Verdict {
     deny,
     wait,       // Ask again soon. If time runs out, the denial stands.
     forward,    // Only the leader can say. If it cannot be reached, the denial stands.
+    look_up,    // Ask again with whether the API server has an object of this name. Otherwise the denial stands.
     authorize,  // Ask again with the authorizer's answer about `question`. Without one, the denial stands.
   };
 

@@ -154,6 +154,8 @@ std::vector<std::string> metadata_faults(const Field& metadata, std::string_view
 
 bool is_qualified_name(std::string_view text) { return qualified_name_causes(text).empty(); }
 
+bool is_label_value(std::string_view text) { return text.empty() || (text.size() <= max_word_bytes && is_word(text)); }
+
 std::optional<std::string> namespace_fault(const Object& object) {
   const std::string& ns = object.resource == Namespace::resource_name ? object.name : object.ns;
   if (ns.empty() || (ns.size() <= max_word_bytes && is_dns_word(ns))) return std::nullopt;

@@ -15,6 +15,7 @@ std::vector<std::string> metadata_faults(const Field& metadata, std::string_view
 
 // Such as cpu or example.com/gpu.
 bool is_qualified_name(std::string_view text);
+bool is_label_value(std::string_view text);
 
 // A name that no namespace can have is a slip that would put the object under no quota.
 std::optional<std::string> namespace_fault(const Object& object);

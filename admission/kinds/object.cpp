@@ -1,5 +1,6 @@
 #include "admission/kinds/object.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "admission/base/text.h"
@@ -8,6 +9,10 @@ namespace allot {
 
 std::string qualified_name(std::string_view ns, std::string_view name) {
   return ns.empty() ? std::string(name) : std::string(ns).append("/").append(name);
+}
+
+Moment to_moment(WallTime time) {
+  return std::chrono::time_point_cast<Moment::duration>(std::clamp<WallTime>(time, Moment::min(), Moment::max()));
 }
 
 std::optional<Field> find_controller(const Field& metadata) {
@@ -20,6 +25,7 @@ void read_metadata(const Field& metadata, Object& object) {
   object.name = metadata["name"].text();
   object.uid = Uid::from(metadata["uid"].text());
   object.resource_version = read_resource_version(metadata["resourceVersion"]);
+  object.created = to_moment(read_timestamp(metadata["creationTimestamp"]).value_or(WallTime()));
   object.deleting = read_timestamp(metadata["deletionTimestamp"]).has_value();
   if (const auto controller = find_controller(metadata)) object.owner = Uid::from((*controller)["uid"].text());
 }

@@ -15,6 +15,10 @@ namespace allot {
 // An etcd revision. 0 means none.
 using ResourceVersion = std::uint64_t;
 
+// A WallTime in half the room, from 1970 to 2106. Zero means that it is not known.
+using Moment = std::chrono::time_point<std::chrono::system_clock, std::chrono::duration<std::uint32_t>>;
+Moment to_moment(WallTime time);
+
 // What allot keeps of any object, and all that it keeps of a kind that is only counted.
 struct Object {
   Object() = default;
@@ -35,9 +39,10 @@ struct Object {
   Uid uid;
   Uid owner;  // The controlling ownerReference.
   ResourceVersion resource_version = 0;
-  std::int32_t copies = 1;  // More only for a forecast's stand-in, which quotas charge this many times.
-  bool deleting = false;
+  Moment created;
+  std::int32_t copies = 1;     // More only for an object that a forecast assumes, which quotas charge this many times.
   std::uint16_t shed_kib = 0;  // The weight of the whole object, if this is what `shed` left of it.
+  bool deleting = false;
 };
 
 // Objects never change once they are shared: a change is a new object.

@@ -20,6 +20,22 @@ void Quota::for_each_list(const std::function<void(const std::string&, const Res
   visit("perNamespace", division.per_namespace.amounts);
   for (std::size_t index = 0; index < division.raises.size(); ++index)
     visit(fmt::format("raises[{}].by", index), division.raises[index].by);
+  visit("reserve.amounts", division.reserve.amounts.amounts);
+  for (std::size_t index = 0; index < division.per_label.size(); ++index) {
+    visit(fmt::format("perLabel[{}].hard", index), division.per_label[index].hard.amounts);
+    for (const auto& [value, portions] : division.per_label[index].overrides)
+      visit(fmt::format("perLabel[{}].overrides.{}", index, value), portions.amounts);
+  }
+  visit("hours.hard", division.hours.hard);
+}
+
+void Quota::for_each_key(const std::function<void(const std::string&, const std::string&)>& visit) const {
+  for_each_list([&](const std::string& field, const ResourceList& list) {
+    for (const auto& entry : list) visit(field + "." + entry.name, entry.name);
+  });
+  for (const Unit& unit : division.units)
+    for (std::size_t index = 0; index < unit.terms.size(); ++index)
+      visit(fmt::format("units.{}[{}].key", unit.name, index), unit.terms[index].key);
 }
 
 const QuotaKey& Quota::key(std::string_view text) const {
@@ -58,10 +74,15 @@ std::size_t Quota::weight() const {
   constexpr std::size_t per_key = 400;
   std::size_t bytes = weight_of(scopes) + (namespace_selector ? weight_of(namespace_selector->requirements) : 0);
   for_each_list([&](const std::string& field, const ResourceList& list) {
-    const bool has_totals = !field.starts_with("raises");
+    const bool has_totals = !field.starts_with("raises") && field.find(".overrides.") == std::string::npos;
     bytes += has_totals ? per_key * list.size() + 4 * weight_of(list) : weight_of(list);
   });
   for (const Raise& raise : division.raises) bytes += sizeof raise + raise.reason.size();
+  for (const LabelCap& cap : division.per_label) {
+    bytes += per_key * (1 + cap.hard.percents.size() + cap.overrides.size());
+    for (const auto& [value, portions] : cap.overrides) bytes += weight_of(portions.percents);
+  }
+  for (const std::string& user : division.reserve.users) bytes += sizeof user + user.size();
   return sizeof(Quota) + bytes;
 }
 

@@ -54,6 +54,8 @@ StandardKey find_standard(std::string_view text) {
 // Keys that hold a name of the user's choosing are told by their pattern.
 StandardKey interpret(std::string_view text) {
   if (const StandardKey known = find_standard(text); known.measure != Measure::nothing) return known;
+  if (text == "count/namespaces") return {text, Measure::namespaces, "namespaces"};
+  if (const auto unit = after_prefix(unit_prefix, text)) return {text, Measure::unit, "", *unit};
   if (const auto counted = after_prefix(count_prefix, text)) {
     const bool is_counted = std::find(never_counted.begin(), never_counted.end(), *counted) == never_counted.end();
     return is_counted ? StandardKey{text, Measure::objects, *counted} : StandardKey{};

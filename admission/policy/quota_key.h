@@ -9,6 +9,7 @@ namespace allot {
 inline constexpr std::string_view count_prefix = "count/";
 inline constexpr std::string_view class_infix = ".storageclass.storage.k8s.io/";
 inline constexpr std::string_view devices_suffix = ".deviceclass.resource.k8s.io/devices";
+inline constexpr std::string_view unit_prefix = "unit.allot.dev/";
 inline constexpr std::string_view pool_infix = ".pool.allot.dev/";
 
 // One key of a quota, such as requests.cpu, count/jobs.batch or h100.pool.allot.dev/pods, and what it means.
@@ -23,7 +24,9 @@ struct QuotaKey {
     load_balancers,
     claims,
     storage,
-    devices
+    devices,
+    namespaces,
+    unit,  // Its subject is the unit's name.
   };
 
   explicit QuotaKey(std::string_view spelling = {});
@@ -37,6 +40,9 @@ struct QuotaKey {
 
   bool operator==(const QuotaKey& other) const { return meaning == other.meaning; }
   bool counts_nothing() const { return measure == Measure::nothing; }
+  bool needs_cluster_quota() const {
+    return !pool.empty() || measure == Measure::namespaces || measure == Measure::unit;
+  }
   // Whether it is a request such as requests.nvidia.com/gpu.
   bool is_extended() const { return measure == Measure::request && subject.find('/') != std::string::npos; }
   // The resource whose amounts it sums, such as cpu or storage. Empty for a count.

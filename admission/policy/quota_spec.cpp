@@ -10,6 +10,7 @@
 #include "admission/base/string_map.h"
 #include "admission/base/text.h"
 #include "admission/json/writer.h"
+#include "admission/kinds/metadata_faults.h"
 #include "admission/policy/quota.h"
 
 namespace allot {
@@ -80,11 +81,20 @@ class TermsReader {
     attempt([&] { division_.shares_from = terms["sharesFrom"].text(); });
     attempt([&] { division_.per_namespace = portions(terms["perNamespace"]); });
     attempt([&] { read_raises(terms["raises"]); });
+    attempt([&] { read_reserve(terms["reserve"]); });
+    attempt([&] { read_label_caps(terms["perLabel"]); });
+    attempt([&] { read_hours(terms["hours"]); });
     if (quota_.is_share()) attempt([&] { division_.floor = amounts(terms["floor"]); });
   }
 
   void read_root(const Field& terms) {
     attempt([&] { read_pools(terms["pools"]); });
+    attempt([&] { read_units(terms["units"]); });
+    attempt([&] {
+      require_at_most(Quota::max_limit_items, terms["limits"].items().size(), terms["limits"], "entries");
+      division_.limits = read_limit_items(terms["limits"]);
+      if (!division_.limits.empty()) division_.limits_json = to_json(terms["limits"]);
+    });
     attempt([&] {
       const Field field = terms["mode"];
       const auto mode = field ? parse_mode(field.text()) : Mode::enforce;
@@ -156,8 +166,102 @@ class TermsReader {
             if (spelling == nullptr) member.second.fail("adds to hard, which lacks this key");
             by.add(ResourceList({{*spelling, read_quantity(member.second)}}));
           });
-        division_.raises.push_back({std::move(by), *until, printable(raise["reason"].text(), 256)});
+        // With an offset, the last hours of the year 9999 lie past the last time that can be written in UTC.
+        static const WallTime last = *parse_timestamp("9999-12-31T23:59:59Z");
+        division_.raises.push_back({std::move(by), std::min(*until, last), printable(raise["reason"].text(), 256)});
       });
+  }
+
+  void read_reserve(const Field& reserve) {
+    require_at_most(Quota::max_reserve_users, reserve["users"].items().size(), reserve["users"], "entries");
+    for (const Field user : reserve["users"].items()) division_.reserve.users.emplace_back(user.required_text());
+    Quota::Portions read = portions(reserve["amounts"]);
+    std::vector<ResourceList::Entry> fixed;
+    for (const auto& entry : read.amounts)
+      attempt([&] {
+        const Field field = reserve["amounts"][entry.name];
+        const std::string* spelling = spelling_in_hard(entry.name);
+        if (spelling == nullptr) field.fail("is a part of hard, which lacks this key");
+        if (!stored_ && entry.amount > quota_.hard.amount_of(*spelling)) field.fail("is more than hard");
+        fixed.push_back({*spelling, entry.amount});
+      });
+    division_.reserve.amounts = {ResourceList(std::move(fixed)), std::move(read.percents)};
+  }
+
+  void read_label_caps(const Field& caps) {
+    require_at_most(Quota::max_label_caps, caps.items().size(), caps, "entries");
+    for (const Field field : caps.items()) attempt([&] { division_.per_label.push_back(read_label_cap(field)); });
+  }
+
+  Quota::LabelCap read_label_cap(const Field& field) {
+    if (static_cast<bool>(field["pod"]) == static_cast<bool>(field["namespace"]))
+      field.fail("needs one of pod and namespace, with the name of a label");
+    const Field label = field["pod"] ? field["pod"] : field["namespace"];
+    Quota::LabelCap cap{.is_of_pods = static_cast<bool>(field["pod"]), .label = std::string(label.required_text())};
+    if (!is_qualified_name(cap.label)) label.fail(in_quotes(cap.label) + " is not the name of a label");
+    const auto amounts_of = [&](const Field& list) {
+      require_at_most(Quota::max_cap_keys, list.members().size(), list, "keys");
+      return portions(list);
+    };
+    if (field["hard"].members().empty()) field["hard"].fail("is required");
+    cap.hard = amounts_of(field["hard"]);
+    require_at_most(Quota::max_overrides, field["overrides"].members().size(), field["overrides"], "entries");
+    for (const auto& [value, list] : field["overrides"].members()) {
+      if (!is_label_value(value)) list.fail("is not under a value that a label can have");
+      cap.overrides.emplace(value, amounts_of(list));
+    }
+    cap.refuses_unlabelled = choose(field["unlabelled"], {"Refuse", "Together"}) == "Refuse";
+    return cap;
+  }
+
+  // The first word is the default.
+  static std::string_view choose(const Field& field, std::initializer_list<std::string_view> words) {
+    if (!field) return *words.begin();
+    if (std::find(words.begin(), words.end(), field.text()) == words.end())
+      field.fail(in_quotes(field.text()) + " is not one of " + join({words.begin(), words.end()}, ", "));
+    return field.text();
+  }
+
+  void read_hours(const Field& field) {
+    using Period = Quota::Hours::Period;
+    if (!field) return;
+    if (field["hard"].members().empty()) field["hard"].fail("is required");
+    require_at_most(Quota::max_cap_keys, field["hard"].members().size(), field["hard"], "keys");
+    const std::string_view period = choose(field["period"], {"Month", "Week", "Day"});
+    Quota::Hours hours{.hard = amounts(field["hard"]),
+                       .meters_without_deadline = choose(field["withoutDeadline"], {"Refuse", "Meter"}) == "Meter"};
+    if (period != "Month") hours.period = period == "Week" ? Period::week : Period::day;
+    division_.hours = std::move(hours);
+  }
+
+  static void require_plain_name(std::string_view name, const Field& field, std::string_view what) {
+    if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != name.npos)
+      field.fail(fmt::format("is not a {}'s name (use a-z, 0-9 and -)", what));
+  }
+
+  void read_units(const Field& units) {
+    require_at_most(Quota::max_units, units.members().size(), units, "entries");
+    for (const auto& member : units.members())
+      attempt([&] {
+        const auto& [name, terms] = member;
+        require_plain_name(name, terms, "unit");
+        if (terms.items().empty()) terms.fail("needs at least one term");
+        require_at_most(Quota::max_unit_terms, terms.items().size(), terms, "terms");
+        Quota::Unit unit{std::string(name)};
+        for (const Field term : terms.items()) unit.terms.push_back(read_unit_term(term));
+        division_.units.push_back(std::move(unit));
+      });
+  }
+
+  static Quota::Unit::Term read_unit_term(const Field& field) {
+    const QuotaKey key(field["key"].required_text());
+    if (key.measure == QuotaKey::Measure::unit) field["key"].fail("is a unit, and a unit may not refer to one");
+    if (key.measure == QuotaKey::Measure::namespaces) field["key"].fail("counts namespaces, which a unit may not");
+    if (!field["weight"]) field["weight"].fail("is required");
+    Quota::Unit::Term term{key.text, read_exact_quantity(field["weight"])};
+    if (field["per"]) term.per = read_exact_quantity(field["per"]);
+    if (!term.per.is_positive()) field["per"].fail("must be greater than 0");
+    return term;
   }
 
   void read_pools(const Field& pools) {
@@ -166,8 +270,7 @@ class TermsReader {
     for (const auto& member : pools.members())
       attempt([&] {
         const auto& [name, field] = member;
-        if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != name.npos)
-          field.fail("is not a pool's name (use a-z, 0-9 and -)");
+        require_plain_name(name, field, "pool");
         if (!field["nodeSelector"]) field["nodeSelector"].fail("is required");
         Quota::Pool pool{std::string(name), read_label_selector(field["nodeSelector"])};
         constexpr std::size_t max_taints = 16;
@@ -201,18 +304,18 @@ Requirement read_scope_requirement(const Field& field) {
   return requirement;
 }
 
-// A bad amount costs one key. Bad scopes cost them all, since no one can tell whom they bind.
+// A bad amount costs one key. Bad scopes or a bad podSelector cost them all, since no one can tell whom they bind.
 void read_terms(const Field& root_terms, const Field& level_terms, bool stored, Quota& quota) {
   read_part(stored, quota, [&] {
     if (!quota.is_share()) quota.scopes = read_scopes(root_terms);
+    if (quota.is_cluster_quota() && root_terms["podSelector"])
+      quota.division.pod_selector = read_label_selector(root_terms["podSelector"]);
     TermsReader reader(stored, quota);
     reader.read_level(level_terms);
     if (quota.is_cluster_quota()) reader.read_root(root_terms);
   });
   std::set<std::string> texts;
-  quota.for_each_list([&](const std::string& /*field*/, const ResourceList& list) {
-    for (const auto& entry : list) texts.insert(entry.name);
-  });
+  quota.for_each_key([&](const std::string& /*path*/, const std::string& text) { texts.insert(text); });
   quota.keys = std::vector<QuotaKey>(texts.begin(), texts.end());
 }
 

@@ -276,6 +276,28 @@ Quantity Quantity::operator*(std::int64_t factor) const {
   return product;
 }
 
+Quantity Quantity::weighted_sum(std::span<const Weighted> terms) {
+  // Most terms are a whole number of nanos. The others are summed as one fraction.
+  Big whole = 0;
+  Big numerator = 0;
+  Big denominator = 1;
+  for (const auto& [amount, weight, per] : terms) {
+    if (amount->is_zero()) continue;
+    const Big divisor = QuantityMath::get(*per);
+    Big quotient;
+    Big remainder;
+    divide_qr(Big(QuantityMath::get(*amount) * QuantityMath::get(*weight)), divisor, quotient, remainder);
+    whole += quotient;
+    if (remainder.is_zero()) continue;
+    numerator = numerator * divisor + remainder * denominator;
+    denominator *= divisor;
+  }
+  Quantity sum;
+  QuantityMath::set(sum, whole + divide_rounding_up(numerator, denominator));
+  sum.round_up_to_milli();
+  return sum;
+}
+
 std::int64_t Quantity::times_fitting(const Quantity& each) const {
   if (!is_positive()) return 0;
   if (!rare_ && !each.rare_) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -42,6 +43,15 @@ class Quantity {
   friend Quantity operator+(Quantity left, const Quantity& right) { return std::move(left += right); }
   friend Quantity operator-(Quantity left, const Quantity& right) { return std::move(left -= right); }
   Quantity operator*(std::int64_t factor) const;
+
+  // The sum of amount × weight ÷ per, rounded up once, to a thousandth. No part is negative, and each `per` is
+  // positive.
+  struct Weighted {
+    const Quantity* amount;
+    const Quantity* weight;
+    const Quantity* per;
+  };
+  static Quantity weighted_sum(std::span<const Weighted> terms);
 
   // How many times `each`, which must be positive, fits: from 0 to the largest int64.
   std::int64_t times_fitting(const Quantity& each) const;

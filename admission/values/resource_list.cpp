@@ -37,7 +37,6 @@ Quantity parse_amount(const Field& field, std::string_view text) {
                                    : ""));
   }
   if (quantity->is_negative()) field.fail(fmt::format("{} must be greater than or equal to 0", in_quotes(text)));
-  quantity->round_up_to_milli();
   return std::move(*quantity);
 }
 
@@ -99,6 +98,12 @@ void ResourceList::replace_with(const ResourceList& other) {
 }
 
 Quantity read_quantity(const Field& field) {
+  Quantity amount = read_exact_quantity(field);
+  amount.round_up_to_milli();
+  return amount;
+}
+
+Quantity read_exact_quantity(const Field& field) {
   if (!field) return {};
   if (field.value()->IsString()) return parse_amount(field, field.text());
   if (!field.value()->IsNumber()) field.wrong_type("a quantity such as 500m, 2G or 2Gi");

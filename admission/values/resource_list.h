@@ -71,6 +71,8 @@ class ResourceList {
 
 // A string or a number that is not negative, rounded up to thousandths as the API server does.
 Quantity read_quantity(const Field& field);
+// The same to the last digit.
+Quantity read_exact_quantity(const Field& field);
 ResourceList read_resource_list(const Field& field);
 class JsonWriter;
 void write_json(JsonWriter& out, const ResourceList& list);

@@ -12,7 +12,7 @@ namespace allot {
 struct Charge {
   std::string resource;
   std::int32_t copies = 0;  // How many such objects it stands for.
-  std::variant<BareCharge, PodCharge, ClaimCharge, ServiceCharge, DeviceCharge> kind;
+  std::variant<BareCharge, PodCharge, ClaimCharge, ServiceCharge, DeviceCharge, NamespaceCharge> kind;
 
   Charge() = default;
   Charge(const Object& object);  // Implicit: an object may be given wherever its charge is wanted.
@@ -26,6 +26,8 @@ struct Charge {
 
   // What it uses under a meter, if it is in the quota's scopes and is charged to `pools`.
   Quantity measure(const Meter& meter, PoolSet pools = every_pool) const;
+  // The same for one of its copies.
+  Quantity measure_one(const Meter& meter, PoolSet pools) const;
   // Every key under which it uses something, sorted.
   std::vector<std::string> keys_used() const;
 
@@ -36,6 +38,8 @@ struct Charge {
 
   // The least charge that no quota takes for less than either. Nothing if they differ in more than amounts.
   std::optional<Charge> maximum(const Charge& other) const;
+  // About how many bytes it holds of lists. See Object::weight.
+  std::size_t weight() const;
   bool operator==(const Charge&) const = default;
 };
 

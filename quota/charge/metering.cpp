@@ -1,6 +1,7 @@
 #include "quota/charge/metering.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "admission/kinds/pods/device_class.h"
 
@@ -33,6 +34,8 @@ std::vector<std::string_view> nodes_of(const PodCharge& pod) {
 Metering::Metering(std::shared_ptr<const Quota> root, const State& state) : root_(std::move(root)) {
   meters_.reserve(root_->hard.size());
   for (const auto& entry : root_->hard) add(meter_for(root_->key(entry.name), state));
+  if (const auto& selector = root_->division.pod_selector)
+    for (const Requirement& requirement : selector->requirements) pod_labels_.push_back(requirement.key);
 }
 
 Meter Metering::meter_for(const QuotaKey& key, const State& state) const {
@@ -44,7 +47,10 @@ Meter Metering::meter_for(const QuotaKey& key, const State& state) const {
   if (pool != pools().end()) meter.pool = PoolSet{1} << (pool - pools().begin());
   const bool is_too_new = !root_->is_shared() && !version.has(Behaviour::quota_counts_implicit_device_names) &&
                           key.subject.starts_with(DeviceClass::implicit_prefix);
-  if ((!key.pool.empty() && meter.pool == 0) || is_too_new) {
+  if (key.measure == QuotaKey::Measure::unit) add_terms(meter, state);
+  const bool is_undefined =
+      (!key.pool.empty() && meter.pool == 0) || (key.measure == QuotaKey::Measure::unit && meter.terms.empty());
+  if (is_undefined || is_too_new || (key.needs_cluster_quota() && !root_->is_shared())) {
     meter.key.measure = QuotaKey::Measure::nothing;
     meter.key.resource.clear();
   }
@@ -53,14 +59,50 @@ Meter Metering::meter_for(const QuotaKey& key, const State& state) const {
   return meter;
 }
 
-void Metering::add(Meter meter) {
+void Metering::add_terms(Meter& unit, const State& state) const {
+  for (const Quota::Unit& defined : root_->division.units) {
+    if (defined.name != unit.key.subject) continue;
+    for (const auto& [key, weight, per] : defined.terms) {
+      Meter meter = meter_for(root_->key(key), state);
+      if (meter.key.counts_nothing()) continue;
+      const PoolSet overlapping =
+          meter.pool != 0 ? pools_overlapping(pools()[std::countr_zero(meter.pool)], pools()) : 0;
+      if (unit.terms.empty()) unit.key.resource = meter.key.resource;
+      unit.terms.push_back({std::move(meter), weight, per, overlapping});
+    }
+  }
+}
+
+void Metering::look_at(const Meter& meter) {
   has_pool_keys_ = has_pool_keys_ || meter.pool != 0;
-  const auto look_at = [&](std::string_view resource) {
+  const auto add_resource = [&](std::string_view resource) {
     const auto at = std::lower_bound(resources_.begin(), resources_.end(), resource);
     if (!resource.empty() && (at == resources_.end() || *at != resource)) resources_.emplace(at, resource);
   };
-  look_at(meter.key.resource);
-  if (!meter.device_classes.empty()) look_at(DeviceClaim::resource_name);
+  add_resource(meter.key.resource);
+  if (!meter.device_classes.empty()) add_resource(DeviceClaim::resource_name);
+}
+
+bool Metering::add_pod_label(const std::string& label) {
+  if (std::find(pod_labels_.begin(), pod_labels_.end(), label) != pod_labels_.end()) return true;
+  const std::size_t of_selector = root_->division.pod_selector ? root_->division.pod_selector->requirements.size() : 0;
+  if (pod_labels_.size() == of_selector + max_pod_labels) return false;
+  pod_labels_.push_back(label);
+  return true;
+}
+
+bool Metering::sees_same_labels(const Charge& left, const Charge& right) const {
+  if (pod_labels_.empty() || left.pod() == nullptr || right.pod() == nullptr) return true;
+  const PodLabels& one = left.pod()->labels();
+  const PodLabels& other = right.pod()->labels();
+  return one.are_known() == other.are_known() && std::all_of(pod_labels_.begin(), pod_labels_.end(), [&](auto& key) {
+           return one.find(key) == other.find(key);
+         });
+}
+
+void Metering::add(Meter meter) {
+  look_at(meter);
+  for (const Meter::Term& term : meter.terms) look_at(term.meter);
   by_meaning_[meter.key.meaning].push_back(static_cast<std::uint32_t>(meters_.size()));
   meters_.push_back(std::move(meter));
 }
@@ -75,6 +117,8 @@ bool Metering::looks_at(std::string_view resource) const {
 }
 
 bool Metering::covers(const Charge& charge) const {
+  const std::optional<LabelSelector>& selector = root_->division.pod_selector;
+  if (selector && (charge.pod() == nullptr || !charge.pod()->labels().may_match(*selector))) return false;
   return looks_at(charge.resource) && std::all_of(root_->scopes.begin(), root_->scopes.end(),
                                                   [&](const Requirement& scope) { return charge.is_in(scope); });
 }
@@ -104,9 +148,10 @@ Amounts Metering::measure(const Charge& charge, const State& state, const KnownP
   return amounts;
 }
 
-// What is charged to a pool also depends on the Nodes.
+// What is charged to a pool also depends on the Nodes, and a member has no sums by the labels of its pods.
 bool Metering::counts_like(const Metering& other) const {
-  return !has_pool_keys_ && meters_ == other.meters_ && root_->scopes == other.root_->scopes;
+  return !has_pool_keys_ && pod_labels_.empty() && other.pod_labels_.empty() && meters_ == other.meters_ &&
+         root_->scopes == other.root_->scopes && root_->division.pod_selector == other.root_->division.pod_selector;
 }
 
 }  // namespace allot

@@ -41,6 +41,12 @@ class Metering {
   // The meters of a key's meaning. There are two only if the root has one key in two spellings.
   std::span<const std::uint32_t> find(const QuotaKey& key) const;
 
+  // The labels of pods that its selector or a cap reads. Adding one returns false if that would be too many.
+  static constexpr std::size_t max_pod_labels = 16;
+  const std::vector<std::string>& pod_labels() const { return pod_labels_; }
+  bool add_pod_label(const std::string& label);
+  bool sees_same_labels(const Charge& left, const Charge& right) const;
+
   // Whether any key looks at `resource`, and whether the charge is besides in every scope.
   bool looks_at(std::string_view resource) const;
   bool covers(const Charge& charge) const;
@@ -55,10 +61,14 @@ class Metering {
   bool counts_like(const Metering& other) const;
 
  private:
+  void add_terms(Meter& unit, const State& state) const;
+  void look_at(const Meter& meter);
+
   std::shared_ptr<const Quota> root_;
   std::vector<Meter> meters_;
   StringMap<std::vector<std::uint32_t>> by_meaning_;
   std::vector<std::string> resources_;
+  std::vector<std::string> pod_labels_;
   bool has_pool_keys_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "admission/kinds/cluster/namespace.h"
 #include "admission/kinds/cluster/service.h"
 #include "admission/kinds/pods/device_claim.h"
 #include "admission/kinds/pods/pod_spec.h"
@@ -125,6 +126,23 @@ struct DeviceCharge {
     return other.devices.size() <= max_resource_names ? std::optional(std::move(other)) : std::nullopt;
   }
   bool operator==(const DeviceCharge&) const = default;
+};
+
+// Its labels say which levels it is a member of.
+struct NamespaceCharge {
+  Labels labels;
+
+  explicit NamespaceCharge(const Namespace& ns) : labels(ns.labels) {}
+  explicit NamespaceCharge(const Field& stored) : labels(read_labels(stored)) {}
+  void write(JsonWriter& out) const { out.member("namespaceLabels", LabelsAsJson{labels}); }
+
+  static Quantity measure(const Meter& /*meter*/) { return Quantity(1); }
+  static std::vector<std::string> likely_keys() { return {}; }
+  static bool is_in(const Requirement& /*scope*/) { return false; }
+  std::optional<NamespaceCharge> maximum(NamespaceCharge other) const {
+    return other == *this ? std::optional(std::move(other)) : std::nullopt;
+  }
+  bool operator==(const NamespaceCharge&) const = default;
 };
 
 // An object of any other kind, or one that could not be read. It is only known that there is one.

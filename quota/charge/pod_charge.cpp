@@ -1,5 +1,7 @@
 #include "quota/charge/pod_charge.h"
 
+#include <algorithm>
+
 #include "quota/charge/stored_amounts.h"
 
 namespace allot {
@@ -9,14 +11,15 @@ PodCharge::PodCharge(const Pod& pod)
              pod.uses_quota(),
              pod.hashed_names,
              pod.node_name,
-             pod.details->placement},
+             pod.details->placement,
+             pod.details->marks},
       sums(pod.footprint),
       largest(pod.details->largest_sum),
       most(pod.details->resized) {}
 
 // Reading and writing take the fields apart by position, so a new field does not compile until it has a stored form.
 PodCharge::PodCharge(const Field& stored) : sums(read_resources(stored)) {
-  auto& [scopes, active, hashed_names, node, placement] = traits;
+  auto& [scopes, active, hashed_names, node, placement, marks] = traits;
   auto& [best_effort, has_deadline, cross_namespace_affinity, priority_class] = scopes;
   priority_class = shared_name(stored["priorityClass"].text());
   active = is_true(stored["active"]);
@@ -27,10 +30,13 @@ PodCharge::PodCharge(const Field& stored) : sums(read_resources(stored)) {
   node = shared_name(stored["node"].text());
   if (node->empty())
     placement = Shared(stored["placement"] ? read_placement(stored["placement"]) : Placement{.unknown = true});
+  marks = Shared(PodMarks{stored["labels"] ? PodLabels(stored["labels"]) : PodLabels::unknown(),
+                          std::clamp(stored["groupSize"].integer32().value_or(0), 0, max_group_size),
+                          stored["graceSeconds"].integer().value_or(0), stored["deadlineSeconds"].integer()});
 }
 
 void PodCharge::write_members(JsonWriter& out) const {
-  const auto& [scopes, active, hashed_names, node, placement] = traits;
+  const auto& [scopes, active, hashed_names, node, placement, marks] = traits;
   const auto& [best_effort, has_deadline, cross_namespace_affinity, priority_class] = scopes;
   write_amounts(out, "requests", most_held().requests);
   write_amounts(out, "limits", most_held().limits);
@@ -42,6 +48,11 @@ void PodCharge::write_members(JsonWriter& out) const {
   if (hashed_names) out.member("hashedNames", true);
   out.member_unless_empty("node", *node);
   if (node->empty() && !placement->unknown) out.member("placement", *placement);
+  const auto& [its_labels, group_size, grace_seconds, deadline_seconds] = *marks;
+  if (its_labels.are_known()) out.member("labels", LabelsAsJson{its_labels.unpacked()});
+  if (group_size > 0) out.member("groupSize", group_size);
+  if (grace_seconds > 0) out.member("graceSeconds", grace_seconds);
+  if (deadline_seconds) out.member("deadlineSeconds", *deadline_seconds);
 }
 
 Quantity PodCharge::measure(const Meter& meter) const {
@@ -81,15 +92,24 @@ bool PodCharge::is_in(const Requirement& scope) const {
 }
 
 std::optional<PodCharge> PodCharge::maximum(const PodCharge& other) const {
-  if (traits != other.traits) return std::nullopt;
+  PodCharge both = *this;
+  return traits == other.traits && both.raise_to(other) ? std::optional(std::move(both)) : std::nullopt;
+}
+
+bool PodCharge::raise_to(const PodCharge& other) {
+  if (sums.is(other.sums) && !most && !other.most) return true;
   Resources larger = most_held();
   larger.requests.raise_to(other.most_held().requests);
   larger.limits.raise_to(other.most_held().limits);
-  if (larger.requests.size() > max_resource_names || larger.limits.size() > max_resource_names) return std::nullopt;
-  PodCharge both = *this;
-  both.sums = Footprint(std::move(larger));
-  both.largest = both.most = {};
-  return both;
+  if (larger.requests.size() > max_resource_names || larger.limits.size() > max_resource_names) return false;
+  sums = Footprint(std::move(larger));
+  largest = most = {};
+  return true;
+}
+
+void PodCharge::forget_labels() {
+  const PodMarks& marks = *traits.marks;
+  traits.marks = Shared(PodMarks{PodLabels::unknown(), marks.group_size, marks.grace_seconds, marks.deadline_seconds});
 }
 
 }  // namespace allot

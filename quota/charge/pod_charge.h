@@ -25,6 +25,7 @@ struct PodCharge {
     bool hashed_names = false;  // See `with_hashed_names`.
     SharedName node;
     Shared<Placement> placement;  // While it has no node.
+    Shared<PodMarks> marks;
     bool operator==(const Traits&) const = default;
   };
 
@@ -47,6 +48,12 @@ struct PodCharge {
   bool is_in(const Requirement& scope) const;
   std::optional<PodCharge> maximum(const PodCharge& other) const;
 
+  // Takes the larger of each amount, whatever the traits. Returns false if they would have too many names.
+  bool raise_to(const PodCharge& other);
+  // For a reservation that no quota reads the labels of, so that it travels light.
+  void forget_labels();
+
+  const PodLabels& labels() const { return traits.marks->labels; }
   const Resources& most_held() const { return most ? *most : *sums; }
   bool operator==(const PodCharge&) const = default;
 };

@@ -106,6 +106,16 @@ PoolSet pools_not_avoided(const Placement& placement, const std::vector<Quota::P
   return found;
 }
 
+PoolSet pools_overlapping(const Quota::Pool& pool, const std::vector<Quota::Pool>& pools) {
+  const Placement anywhere;
+  const Placement::Term in_pool{pool.selector};
+  PoolSet found = 0;
+  for (std::size_t index = 0; index < pools.size(); ++index)
+    if (pools[index].name != pool.name && Search(anywhere, pools[index]).may_meet(in_pool))
+      found |= PoolSet{1} << index;
+  return found;
+}
+
 PoolSet pools_of_node(const Node* node, const std::vector<Quota::Pool>& pools) {
   PoolSet found = 0;
   for (std::size_t index = 0; index < pools.size(); ++index)

@@ -13,6 +13,9 @@ namespace allot {
 // The search is bounded, and past the bound nothing is proved.
 bool avoids(const Placement& placement, const Quota::Pool& pool);
 
+// The other pools that a node of this one may be in too, as far as their definitions show.
+PoolSet pools_overlapping(const Quota::Pool& pool, const std::vector<Quota::Pool>& pools);
+
 PoolSet pools_not_avoided(const Placement& placement, const std::vector<Quota::Pool>& pools);
 
 // By its labels. An unknown node, which is null, may be in any.

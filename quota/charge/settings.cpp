@@ -25,9 +25,14 @@ Counting counting_of(const State& state, const QuotaSettings& settings, const Me
   using Is = Counting::Is;
   const QuotaKey& key = meter.key;
   if (key.counts_nothing()) {
-    const bool lacks_pool = !key.pool.empty() && !QuotaKey(key.text).counts_nothing();
+    const QuotaKey written(key.text);
+    if (written.measure == QuotaKey::Measure::unit) return {Is::not_counted, "there is no unit " + key.subject};
+    const bool lacks_pool = !key.pool.empty() && !written.counts_nothing();
     return {Is::not_counted, lacks_pool ? "there is no pool " + key.pool : "Kubernetes counts nothing under this key"};
   }
+  if (key.measure == QuotaKey::Measure::namespaces) return {};
+  for (const Meter::Term& term : meter.terms)
+    if (Counting of_term = counting_of(state, settings, term.meter); !of_term.counted()) return of_term;
   if (!can_be_counted(key.resource)) return {Is::not_counted, "no such resource is counted"};
   if (auto reason = why_uncounted(state, settings, key.resource)) return {Is::not_counted, std::move(*reason)};
   const Coverage& coverage = state.coverage(key.resource);

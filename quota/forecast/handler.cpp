@@ -13,10 +13,11 @@
 #include "quota/forecast/messages/raises.h"
 #include "quota/forecast/model/companions.h"
 #include "quota/forecast/model/injection.h"
+#include "quota/forecast/namespace_move.h"
 #include "quota/forecast/operators/findings.h"
 #include "quota/forecast/operators/scripted.h"
 #include "quota/forecast/tightening.h"
-#include "quota/handlers/label_guard.h"
+#include "quota/handlers/namespaces/label_guard.h"
 
 namespace allot {
 namespace {
@@ -173,7 +174,7 @@ Findings judge_number(const State& state, const Object& written) {
 
 bool needs_forecast(const Review& review) {
   if (!review.object || review.object->deleting) return false;
-  if (may_have_companions(review)) return true;
+  if (may_have_companions(review) || is_relabelling(review)) return true;
   if (review.pod_spec) return review.subresource.empty() && as_workload(review).has_value();
   if (const auto* scale = as<Scale>(review.object))
     return as<Scale>(review.old_object) == nullptr || scale->replicas > as<Scale>(review.old_object)->replicas;
@@ -197,6 +198,7 @@ Verdict judge_forecast(const ClusterFacts& facts, const Review& review) {
   if (review.ns.empty() && review.object && review.is_write() && !needs_forecast(review))
     return Verdict::warn(judge_number(facts.state, *review.object));
   if (!needs_forecast(review)) return Verdict::allow();
+  if (is_relabelling(review)) return Verdict::warn(move_warnings(facts, review));
   if (may_have_companions(review))
     return Verdict::warn(forecast_companions(facts, told_policy(facts, review.ns, nullptr), review).forecast.findings);
   if (const auto pod = as_workload(review)) return judge_workload(facts, *pod, nullptr, nullptr, false);

@@ -46,10 +46,16 @@ class Survey {
       const Policy before = stored_policy(facts_, ns);
       std::vector<QuotaView> views = *before.views;
       std::erase_if(views, [&](const QuotaView& one) { return one.root().ref() == after.root()->ref(); });
-      for (QuotaView& one : Viewer{after.state(), facts_.settings}.paths(totals, ns)) views.push_back(std::move(one));
+      for (QuotaView& one : Viewer{after.state(), facts_.settings}.paths(totals.memberships(ns)))
+        views.push_back(std::move(one));
       if (!compare(ns, before, {facts_.state, std::make_shared<const std::vector<QuotaView>>(std::move(views))}))
         return;
     }
+  }
+
+  void move(const std::string& ns, std::vector<QuotaView> views) {
+    compare(ns, stored_policy(facts_, ns),
+            {facts_.state, std::make_shared<const std::vector<QuotaView>>(std::move(views))});
   }
 
   Findings finish() {
@@ -88,6 +94,7 @@ class Survey {
       for (const QuotaView& view : facts_.views(ns)) {
         const Quota& stored = view.root();
         if (stored.ref() != root.ref() || stored.scopes != root.scopes ||
+            stored.division.pod_selector != root.division.pod_selector ||
             stored.namespace_selector != root.namespace_selector)
           continue;
         std::vector<ResourceList::Entry> all;
@@ -165,6 +172,12 @@ bool is_tighter(const Quota& quota, const Quota* old) {
 }
 
 }  // namespace
+
+Findings stranded_workloads(const ClusterFacts& facts, const std::string& ns, std::vector<QuotaView> views_after) {
+  Survey survey(facts);
+  survey.move(ns, std::move(views_after));
+  return survey.finish();
+}
 
 Findings tightening_warnings(const ClusterFacts& facts, const Review& review) {
   Survey survey(facts);

@@ -13,4 +13,7 @@ namespace allot::forecasting {
 // The work is bounded, so in a large namespace some may be missed.
 Findings tightening_warnings(const ClusterFacts& facts, const Review& review);
 
+// The same for a namespace that is about to be under other quotas.
+Findings stranded_workloads(const ClusterFacts& facts, const std::string& ns, std::vector<QuotaView> views_after);
+
 }  // namespace allot::forecasting

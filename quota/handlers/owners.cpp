@@ -12,13 +12,13 @@ Uid key_of(std::string_view ns, std::string_view first, std::string_view second)
   return {mix_hash(mix_hash(1, ns), first), mix_hash(2, second)};
 }
 
-// Null unless it can be adopted.
-const Labels* orphan_labels(const Object& object) {
-  if (object.owner || object.deleting) return nullptr;
-  if (const auto* pod = as<Pod>(&object)) return pod->uses_quota() ? &pod->details->labels : nullptr;
+// Nothing unless it can be adopted.
+std::optional<Labels> orphan_labels(const Object& object) {
+  if (object.owner || object.deleting) return std::nullopt;
+  if (const auto* pod = as<Pod>(&object); pod != nullptr && pod->uses_quota()) return pod->labels().unpacked();
   const auto* set = as<Workload>(&object);
-  return set != nullptr && set->type == Workload::Type::replica_set && set->pod_template ? &set->pod_template->labels
-                                                                                         : nullptr;
+  if (set == nullptr || set->type != Workload::Type::replica_set || !set->pod_template) return std::nullopt;
+  return set->pod_template->labels;
 }
 
 void for_each_key(const Object& object, auto visit) {
@@ -28,13 +28,13 @@ void for_each_key(const Object& object, auto visit) {
       (pod != nullptr ? pod->uses_quota()
                       : workload != nullptr || as<Claim>(&object) != nullptr || as<DeviceClaim>(&object) != nullptr))
     visit(object.owner);
-  if (const Labels* labels = orphan_labels(object))
+  if (const auto labels = orphan_labels(object))
     for (const auto& [key, value] : *labels) visit(key_of(object.ns, key, value));
   // No label has a space in its key.
   if (const auto* autoscaler = as<Autoscaler>(&object))
     visit(key_of(object.ns, " " + autoscaler->target_kind, autoscaler->target_name));
   if (workload != nullptr && !workload->template_from.empty())
-    visit(key_of(object.ns, " Deployment", workload->template_from));
+    visit(key_of(object.ns, " " + workload->template_kind, workload->template_from));
 }
 
 }  // namespace
@@ -75,8 +75,7 @@ const Owners::Objects& Owners::under(const std::string& ns, const Uid& key) cons
 std::vector<const Object*> Owners::orphans(const std::string& ns, const LabelSelector& selector) const {
   std::vector<const Object*> found;
   const auto consider = [&](const Object& object) {
-    if (const Labels* labels = orphan_labels(object); labels != nullptr && selector.matches(*labels))
-      found.push_back(&object);
+    if (const auto labels = orphan_labels(object); labels && selector.matches(*labels)) found.push_back(&object);
   };
   const Requirement* needed = selector.needed_label();
   if (needed != nullptr && needed->op == Requirement::Operator::in) {

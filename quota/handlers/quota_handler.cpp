@@ -7,6 +7,8 @@
 #include "admission/base/text.h"
 #include "admission/kinds/pods/binding.h"
 #include "admission/kinds/pods/device_claim.h"
+#include "admission/known_kinds.h"
+#include "quota/handlers/holding.h"
 #include "quota/handlers/room_check.h"
 #include "quota/handlers/unspecified.h"
 
@@ -26,6 +28,36 @@ bool grows(const Charge& before, const Charge& after) {
   });
 }
 
+bool is_larger(const Account& account, const Charge& one, const Charge& other) {
+  const Amounts ours = account.measure(one);
+  const Amounts theirs = account.measure(other);
+  return !std::equal(ours.begin(), ours.end(), theirs.begin(), std::less_equal());
+}
+
+// Kubernetes puts these into every namespace, and no pod there starts without them.
+bool is_standard_object(const Review& review) {
+  const auto is = [&](std::string_view resource, std::string_view name, std::string_view controller) {
+    return review.resource == resource && review.name == name &&
+           (review.user == "system:kube-controller-manager" ||
+            review.user == "system:serviceaccount:kube-system:" + std::string(controller));
+  };
+  return is("configmaps", "kube-root-ca.crt", "root-ca-cert-publisher") ||
+         is("serviceaccounts", "default", "service-account-controller");
+}
+
+// The cache would keep such a policy without its limits, and so could not enforce them.
+Verdict judge_policy_size(const State& state, const Review& review) {
+  const Object& written = *review.object;
+  const bool is_no_larger = review.old_object && written.weight() <= review.old_object->weight();
+  if (is_no_larger || state.allowance().has_room_for(written, state.find(written.resource, written.ns, written.name)))
+    return Verdict::allow();
+  return Verdict::deny({{Rule::not_judged,
+                         fmt::format("the {} of namespace {} would be too large for allot to keep, so it could not "
+                                     "enforce this one. Remove some, or some of their keys",
+                                     written.resource, written.ns),
+                         Finding::Subject::of(written)}});
+}
+
 class QuotaCheck {
  public:
   QuotaCheck(const State& state, Ledger& ledger, const QuotaSettings& settings, const Review& review,
@@ -41,8 +73,8 @@ class QuotaCheck {
         old_(review.old_object ? std::optional<Charge>(*review.old_object) : std::nullopt) {}
 
   Verdict judge_write() {
-    // Any other update of a pod can only move it between scopes or pools.
-    const bool moves = old_ && (!old_->has_same_scopes(charge_) || enters_pool());
+    // Any other update of a pod can only move it between scopes, pools or the values of a label.
+    const bool moves = old_ && (!old_->has_same_scopes(charge_) || enters_pool() || changes_label_in_use());
     if (old_ && review_.pod_spec && !review_.resizes && !moves) return Verdict::allow();
     const bool under_quota = any_membership([&](const Membership& membership) {
       return is_ours(membership) && membership.metering().looks_at(object_->resource);
@@ -54,7 +86,7 @@ class QuotaCheck {
     const bool consumes = !old_ || grows(*old_, charge_) || any_membership([&](const Membership& membership) {
       return membership.metering().covers(charge_) && !membership.metering().covers(*old_);
     });
-    if (!consumes && !moves && !grows_under_a_quota()) return verdict_;
+    if (!consumes && !moves && !grows_from(*old_)) return verdict_;
     if (!context_.synced) return wait("allot is still reading the cluster; try again");
     if (const Object* shed = settings_.enforce_resource_quota
                                  ? state_.allowance().any_shed(review_.ns, Allowance::Part::quotas)
@@ -84,22 +116,35 @@ class QuotaCheck {
     if (review_.user == scheduler_user ||
         !any_membership([](const Membership& membership) { return membership.metering().has_pool_keys(); }))
       return Verdict::allow();
-    if (context_.role == Role::follower && is_enforcing()) return forward();
+    if (context_.role == Role::follower && is_enforcing()) return forward_to_leader();
     Object name = binding;
     name.resource = Pod::resource_name;
     const Pod* pod = state_.get<Pod>(name.ns, name.name);
     const Reservations::OfName held = ledger_.reservations().of(name);
-    if (pod == nullptr && held.size() == 1 && held[0].type == Reservation::Type::write) pod = as<Pod>(held[0].object);
+    // A review that names no uid is given its own.
+    const bool names_uid = binding.uid && binding.uid != Uid::from(review_.uid);
+    if (pod == nullptr && held.size() == 1 && held[0].type == Reservation::Type::write) {
+      pod = as<Pod>(held[0].object);
+    } else if (!names_uid && std::any_of(held.begin(), held.end(), std::mem_fn(&Reservation::is_create))) {
+      pod = nullptr;
+    }
     if (pod == nullptr && context_.role == Role::alone) return Verdict::allow();
-    if (pod == nullptr || (binding.uid && binding.uid != pod->uid && binding.uid != Uid::from(review_.uid)))
+    if (pod == nullptr || (names_uid && binding.uid != pod->uid))
       return wait("allot has not seen this pod yet; try again");
+    // The API server refuses this too, unless a new pod has taken the name by the time that the binding gets there.
+    if (!pod->node_name->empty() && !names_uid && context_.role != Role::alone && is_enforcing())
+      return Verdict::deny({{Rule::immutable, fmt::format("pod {} is already assigned to node {}", pod->name,
+                                                          in_quotes(*pod->node_name))}},
+                           409, "Conflict");
     if (!pod->node_name->empty()) return Verdict::allow();
 
     old_ = *pod;
-    object_ = pod->bound_to(binding.node_name);
+    const std::shared_ptr<Pod> bound = pod->bound_to(binding.node_name);
+    if (!names_uid) bound->uid = {};
+    object_ = bound;
     charge_ = *object_;
     type_ = Reservation::Type::binding;
-    return enters_pool() ? check_room() : Verdict::allow();
+    return enters_pool() || !names_uid ? check_room() : Verdict::allow();
   }
 
  private:
@@ -120,17 +165,20 @@ class QuotaCheck {
   }
 
   // A ClusterQuota can see growth where Kubernetes sees none.
-  bool grows_under_a_quota() const {
+  bool grows_from(const Charge& earlier) const {
     return any_membership([&](const Membership& membership) {
-      const Amounts before = membership.account->measure(*old_, state_);
-      const Amounts after = membership.account->measure(charge_, state_);
-      return !std::equal(after.begin(), after.end(), before.begin(), std::less_equal());
+      return is_larger(*membership.account, charge_, earlier) ||
+             !membership.metering().sees_same_labels(earlier, charge_);
     });
+  }
+
+  bool changes_label_in_use() const {
+    return any_membership([&](const Membership& one) { return !one.metering().sees_same_labels(*old_, charge_); });
   }
 
   bool enters_pool() const {
     return any_membership([&](const Membership& membership) {
-      return (membership.account->pools_of(charge_, state_) & ~membership.account->pools_of(*old_, state_)) != 0;
+      return (membership.account->pools_of(charge_) & ~membership.account->pools_of(*old_)) != 0;
     });
   }
 
@@ -171,17 +219,45 @@ class QuotaCheck {
   Verdict wait(std::string message) {
     return is_enforcing() ? with_let_pass(Verdict::retry(std::move(message), Action::wait)) : verdict_;
   }
-  static Verdict forward() {
-    return Verdict::retry("the allot replica that keeps the quota ledger did not answer; try again", Action::forward);
+
+  // A create under a name that exists cannot be stored, so it must hold no room. But the cache may be behind a delete.
+  Verdict name_is_taken() {
+    const std::string subject = fmt::format("{} {}", review_.resource, in_quotes(review_.name));
+    if (context_.name_is_taken)
+      return Verdict::deny({{Rule::repeated, subject + " already exists"}}, 409, "AlreadyExists");
+    return Verdict::retry("allot could not find out whether " + subject + " still exists; try again", Action::look_up);
+  }
+
+  // A binding with no uid reaches whichever pod has the name by then, and it was judged for the earlier one.
+  bool may_meet_earlier_binding(Reservations::OfName held) const {
+    return std::any_of(held.begin(), held.end(), [&](const Reservation& binding) {
+      if (binding.type != Reservation::Type::binding || binding.object->uid || as<Pod>(object_) == nullptr)
+        return false;
+      const Charge bound(*as<Pod>(object_)->bound_to(*binding.charge.pod()->traits.node));
+      return any_membership([&](const Membership& one) { return is_larger(*one.account, bound, binding.charge); });
+    });
   }
 
   void check_specified() {
-    if (!review_.pod_spec) return;
+    if (!review_.pod_spec || charge_.pod() == nullptr) return;
     for (const Membership& membership : memberships_) {
       if (verdict_.denials.size() == max_denials || !membership.metering().covers(charge_)) continue;
-      const PoolSet pools = membership.account->pools_of(charge_, state_);
+      const Quota& root = membership.root();
+      const bool has_new_marks = !old_ || !membership.metering().sees_same_labels(*old_, charge_);
+      if (const auto fault = root.is_shared() && has_new_marks
+                                 ? find_bad_marks(membership.metering(), *object_, *charge_.pod())
+                                 : std::nullopt) {
+        refuse(membership,
+               {Rule::must_specify, fmt::format("failed quota: {}: {}", root.name, *fault), {}, root.ref()});
+        continue;
+      }
+      const PoolSet pools = membership.account->pools_of(charge_);
+      // A pod that only changes its labels cannot mend its containers.
+      if (old_ && !review_.resizes && old_->has_same_scopes(charge_) && membership.metering().covers(*old_) &&
+          membership.account->pools_of(*old_) == pools)
+        continue;
       for (const Level* level = membership.level; level != nullptr; level = level->parent) {
-        const Unspecified missing = find_unspecified(membership.metering(), level->lines, pools, review_.unstated);
+        const Unspecified missing = find_unspecified(membership.metering(), *level, pools, *review_.pod_spec);
         if (missing.first_key.empty()) continue;
         refuse(membership, {.rule = Rule::must_specify,
                             .message = fmt::format("failed quota: {}: {}", level->quota->name, missing.sentence),
@@ -238,12 +314,18 @@ class QuotaCheck {
     const Object& object = *object_;
     const Object* stored = state_.find(object.resource, object.ns, object.name);
     const Charge stored_charge = stored != nullptr ? Charge(*stored) : Charge();
-    const Write write{object, charge_, old_ ? &*old_ : nullptr, stored != nullptr ? &stored_charge : nullptr,
-                      ledger_.reservations().of(object)};
+    const Books& books = ledger_.totals().books();
+    const Write write{review_,
+                      object,
+                      charge_,
+                      old_ ? &*old_ : nullptr,
+                      stored != nullptr ? &stored_charge : nullptr,
+                      ledger_.reservations().of(object),
+                      old_ ? std::nullopt : books.groups.change_by(object, charge_, ledger_.totals().now())};
     Room delay;
     for (const Membership& membership : memberships_) {
       if (verdict_.denials.size() == max_denials || !membership.metering().covers(charge_)) continue;
-      Room room = find_room(membership, write, state_, ledger_.reservations(), context_.now);
+      Room room = find_room(membership, write, books, context_.now);
       if (room.fit == Room::Fit::fits && has_unknown_writes(membership))
         room = {
             Room::Fit::owner_held_back,
@@ -256,6 +338,13 @@ class QuotaCheck {
         delay = std::move(room);
     }
     if (!verdict_.allowed() || !is_enforcing() || !(context_.must_reserve || binds())) return verdict_;
+    if (context_.role == Role::leader && !old_ && !review_.dry_run) {
+      if (stored != nullptr && is_always_watched(object.resource) && grows_from(stored_charge) &&
+          context_.name_is_taken.value_or(true))
+        return name_is_taken();
+      if (may_meet_earlier_binding(write.held))
+        return wait("a binding of an earlier pod of this name may still be on its way; try again");
+    }
     // A standby's reservations may be some that the leader has ended.
     if (delay.fit == Room::Fit::fits || context_.role == Role::follower) return reserve();
     Verdict verdict =
@@ -264,34 +353,17 @@ class QuotaCheck {
     return verdict;
   }
 
-  std::optional<std::string> cap_reached() const {
-    const Reservations& open = ledger_.reservations();
-    const std::size_t most = open.load() >= settings_.max_reservations ? settings_.assured_reservations
-                                                                       : settings_.max_reservations_per_namespace;
-    if (open.load_in(review_.ns) >= most) return fmt::format("in this namespace (the limit is {})", most);
-    if (open.of(*object_).size() < settings_.max_reservations_per_name) return std::nullopt;
-    return fmt::format("to this name (the limit is {})", settings_.max_reservations_per_name);
-  }
-
-  // A binding and a change to the same pod may both be stored, and neither was judged with the other.
-  bool races_with_binding() const {
-    const Reservations::OfName held = ledger_.reservations().of(*object_);
-    return old_ && std::any_of(held.begin(), held.end(),
-                               [&](const Reservation& other) { return other.type != type_ && other.old_version != 0; });
-  }
-
   Verdict reserve() {
-    if (!is_enforcing() || review_.dry_run || context_.role == Role::alone) return verdict_;
-    if (context_.role == Role::follower) return forward();
-    if (context_.role == Role::paused) return wait("no allot replica keeps the quota ledger just now; try again");
-    if (races_with_binding()) return wait("another write to this pod is not stored yet; try again");
-    if (const auto cap = cap_reached())
-      return Verdict::retry(fmt::format("too many writes {} were allowed and are not stored yet; try again", *cap));
     // An old object without a version, which only a review typed by hand has, is settled by any stored version.
     ResourceVersion old_version = review_.old_object ? review_.old_object->resource_version : 0;
     if (type_ == Reservation::Type::binding) old_version = 1;  // It is no create, and names no version.
-    ledger_.reserve({object_, old_version, context_.now, type_, charge_});
-    return verdict_;
+    Reservation reservation{object_, old_version, context_.now, type_, charge_};
+    const auto reads_labels = [](const Membership& one) { return !one.metering().pod_labels().empty(); };
+    if (auto* pod = std::get_if<PodCharge>(&reservation.charge.kind);
+        pod != nullptr && pod->traits.marks->group_size <= 0 && !any_membership(reads_labels))
+      pod->forget_labels();
+    Verdict verdict = hold_room(ledger_, settings_, review_, context_, std::move(reservation));
+    return verdict.allowed() ? verdict_ : with_let_pass(std::move(verdict));
   }
 
   const State& state_;
@@ -315,7 +387,9 @@ Verdict judge_quota(const State& state, Ledger& ledger, const QuotaSettings& set
   if (!review.object || review.ns.empty()) return Verdict::allow();
   if (const auto* binding = as<Binding>(review.object))
     return QuotaCheck(state, ledger, settings, review, context).judge_binding(*binding);
-  if (!review.subresource.empty() && !review.resizes) return Verdict::allow();
+  if ((!review.subresource.empty() && !review.resizes) || is_standard_object(review)) return Verdict::allow();
+  if (review.is_policy())
+    if (Verdict verdict = judge_policy_size(state, review); !verdict.allowed()) return verdict;
   return QuotaCheck(state, ledger, settings, review, context).judge_write();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "admission/review.h"
 #include "admission/verdict.h"
 #include "quota/ledger/account.h"
 
@@ -7,11 +8,13 @@ namespace allot {
 
 // A write, and what its name is charged already.
 struct Write {
+  const Review& review;
   const Object& object;
   const Charge& charge;
   const Charge* old_charge;  // Null for a create.
   const Charge* stored;      // Of what the cache has under the name. It may be behind or ahead of `old_charge`.
   Reservations::OfName held;
+  std::optional<Groups::Change> group;  // For the create of a pod in one.
 };
 
 struct Room {
@@ -27,7 +30,6 @@ inline constexpr std::chrono::seconds owner_patience{2};
 
 // Whether there is room for the write at every level from `membership` to the root, which covers the object. Only a key
 // that the write raises can refuse it.
-Room find_room(const Membership& membership, const Write& write, const State& state, const Reservations& reservations,
-               Instant now);
+Room find_room(const Membership& membership, const Write& write, const Books& books, Instant now);
 
 }  // namespace allot

@@ -72,7 +72,7 @@ std::set<std::string> further_resources(const Quota& quota) {
   std::set<std::string> resources;
   for (const QuotaKey& key : quota.keys) {
     if (key.is_extended()) resources.emplace(DeviceClaim::resource_name);
-    if (!key.counts_nothing() && !is_always_watched(key.resource)) resources.insert(key.resource);
+    if (!key.resource.empty() && !is_always_watched(key.resource)) resources.insert(key.resource);
   }
   return resources;
 }

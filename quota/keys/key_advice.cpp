@@ -69,12 +69,28 @@ std::optional<std::string> pool_key_mistake(std::string_view key) {
 
 }  // namespace
 
-std::optional<std::string> key_mistake(const State& state, std::string_view key) {
-  if (auto mistake = pool_key_mistake(key)) return mistake;
-  if (key.starts_with(count_prefix)) return count_mistake(key.substr(count_prefix.size()));
-  if (QuotaKey(key).counts_nothing()) return no_effect("nothing is measured under that name", likely_key(key));
-  if (const std::size_t at = key.find(class_infix); at != key.npos) return class_mistake(state, key.substr(0, at));
+std::optional<std::string> why_without_effect(const QuotaKey& key, bool in_cluster_quota) {
+  const std::string_view text = key.text;
+  if (key.needs_cluster_quota() && !in_cluster_quota) {
+    if (!key.pool.empty()) return no_effect("only a ClusterQuota has pools", "");
+    return no_effect(key.measure == QuotaKey::Measure::unit ? "only a ClusterQuota has units"
+                                                            : "only what is in a namespace is counted",
+                     "");
+  }
+  if (key.measure == QuotaKey::Measure::unit || key.measure == QuotaKey::Measure::namespaces) return std::nullopt;
+  // OpenShift's own admission keeps these.
+  if (text.starts_with("openshift.io/"))
+    return in_cluster_quota ? std::optional(no_effect("only OpenShift's own quotas count it", "")) : std::nullopt;
+  if (auto mistake = pool_key_mistake(text)) return mistake;
+  if (text.starts_with(count_prefix)) return count_mistake(text.substr(count_prefix.size()));
+  if (key.counts_nothing()) return no_effect("nothing is measured under that name", likely_key(text));
   return std::nullopt;
+}
+
+std::optional<std::string> key_mistake(const State& state, const QuotaKey& key, bool in_cluster_quota) {
+  if (auto mistake = why_without_effect(key, in_cluster_quota)) return mistake;
+  return key.resource == "persistentvolumeclaims" && !key.subject.empty() ? class_mistake(state, key.subject)
+                                                                          : std::nullopt;
 }
 
 }  // namespace allot

@@ -1,7 +1,9 @@
 #include "quota/ledger/account.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <boost/container/small_vector.hpp>
 
 namespace allot {
 namespace {
@@ -17,9 +19,49 @@ void touch(Level& leaf) {
   for (Level* level = &leaf; level != nullptr; level = level->parent) level->revision = revision;
 }
 
+// To the lines of its levels, and to their caps by a label of namespaces.
+void apply_to_levels(Member& member, const Usage& usage, int sign) {
+  Tree::apply(*member.level, usage, sign);
+  for (Level* level = member.level; level != nullptr; level = level->parent)
+    for (CapByLabel& cap : level->caps)
+      if (!cap.spec->is_of_pods) cap.add(value_under(cap, member.namespace_object.get(), {}), usage, sign);
+}
+
+// Calls `visit(subject, stored, held)` for each name of one resource after `last`, until that returns false. Stored
+// objects and reservations are both in the order of names.
+void for_each_name(const Books& books, std::string_view ns, std::string_view resource,
+                   const std::optional<std::string>& last, auto visit) {
+  const ObjectStore& store = books.state.in(resource, ns);
+  auto next = last ? store.upper_bound(*last) : store.begin();
+  Reservations::OfName held = books.reservations.after(ns, resource, last);
+  while (next != store.end() || !held.empty()) {
+    const bool is_stored = next != store.end() && (held.empty() || (*next)->name <= held.front().object->name);
+    const Object& subject = is_stored ? **next : *held.front().object;
+    const bool is_held = !held.empty() && held.front().object->name == subject.name;
+    if (!visit(subject, is_stored ? std::optional<Charge>(subject) : std::nullopt, is_held ? held : held.first(0)))
+      return;
+    if (is_stored) ++next;
+    if (is_held) held = books.reservations.after(ns, resource, subject.name);
+  }
+}
+
 }  // namespace
 
+std::string_view value_under(const CapByLabel& cap, const Object* namespace_object, const Charge& charge) {
+  std::optional<std::string_view> value;
+  if (cap.spec->is_of_pods && charge.pod() != nullptr) value = charge.pod()->labels().find(cap.spec->label);
+  if (const auto* ns = as<Namespace>(namespace_object); ns != nullptr && !cap.spec->is_of_pods)
+    value = find_label(ns->labels, cap.spec->label);
+  return value.value_or(unlabelled);
+}
+
 void Account::attach(std::string_view ns, Member& member, Place place) {
+  member.namespace_object = books_.state.share(Namespace::resource_name, "", ns);
+  if (metering().looks_at(Namespace::resource_name)) {
+    const Quantity itself(member.namespace_object ? 1 : 0);
+    for (const std::uint32_t meter : metering().find(QuotaKey("count/namespaces")))
+      member.usage[meter].used = {itself, itself};
+  }
   member.level = place.level;
   member.losers = std::move(place.losers);
   member.level->outside.emplace(ns, &member);
@@ -28,7 +70,7 @@ void Account::attach(std::string_view ns, Member& member, Place place) {
     loser->lost.insert(ns);
     touch(*loser);
   }
-  apply(*member.level, member.usage, 1);
+  apply_to_levels(member, member.usage, 1);
   touch(*member.level);
 }
 
@@ -39,7 +81,7 @@ void Account::detach(std::string_view ns, Member& member) {
     loser->lost.erase(ns);
     touch(*loser);
   }
-  apply(*member.level, member.usage, -1);
+  apply_to_levels(member, member.usage, -1);
   touch(*member.level);
 }
 
@@ -51,90 +93,132 @@ Member& Account::join(std::string_view ns, Place place, const Usage* usage) {
   return member;
 }
 
+// A member has no sums by the labels of its pods, so those leave and come back one by one.
 void Account::move(std::string_view ns, Place place) {
   auto& [name, member] = *members_.find(ns);
+  const bool takes_pods_along = place.level != member.level && !metering().pod_labels().empty();
+  if (takes_pods_along) charge_all_pods(ns, member, -1);
   detach(name, member);
   attach(name, member, std::move(place));
+  if (takes_pods_along) charge_all_pods(ns, member, 1);
 }
 
 void Account::leave(std::string_view ns) {
   const auto member = members_.find(ns);
+  if (stage != Stage::retired && !metering().pod_labels().empty()) charge_all_pods(ns, member->second, -1);
   detach(member->first, member->second);
   members_.erase(member);
 }
 
-// Stored objects and reservations are both in the order of names.
-std::size_t Account::count(std::string_view ns, Member& member, const State& state, const Reservations& reservations,
-                           std::size_t work) {
+void Account::charge_all_pods(std::string_view ns, Member& member, int sign) {
+  for_each_name(books_, ns, Pod::resource_name, std::nullopt,
+                [&](const Object& subject, const auto& stored, auto held) {
+                  charge(member, subject, stored, held, sign);
+                  return true;
+                });
+  books_.groups.for_each_in(ns,
+                            [&](const std::string& /*id*/, const Groups::Lack& lack) { await(member, lack, sign); });
+}
+
+std::size_t Account::count(std::string_view ns, Member& member, std::size_t work) {
   const std::vector<std::string>& resources = metering().resources();
   std::size_t done = 0;
   for (Member::Progress& at = *member.counting; at.resource < resources.size(); at = {.resource = at.resource + 1}) {
-    const ObjectStore& store = state.in(resources[at.resource], ns);
-    auto next = at.name ? store.upper_bound(*at.name) : store.begin();
-    auto held = reservations.after(ns, resources[at.resource], at.name);
-    for (++done; next != store.end() || !held.empty(); done += 1 + metering().meters().size()) {
-      if (done > std::max<std::size_t>(work, 1)) return done;
-      const bool is_stored = next != store.end() && (held.empty() || (*next)->name <= held.front().object->name);
-      at.name = is_stored ? (*next)->name : held.front().object->name;
-      const bool is_held = !held.empty() && held.front().object->name == at.name;
-      add(member, is_stored ? std::optional<Charge>(**next) : std::nullopt, is_held ? held : Reservations::OfName(), 1,
-          state);
-      if (is_stored) ++next;
-      if (is_held) held = reservations.after(ns, resources[at.resource], at.name);
-    }
+    ++done;
+    bool is_cut_short = false;
+    for_each_name(books_, ns, resources[at.resource], at.name,
+                  [&](const Object& subject, const auto& stored, auto held) {
+                    is_cut_short = done > std::max<std::size_t>(work, 1);
+                    if (is_cut_short) return false;
+                    add_name(member, stored, held, 1);
+                    at.name = subject.name;
+                    done += 1 + metering().meters().size();
+                    return true;
+                  });
+    if (is_cut_short) return done;
   }
   member.counting.reset();
+  books_.groups.for_each_in(ns, [&](const std::string& /*id*/, const Groups::Lack& lack) {
+    await(member, lack, 1);
+    ++done;
+  });
   return done;
 }
 
 void Account::charge(Member& member, const Object& subject, const std::optional<Charge>& stored,
-                     Reservations::OfName held, int sign, const State& state) {
+                     Reservations::OfName held, int sign) {
   if (!metering().looks_at(subject.resource)) return;
   if (const Member::Progress* at = member.counting.get()) {
     const std::string& counting = metering().resources()[at->resource];
     if (subject.resource > counting || (subject.resource == counting && (!at->name || subject.name > *at->name)))
       return;
   }
-  add(member, stored, held, sign, state);
+  add_name(member, stored, held, sign);
+}
+
+void Account::await(Member& member, const Groups::Lack& lack, int sign) {
+  if (member.counting || !quota().is_shared()) return;
+  add(member, std::array<Version, 2>{{{&lack.stored, true, false}, {&lack.all, false, true}}}, &Load::awaited, sign);
 }
 
 // A name is charged the most of its stored object and its reservations, since only one of them can be stored.
-void Account::add(Member& member, const std::optional<Charge>& stored, Reservations::OfName held, int sign,
-                  const State& state) {
-  thread_local Usage charged;
-  charged.assign(member.usage.size(), {});
-  bool covered = false;
-  const auto raise_to = [&](const Charge& charge, bool is_stored) {
-    if (!metering().covers(charge)) return;
-    covered = true;
-    remember_nodes(charge, state);
-    const PoolSet pools = pools_of(charge, state);
-    for (std::size_t meter = 0; meter < charged.size(); ++meter) {
-      Quantity amount = charge.measure(metering().meters()[meter], pools);
-      if (is_stored) charged[meter].stored = amount;
-      if (amount > charged[meter].all) charged[meter].all = std::move(amount);
-    }
-    if (is_stored) touch(*member.level);
-  };
-  if (stored) raise_to(*stored, true);
-  for (const Reservation& reservation : held) raise_to(reservation.charge, false);
-  if (!covered) return;
-
-  for (std::size_t meter = 0; meter < charged.size(); ++meter)
-    if (!charged[meter].is_zero()) member.usage[meter].add(charged[meter], sign);
-  apply(*member.level, charged, sign);
+void Account::add_name(Member& member, const std::optional<Charge>& stored, Reservations::OfName held, int sign) {
+  boost::container::small_vector<Version, 4> versions;
+  if (stored) versions.push_back({&*stored, true, true});
+  for (const Reservation& reservation : held) versions.push_back({&reservation.charge, false, true});
+  add(member, {versions.data(), versions.size()}, &Load::used, sign);
 }
 
-void Account::remember_nodes(const Charge& charge, const State& state) {
+// Null if none of the wanted versions is covered. The answer lasts until the next call.
+const Usage* Account::largest_of(std::span<const Version> versions, Tally Load::*part, const auto& is_wanted) {
+  thread_local Usage largest;
+  bool is_covered = false;
+  for (const auto& [charge, counts_as_stored, counts_in_all] : versions) {
+    if (!metering().covers(*charge) || !is_wanted(*charge)) continue;
+    if (!std::exchange(is_covered, true)) largest.assign(metering().meters().size(), {});
+    remember_nodes(*charge);
+    const PoolSet pools = pools_of(*charge);
+    for (std::size_t meter = 0; meter < largest.size(); ++meter) {
+      Tally& tally = largest[meter].*part;
+      Quantity amount = charge->measure(metering().meters()[meter], pools);
+      if (counts_as_stored) tally.stored = amount;
+      if (counts_in_all && amount > tally.all) tally.all = std::move(amount);
+    }
+  }
+  return is_covered ? &largest : nullptr;
+}
+
+void Account::add(Member& member, std::span<const Version> versions, Tally Load::*part, int sign) {
+  const Usage* whole = largest_of(versions, part, [](const Charge& /*any*/) { return true; });
+  if (whole == nullptr) return;
+  for (std::size_t meter = 0; meter < whole->size(); ++meter) member.usage[meter].add((*whole)[meter], sign);
+  apply_to_levels(member, *whole, sign);
+  if (versions.front().counts_as_stored) touch(*member.level);
+
+  // While a pod is being relabelled, it counts under both values.
+  for (Level* level = member.level; level != nullptr; level = level->parent)
+    for (CapByLabel& cap : level->caps)
+      for (std::size_t index = 0; cap.spec->is_of_pods && index < versions.size(); ++index) {
+        const std::string_view value = value_under(cap, nullptr, *versions[index].charge);
+        const auto has_value = [&](const Charge& one) { return value_under(cap, nullptr, one) == value; };
+        const auto earlier = versions.first(index);
+        if (std::any_of(earlier.begin(), earlier.end(), [&](const Version& one) { return has_value(*one.charge); }))
+          continue;
+        if (const Usage* usage = versions.size() == 1 ? whole : largest_of(versions, part, has_value))
+          cap.add(value, *usage, sign);
+      }
+}
+
+void Account::remember_nodes(const Charge& charge) {
   if (!metering().has_pool_keys() || charge.pod() == nullptr) return;
   for (const std::string_view node : nodes_of(*charge.pod()))
     if (!known_pools_.of_nodes.contains(node))
-      known_pools_.of_nodes.emplace(node, pools_of_node(state.get<Node>("", node), metering().pools()));
+      known_pools_.of_nodes.emplace(node, pools_of_node(books_.state.get<Node>("", node), metering().pools()));
 }
 
-bool Account::is_outdated_by(std::string_view node, const State& state) const {
+bool Account::is_outdated_by(std::string_view node) const {
   const PoolSet* known = find_in(known_pools_.of_nodes, node);
-  return known != nullptr && *known != pools_of_node(state.get<Node>("", node), metering().pools());
+  return known != nullptr && *known != pools_of_node(books_.state.get<Node>("", node), metering().pools());
 }
 
 std::vector<Holder> largest_holders(const Level& level, std::size_t line, std::size_t most) {
@@ -150,7 +234,7 @@ std::vector<Holder> largest_holders(const Level& level, std::size_t line, std::s
   for (const Level* share : level.children)
     if (const auto its_line = share->line_of(meter))
       consider(share->quota->name, true, std::max(share->floor(*its_line), share->held(*its_line, &Tally::stored)));
-  for (const auto& [ns, member] : level.outside) consider(ns, false, member->usage[meter].stored);
+  for (const auto& [ns, member] : level.outside) consider(ns, false, member->usage[meter].used.stored);
   return largest;
 }
 

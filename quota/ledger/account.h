@@ -2,30 +2,43 @@
 
 #include <map>
 
-#include "quota/ledger/reservations.h"
+#include "quota/ledger/groups.h"
 #include "quota/tree/tree.h"
 
 namespace allot {
 
+// All that accounts count.
+struct Books {
+  const State& state;
+  const Reservations& reservations;
+  const Groups& groups;
+};
+
 // One namespace under one account.
 struct Member {
-  // How far its objects have been counted: by resource, in the metering's order, and then by name.
+  // How far its objects have been counted: by resource, in the metering's order, and then by name. Its groups are last.
   struct Progress {
     std::size_t resource = 0;
     std::optional<std::string> name;
   };
 
   Usage usage;
+  ObjectPtr namespace_object;  // As it was when the member was placed. Null if it is absent.
   Level* level = nullptr;
   std::vector<Level*> losers;
   std::unique_ptr<Progress> counting;  // Null once all are.
 };
 
+// The value under which a cap counts a charge of that Namespace, which may be null.
+std::string_view value_under(const CapByLabel& cap, const Object* namespace_object, const Charge& charge);
+
 // A tree, and what each of its member namespaces uses.
 class Account : public Tree {
  public:
   using Members = std::map<std::string, Member, std::less<>>;
-  using Tree::Tree;
+
+  Account(std::shared_ptr<const Quota> root, const Books& books, WallTime now)
+      : Tree(std::move(root), books.state, now), books_(books) {}
 
   enum class Stage { draft, binding, retired };
   Stage stage = Stage::draft;
@@ -43,31 +56,38 @@ class Account : public Tree {
   void leave(std::string_view ns);
 
   // Counts on, for about that much work, and returns how much it was.
-  std::size_t count(std::string_view ns, Member& member, const State& state, const Reservations& reservations,
-                    std::size_t work);
+  std::size_t count(std::string_view ns, Member& member, std::size_t work);
 
   // See Totals::charge.
   void charge(Member& member, const Object& subject, const std::optional<Charge>& stored, Reservations::OfName held,
-              int sign, const State& state);
+              int sign);
+  // The same for what a group lacks.
+  void await(Member& member, const Groups::Lack& lack, int sign);
 
   // A node keeps the pools that it had when a pod on it was first charged, or that charge could not be taken back.
   // When they change, the account is counted anew.
-  PoolSet pools_of(const Charge& charge, const State& state) const {
-    return metering().pools_of(charge, state, &known_pools_);
-  }
-  Amounts measure(const Charge& charge, const State& state) const {
-    return metering().measure(charge, state, &known_pools_);
-  }
-  bool is_outdated_by(std::string_view node, const State& state) const;
+  PoolSet pools_of(const Charge& charge) const { return metering().pools_of(charge, books_.state, &known_pools_); }
+  Amounts measure(const Charge& charge) const { return metering().measure(charge, books_.state, &known_pools_); }
+  bool is_outdated_by(std::string_view node) const;
   std::size_t nodes_remembered() const { return known_pools_.of_nodes.size(); }
 
  private:
+  // One of several charges of which only one can come true, and the sides of a tally that it counts on.
+  struct Version {
+    const Charge* charge;
+    bool counts_as_stored;
+    bool counts_in_all;
+  };
+
   void attach(std::string_view ns, Member& member, Place place);
   void detach(std::string_view ns, Member& member);
-  void remember_nodes(const Charge& charge, const State& state);
-  void add(Member& member, const std::optional<Charge>& stored, Reservations::OfName held, int sign,
-           const State& state);
+  void charge_all_pods(std::string_view ns, Member& member, int sign);
+  void remember_nodes(const Charge& charge);
+  void add_name(Member& member, const std::optional<Charge>& stored, Reservations::OfName held, int sign);
+  void add(Member& member, std::span<const Version> versions, Tally Load::*part, int sign);
+  const Usage* largest_of(std::span<const Version> versions, Tally Load::*part, const auto& is_wanted);
 
+  const Books books_;
   Members members_;
   KnownPools known_pools_;
 };
@@ -91,7 +111,8 @@ struct Membership {
 
   const Quota& root() const { return account->quota(); }
   const Metering& metering() const { return account->metering(); }
-  Tally own(std::size_t meter) const { return member != nullptr ? member->usage[meter] : Tally(); }
+  Load own(std::size_t meter) const { return member != nullptr ? member->usage[meter] : Load(); }
+  const Object* namespace_object() const { return member != nullptr ? member->namespace_object.get() : nullptr; }
 };
 
 }  // namespace allot

@@ -32,8 +32,9 @@ class Draft {
   State state_;
   const Reach& reach_;
   ObjectPtr root_;
-  Reservations none_;
-  Totals totals_{state_, none_};
+  Reservations no_reservations_;
+  Groups no_groups_;
+  Totals totals_{{state_, no_reservations_, no_groups_}};
 };
 
 }  // namespace allot

@@ -44,7 +44,8 @@ PodVolume read_volume(const Field& field) {
 void write_reservation(JsonWriter& out, const Reservation& reservation, Instant now) {
   const Object& object = *reservation.object;
   out.member("resource", object.resource);
-  out.member("namespace", object.ns);
+  // The format wants a namespace, and only a Namespace is reserved with none.
+  out.member("namespace", object.ns.empty() ? std::string_view(Namespace::resource_name) : object.ns);
   out.member("name", object.name);
   out.member("uid", object.uid.to_string());
   out.member("owner", object.owner.to_string());
@@ -140,7 +141,7 @@ Handover read_handover(const Field& document, Instant now) {
     const auto type = static_cast<Type>(name - type_names.begin());
     const auto object = read_slots(entry["pod"]);
     object->resource = entry["resource"].required_text();
-    object->ns = entry["namespace"].required_text();
+    if (object->resource != Namespace::resource_name) object->ns = entry["namespace"].required_text();
     if (type == Type::unknown)
       object->copies = 0;
     else

@@ -23,17 +23,23 @@ bool takes_same_slots(const Object& left, const Object& right) {
   });
 }
 
+// Groups also read who owns a pod, and when it began and ended.
+bool is_charged_alike(const Object& before, const Object& after) {
+  const auto place_in_group = [](const Object& object) {
+    const auto* pod = as<Pod>(&object);
+    return std::tuple(object.owner, object.created, pod != nullptr && pod->finished,
+                      pod != nullptr ? pod->ended : Moment());
+  };
+  return place_in_group(before) == place_in_group(after) && Charge(before) == Charge(after);
+}
+
 std::optional<Charge> charge_if_any(const Object* object) {
   return object != nullptr ? std::optional<Charge>(*object) : std::nullopt;
 }
 
-bool is_create(const Reservation& reservation) {
-  return reservation.type == Type::creates || (reservation.type == Type::write && reservation.old_version == 0);
-}
-
 bool can_merge(const Reservation& earlier, const Reservation& later) {
   if (earlier.object->owner != later.object->owner || !takes_same_slots(*earlier.object, *later.object)) return false;
-  if (is_create(earlier) || is_create(later)) return is_create(earlier) && is_create(later);
+  if (earlier.is_create() || later.is_create()) return earlier.is_create() && later.is_create();
   return earlier.type == later.type && earlier.object->uid == later.object->uid;
 }
 
@@ -43,35 +49,41 @@ Ledger::Ledger(State& state) : state_(state) {
   state.observe([this](const ObjectPtr& before, const ObjectPtr& after) { follow(before, after); });
 }
 
+void Ledger::restate_groups() {
+  groups_.restate(totals_.now(),
+                  [&](const std::string& ns, const Groups::Change& change) { totals_.await(ns, change); });
+}
+
+void Ledger::recharge(const Object& subject, const Object* stored_before, const Object* stored_after, auto edit) {
+  // A Namespace is charged by its place in the accounts, and the room check counts those in flight.
+  if (subject.ns.empty()) return edit();
+  const auto add = [&](const Object* stored, int sign) {
+    const Reservations::OfName held = reservations_.of(subject);
+    totals_.charge(subject, charge_if_any(stored), held, sign);
+    groups_.follow(stored, held, sign, totals_.now());
+  };
+  add(stored_before, -1);
+  edit();
+  add(stored_after, 1);
+  restate_groups();
+  totals_.follow_namespace(subject.ns, false);
+}
+
 void Ledger::follow(const ObjectPtr& before, const ObjectPtr& after) {
   const Object& subject = after ? *after : *before;
-  if (!subject.ns.empty()) {
-    const Reservations::OfName held = reservations_.of(subject);
-    const std::optional<Charge> old_charge = charge_if_any(before.get());
-    const std::optional<Charge> new_charge = charge_if_any(after.get());
-    // Most changes to an object are to its status.
-    if (!held.empty() || old_charge != new_charge) {
-      totals_.charge(subject, old_charge, held, -1);
+  groups_.follow_job(before.get(), after.get());
+  // Most changes to an object are to its status.
+  if (!before || !after || !is_charged_alike(*before, *after) || !reservations_.of(subject).empty())
+    recharge(subject, before.get(), after.get(), [&] {
       const bool old_is_gone = before && before->uid && (!after || after->uid != before->uid);
       reservations_.end_if(subject, [&](const Reservation& reservation) {
         return (old_is_gone && reservation.object->uid == before->uid) || (after && reservation.settled_by(*after));
       });
-      totals_.charge(subject, new_charge, reservations_.of(subject), 1);
-      totals_.follow_namespace(subject.ns, false);
-    }
-  } else if (subject.resource == Namespace::resource_name && !subject.name.empty()) {
+    });
+  restate_groups();
+  if (subject.resource == Namespace::resource_name && !subject.name.empty())
     totals_.follow_namespace(subject.name, true);
-  }
   totals_.follow_policy(before, after);
-}
-
-template <class Edit>
-void Ledger::edit_reservations(const Object& subject, const Object* stored, Edit edit) {
-  const std::optional<Charge> charge = charge_if_any(stored);
-  totals_.charge(subject, charge, reservations_.of(subject), -1);
-  edit();
-  totals_.charge(subject, charge, reservations_.of(subject), 1);
-  totals_.follow_namespace(subject.ns, false);
 }
 
 // The first two creates stay apart, so that the watch can end them when an object is made, deleted and made again.
@@ -100,17 +112,14 @@ void Ledger::absorb_earlier(Reservation& reservation) {
 }
 
 void Ledger::reserve(Reservation reservation) {
-  if (reservation.object->weight() > heaviest_to_reserve) {
-    reservation.object = reservation.object->shed();
-    reservation.charge = *reservation.object;
-  }
+  if (reservation.object->weight() > heaviest_to_reserve) reservation.object = reservation.object->shed();
   const ObjectPtr subject = reservation.object;
   const Object* stored = state_.find(subject->resource, subject->ns, subject->name);
   if (stored != nullptr && reservation.settled_by(*stored)) return;
   reservation.id = ++last_id_;
   reservation.awaited = 0;
   if (observer_) observer_(reservation);
-  edit_reservations(*subject, stored, [&] {
+  recharge(*subject, stored, stored, [&] {
     absorb_earlier(reservation);
     reservations_.add(std::move(reservation));
   });
@@ -136,8 +145,14 @@ bool Ledger::settle(const Reservation& overdue, const Object* found, ResourceVer
 void Ledger::release(const Reservation& reservation) {
   const ObjectPtr subject = reservation.object;
   const std::uint64_t id = reservation.id;
-  edit_reservations(*subject, state_.find(subject->resource, subject->ns, subject->name),
-                    [&] { reservations_.end_if(*subject, [&](const Reservation& one) { return one.id == id; }); });
+  const Object* stored = state_.find(subject->resource, subject->ns, subject->name);
+  recharge(*subject, stored, stored,
+           [&] { reservations_.end_if(*subject, [&](const Reservation& one) { return one.id == id; }); });
+}
+
+void Ledger::advance_to(WallTime now) {
+  totals_.advance_to(now);
+  restate_groups();
 }
 
 void Ledger::drop_reservations() {

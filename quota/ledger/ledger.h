@@ -36,7 +36,7 @@ class Ledger {
   // See Totals.
   void count_in_slices(std::size_t slice) { totals_.count_in_slices(slice); }
   void count_on() { totals_.count_on(); }
-  void advance_to(WallTime now) { totals_.advance_to(now); }
+  void advance_to(WallTime now);
   void set_minor_version(int minor) {
     const bool is_other = minor != state_.kube_version().minor;
     state_.set_kube_version({minor, true});
@@ -47,12 +47,14 @@ class Ledger {
   void follow(const ObjectPtr& before, const ObjectPtr& after);
   void absorb_earlier(Reservation& reservation);
 
-  template <class Edit>
-  void edit_reservations(const Object& subject, const Object* stored, Edit edit);
+  // Takes back all that one name is charged, lets `edit` change its reservations, and charges it anew.
+  void recharge(const Object& subject, const Object* stored_before, const Object* stored_after, auto edit);
+  void restate_groups();
 
   State& state_;
   Reservations reservations_;
-  Totals totals_{state_, reservations_};
+  Groups groups_;
+  Totals totals_{{state_, reservations_, groups_}};
   std::function<void(const Reservation&)> observer_;
   std::uint64_t last_id_ = 0;
 };

@@ -17,7 +17,7 @@ struct Reservation {
   enum class Type : std::uint8_t {
     write,
     creates,  // Several creates of one name, in one. Its object has no uid, so only a lookup can end it.
-    binding,  // Its charge is that of the pod, on that node.
+    binding,  // Its charge is that of the pod, on that node. With no uid, only a lookup can end it.
     unknown,  // Any writes at all to one resource of one namespace, which did not fit in a handover. It has no name.
   };
 
@@ -30,8 +30,9 @@ struct Reservation {
   std::uint64_t id = 0;
   ResourceVersion awaited = 0;  // A lookup found this version, so the room is held until the watch has come that far.
 
+  bool is_create() const { return type == Type::creates || (type == Type::write && old_version == 0); }
   // What it counts as among the open reservations: 1, or more if it is heavy.
-  std::size_t load() const { return 1 + object->weight() / 2048; }
+  std::size_t load() const { return 1 + std::max(object->weight(), charge.weight()) / 2048; }
   // Whether a stored object at this version has had this write, or can no longer get it.
   bool settled_by(const Object& stored) const;
 };
@@ -60,6 +61,15 @@ class Reservations {
     std::erase_if(name->second,
                   [&](const Reservation& reservation) { return ends(reservation) && forget(reservation); });
     if (name->second.empty()) by_name_.erase(name);
+  }
+
+  // Calls `visit(const Reservation&)` for those of one resource whose names start with `prefix`.
+  void for_each_named(std::string_view ns, std::string_view resource, std::string_view prefix, auto visit) const {
+    for (auto at = by_name_.lower_bound(KeyView{ns, resource, prefix}); at != by_name_.end(); ++at) {
+      const auto& [its_ns, its_resource, name] = at->first;
+      if (its_ns != ns || its_resource != resource || !name.starts_with(prefix)) return;
+      std::for_each(at->second.begin(), at->second.end(), visit);
+    }
   }
 
   // Calls `visit(const Object&)`, while that returns true, for those of one owner's objects that were first made before

@@ -72,7 +72,22 @@ void Totals::charge(const Object& subject, const std::optional<Charge>& stored, 
   if (!stored && held.empty()) return;
   if (const auto* placings = find_in(placings_, subject.ns))
     for (const auto& [account, member] : *placings)
-      if (account->stage != Stage::retired) account->charge(*member, subject, stored, held, sign, state_);
+      if (account->stage != Stage::retired) account->charge(*member, subject, stored, held, sign);
+}
+
+void Totals::await(const std::string& ns, const Groups::Change& change) {
+  if (const auto* placings = find_in(placings_, ns))
+    for (const auto& [account, member] : *placings) {
+      if (account->stage == Stage::retired) continue;
+      account->await(*member, change.before, -1);
+      account->await(*member, change.after, 1);
+    }
+}
+
+void Totals::count_in_slices(std::size_t slice) {
+  slice_ = slice;
+  for (const auto& [key, job] : jobs_)
+    if (!accounts_.contains(key)) not_yet_binding_.insert(key);
 }
 
 Totals::Job& Totals::job_for(const Key& key) {
@@ -111,8 +126,7 @@ bool Totals::step(const Key& key, Job& job) {
   if (!job.uncounted.empty()) {
     const auto& [account, ns] = job.uncounted.back();
     Member* member = account->find_member(ns);
-    if (member != nullptr && member->counting)
-      spent_ += account->count(ns, *member, state_, reservations_, slice_ - spent_);
+    if (member != nullptr && member->counting) spent_ += account->count(ns, *member, slice_ - spent_);
     if (member == nullptr || !member->counting) job.uncounted.pop_back();
   } else if (!job.retired.empty()) {
     Account& account = *job.retired.back();
@@ -122,7 +136,10 @@ bool Totals::step(const Key& key, Job& job) {
     else
       leave(account, std::string(account.members().begin()->first));
   } else if (!job.draft) {
-    if (!std::exchange(job.changed, false)) return false;
+    if (!std::exchange(job.changed, false)) {
+      not_yet_binding_.erase(key);
+      return false;
+    }
     begin_draft(key, job);
   } else if (!job.grown) {
     if (const auto work = job.draft->grow(state_)) {
@@ -146,7 +163,7 @@ void Totals::begin_draft(const Key& key, Job& job) {
       state_.share(key.first.empty() ? Quota::cluster_resource_name : Quota::resource_name, key.first, key.second);
   const auto* quota = as<Quota>(object);
   if (quota == nullptr) return;
-  job = {.draft = std::make_unique<Account>(std::shared_ptr<const Quota>(object, quota), state_, now_)};
+  job = {.draft = std::make_unique<Account>(std::shared_ptr<const Quota>(object, quota), books_, now_)};
   spent_ += 10 * quota->hard.size();
 }
 
@@ -170,7 +187,7 @@ bool Totals::find_next_member(Job& job) {
   // It also takes in a namespace whose object is absent.
   const std::string last = job.last_known.value_or("");
   const auto stored = state_.namespace_after(last);
-  const auto reserved = reservations_.namespace_after(last);
+  const auto reserved = books_.reservations.namespace_after(last);
   job.last_known = stored && reserved ? std::min(stored, reserved) : std::max(stored, reserved);
   if (job.last_known) consider(*job.last_known);
   return job.last_known.has_value();
@@ -182,6 +199,7 @@ void Totals::promote(const Key& key, Job& job) {
   binding = std::move(job.draft);
   binding->stage = Stage::binding;
   binding->serial = ++policy_revision_;
+  not_yet_binding_.erase(key);
   for (const auto& [ref, edited] : std::exchange(job.edited, {}))
     if (edited) binding->lower_limits(*as<Quota>(edited), now_);
   if (binding->valid_until() <= now_)
@@ -227,7 +245,7 @@ void Totals::update_membership(Account& account, std::string_view ns, const Labe
 
 void Totals::follow_namespace(std::string_view ns, bool relabelled) {
   auto known = placings_.find(ns);
-  if (!state_.knows_namespace(ns) && !reservations_.any_in(ns)) {
+  if (!state_.knows_namespace(ns) && !books_.reservations.any_in(ns)) {
     if (known == placings_.end()) return;
     while (!known->second.empty()) leave(*known->second.back().account, ns);
     placings_.erase(known);
@@ -294,7 +312,7 @@ void Totals::follow_policy(const ObjectPtr& before, const ObjectPtr& after) {
   std::set<Key> outdated;
   if (subject.resource == Node::resource_name) {
     for (const Account* account : pooled_)
-      if (account->is_outdated_by(subject.name, state_)) outdated.insert(key_of(account->quota()));
+      if (account->is_outdated_by(subject.name)) outdated.insert(key_of(account->quota()));
   } else if (subject.resource == DeviceClass::resource_name) {
     const auto name_of = [](const ObjectPtr& one) {
       return as<DeviceClass>(one) != nullptr ? as<DeviceClass>(one)->extended_resource : "";

@@ -22,8 +22,9 @@ class Totals {
 
   static constexpr std::size_t at_once = std::numeric_limits<std::size_t>::max();
 
-  Totals(const State& state, const Reservations& reservations) : state_(state), reservations_(reservations) {}
+  explicit Totals(const Books& books) : books_(books) {}
 
+  const Books& books() const { return books_; }
   const Accounts& all() const { return accounts_; }
   const Account* find(const Key& key) const;
   // The account that a quota or a share is in, and its level there. Both null if it binds no one.
@@ -39,6 +40,8 @@ class Totals {
   // Adds (`sign` 1) or takes back (-1) the charge of one name: its stored object, if any, and its reservations.
   void charge(const Object& subject, const std::optional<Charge>& stored, Reservations::OfName held, int sign);
 
+  void await(const std::string& ns, const Groups::Change& change);
+
   // These bring the accounts in line with the state and the reservations.
   void follow_policy(const ObjectPtr& before, const ObjectPtr& after);
   void follow_namespace(std::string_view ns, bool relabelled);
@@ -51,9 +54,11 @@ class Totals {
 
   // By default all is counted at once. With a slice, each change and each call to `count_on` does about that many
   // steps, and quotas take turns. With 0 nothing is counted, which saves doing it over and over during a load.
-  void count_in_slices(std::size_t slice) { slice_ = slice; }
+  void count_in_slices(std::size_t slice);
   void count_on();
   bool is_counting() const { return !turns_.empty(); }
+  // Whether a quota that was there when the slice was set has yet to bind, in any version.
+  bool is_counting_first() const { return !not_yet_binding_.empty(); }
 
  private:
   struct Placing {
@@ -86,14 +91,15 @@ class Totals {
   void update_membership(Account& account, std::string_view ns, const Labels& labels);
   void leave(Account& account, std::string_view ns);
 
-  const State& state_;
-  const Reservations& reservations_;
+  const Books books_;
+  const State& state_ = books_.state;
   Accounts accounts_;
   SelectorIndex<Account*> cluster_quotas_;  // With their drafts.
   std::set<Account*> pooled_;
   StringMap<std::vector<Placing>> placings_;  // For every namespace that the state or a reservation knows.
   std::map<Key, Job> jobs_;
   std::deque<Key> turns_;
+  std::set<Key> not_yet_binding_;
   std::set<std::pair<WallTime, Key>> expiries_;
   std::size_t slice_ = at_once;
   std::size_t spent_ = 0;

@@ -7,16 +7,6 @@
 
 namespace allot {
 
-void Tally::add(const Tally& other, int sign) {
-  if (sign > 0) {
-    stored += other.stored;
-    all += other.all;
-  } else {
-    stored -= other.stored;
-    all -= other.all;
-  }
-}
-
 std::optional<std::size_t> Level::line_of(std::size_t meter) const {
   if (meter < lines.size() && lines[meter].meter == meter) return meter;
   const auto found = std::find_if(lines.begin(), lines.end(), [&](const Line& line) { return line.meter == meter; });
@@ -25,8 +15,8 @@ std::optional<std::size_t> Level::line_of(std::size_t meter) const {
 
 Quantity room_under(const Level& from, const Level& top, std::size_t line, const Quantity& limit, Side side,
                     const Quantity& given_back) {
-  Quantity unused = limit - top.lines[line].used.*side;
-  if (!top.kept(line, side).is_positive()) return unused;
+  const Quantity taken = top.lines[line].taken(side);
+  if (!top.kept(line, side).is_positive()) return limit - taken;
 
   Quantity unused_floors;  // Of the shares passed so far.
   // What may be added on the strength of one of those floors, whatever `top` holds.
@@ -38,14 +28,14 @@ Quantity room_under(const Level& from, const Level& top, std::size_t line, const
     const Quantity floor = share->floor(*its_line);
     const Quantity held = share->held(*its_line, side) - freed;
     unused_floors += free_of(floor, held);
-    const Quantity below_floor = floor - (share->lines[*its_line].used.*side - given_back);
+    const Quantity below_floor = floor - (share->lines[*its_line].taken(side) - given_back);
     if (held <= floor) within_floors = unused_floors;
     if (within_floors) within_floors = std::min(*within_floors, below_floor);
     freed = std::max(floor, held + freed) - std::max(floor, held);
   }
   const Quantity held = top.held(line, side) - freed;
   const Quantity may_add = held <= limit ? unused_floors + (limit - held) : within_floors.value_or(limit - held);
-  return std::min(unused, may_add - given_back);
+  return std::min(*top.lines[line].hard - taken, may_add - given_back);
 }
 
 std::string say_short_floor(std::string_view key, const Quantity& wanted, const Quantity& funded) {

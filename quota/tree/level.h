@@ -7,35 +7,26 @@
 #include <vector>
 
 #include "quota/charge/metering.h"
+#include "quota/tree/label_caps.h"
 #include "quota/tree/selector_index.h"
 
 namespace allot {
-
-// One amount, by stored objects alone and with the writes in flight.
-struct Tally {
-  Quantity stored;
-  Quantity all;
-
-  Quantity in_flight() const { return all - stored; }
-  bool is_zero() const { return stored.is_zero() && all.is_zero(); }
-  // Adds `other`, or with `sign` -1 takes it back.
-  void add(const Tally& other, int sign);
-};
-using Side = Quantity Tally::*;
-
-// One for each meter.
-using Usage = std::vector<Tally>;
 
 struct Member;
 
 // One ClusterQuota, share or ResourceQuota in its tree: its limits, and what its members use.
 struct Level {
-  struct Line {
-    std::uint32_t meter = 0;
+  struct Line : Load {
+    Line(std::uint32_t its_meter, std::string_view its_key) : meter(its_meter), key(its_key) {}
+
+    std::uint32_t meter;
     std::string_view key;          // As `quota`, or else its parent, spells it.
     std::optional<Quantity> hard;  // With its raises.
+    Quantity reserve;
     std::optional<Quantity> per_namespace;
-    Tally used;
+
+    // Where growth stops.
+    Quantity growth_limit() const { return *hard - std::min(*hard, reserve); }
   };
   struct Floor {
     Quantity wanted;
@@ -47,8 +38,9 @@ struct Level {
   };
 
   std::shared_ptr<const Quota> quota;
-  std::vector<Line> lines;        // The root's start with one for each key of its `hard`, in that order.
-  std::vector<Floor> floors;      // One for each line, or none for a quota with no shares.
+  std::vector<Line> lines;    // The root's start with one for each key of its `hard`, in that order.
+  std::vector<Floor> floors;  // One for each line, or none for a quota with no shares.
+  std::vector<CapByLabel> caps;
   std::vector<std::string> gaps;  // Its keys that the tree has no room for, each with that cause.
 
   Level* parent = nullptr;
@@ -65,15 +57,15 @@ struct Level {
   std::optional<std::size_t> line_of(std::size_t meter) const;
   Quantity floor(std::size_t line) const { return floors.empty() ? Quantity() : floors[line].funded; }
   Quantity kept(std::size_t line, Side side) const { return floors.empty() ? Quantity() : floors[line].kept.*side; }
-  // What is used, and what is kept for floors.
-  Quantity held(std::size_t line, Side side) const { return lines[line].used.*side + kept(line, side); }
+  // What is used, and what is kept for groups and for floors.
+  Quantity held(std::size_t line, Side side) const { return lines[line].taken(side) + kept(line, side); }
 };
 
 // How much room there is: what a namespace at the level `from` may add under one line of `top`, which is that level or
-// one above it. It is below zero where `top` is over `limit`. With `given_back`, the answer also holds after the
-// namespace has freed up to that much and takes it again.
+// one above it. `limit` is its `hard`, or where growth stops. The answer is below zero where `top` is over that. With
+// `given_back`, the answer also holds after the namespace has freed up to that much and takes it again.
 //
-// Usage never passes `limit`. Growth first fills the unused floors on the way up, and only the rest adds to what `top`
+// Usage never passes `hard`. Growth first fills the unused floors on the way up, and only the rest adds to what `top`
 // holds, which must stay within `limit` too. Where `top` holds more already, only a share that is within its own floor
 // may grow, and no share between the two may then use more than its floor.
 Quantity room_under(const Level& from, const Level& top, std::size_t line, const Quantity& limit, Side side,

@@ -48,7 +48,7 @@ Tree::Tree(std::shared_ptr<const Quota> root, const State& state, WallTime now)
   const ResourceList raised = top.quota->raised(now);
   top.lines.reserve(raised.size());
   for (std::uint32_t meter = 0; meter < raised.size(); ++meter)
-    top.lines.push_back({meter, top.quota->hard[meter].name, raised[meter].amount});
+    top.lines.emplace_back(meter, top.quota->hard[meter].name).hard = raised[meter].amount;
   add_limits(top, state);
 }
 
@@ -70,20 +70,47 @@ std::vector<std::size_t> Tree::lines_for(Level& level, const std::string& text, 
   std::vector<std::size_t> lines;
   for (const std::uint32_t meter : metering_->find(key)) {
     lines.push_back(level.line_of(meter).value_or(level.lines.size()));
-    if (lines.back() == level.lines.size()) level.lines.push_back({meter, key.text});
+    if (lines.back() == level.lines.size()) level.lines.emplace_back(meter, key.text);
   }
   return lines;
+}
+
+void Tree::for_each_portion(Level& level, const Quota::Portions& portions, const State& state, auto visit) {
+  for (const auto& [key, amount] : portions.amounts)
+    for (const std::size_t line : lines_for(level, key, state)) visit(level.lines[line], amount);
+  for (const auto& [key, percent] : portions.percents)
+    for (const std::size_t line : lines_for(level, key, state))
+      if (level.lines[line].hard) visit(level.lines[line], percent_of(*level.lines[line].hard, percent));
+}
+
+void Tree::add_cap(Level& level, const Quota::LabelCap& spec, const State& state) {
+  if (spec.is_of_pods && !metering_->add_pod_label(spec.label)) {
+    level.gaps.push_back(
+        fmt::format("perLabel {}: one tree may cap by {} labels of pods", spec.label, Metering::max_pod_labels));
+    return;
+  }
+  std::vector<CapByLabel::Line> lines;
+  const auto line_like = [&](const Level::Line& own) -> CapByLabel::Line& {
+    const auto found = std::find_if(lines.begin(), lines.end(), [&](auto& line) { return line.meter == own.meter; });
+    return found != lines.end() ? *found : lines.emplace_back(CapByLabel::Line{std::string(own.key), own.meter});
+  };
+  for_each_portion(level, spec.hard, state,
+                   [&](const Level::Line& own, const Quantity& amount) { lower_to(line_like(own).hard, amount); });
+  for (const auto& entry : spec.overrides)
+    for_each_portion(level, entry.second, state, [&](const Level::Line& own, const Quantity& amount) {
+      line_like(own).overrides[entry.first] = amount;
+    });
+  level.caps.push_back({&spec, std::make_shared<const std::vector<CapByLabel::Line>>(std::move(lines))});
 }
 
 void Tree::add_limits(Level& level, const State& state) {
   const Quota& quota = *level.quota;
   const Quota::Division& division = quota.division;
-  for (const auto& [key, cap] : division.per_namespace.amounts)
-    for (const std::size_t line : lines_for(level, key, state)) lower_to(level.lines[line].per_namespace, cap);
-  for (const auto& [key, percent] : division.per_namespace.percents)
-    for (const std::size_t index : lines_for(level, key, state))
-      if (Level::Line& line = level.lines[index]; line.hard)
-        lower_to(line.per_namespace, percent_of(*line.hard, percent));
+  for_each_portion(level, division.per_namespace, state,
+                   [](Level::Line& line, const Quantity& cap) { lower_to(line.per_namespace, cap); });
+  for_each_portion(level, division.reserve.amounts, state,
+                   [](Level::Line& line, const Quantity& part) { line.reserve = std::max(line.reserve, part); });
+  for (const Quota::LabelCap& cap : division.per_label) add_cap(level, cap, state);
   for (const Quota::Raise& raise : division.raises)
     if (raise.until > now_) valid_until_ = std::min(valid_until_, raise.until);
 
@@ -94,7 +121,7 @@ void Tree::add_limits(Level& level, const State& state) {
     if (const Quantity* unseen = quota.unseen_used.find(line.key)) line.used = {*unseen, *unseen};
     if (const Quantity* unseen = quota.unseen_kept.find(line.key)) level.floors[index].kept = {*unseen, *unseen};
     if (level.parent == nullptr && !level.floors.empty() && index < quota.hard.size())
-      level.floors[index].fundable = quota.hard[index].amount;
+      level.floors[index].fundable = free_of(quota.hard[index].amount, line.reserve);
   }
 }
 
@@ -125,7 +152,7 @@ void Tree::add_share(const std::shared_ptr<const Quota>& share, Level& parent, c
       floors[line] = std::max(floors[line], std::min(floor, most[line].value_or(floor)));
   // It also totals the first keys of its parent, so that it can be shown, and named as a holder.
   for (const Level::Line& above : std::span(parent.lines).first(std::min(parent.lines.size(), max_inherited_keys)))
-    if (!level.line_of(above.meter)) level.lines.push_back({above.meter, above.key});
+    if (!level.line_of(above.meter)) level.lines.emplace_back(above.meter, above.key);
   add_limits(level, state);
   for (const auto& [line, floor] : floors) level.floors[line].wanted = floor;
   fund(level);
@@ -137,7 +164,8 @@ void Tree::fund(Level& level) {
     const auto above = level.parent->line_of(level.lines[line].meter);
     if (!above || !floor.wanted.is_positive()) continue;
     Level::Floor& source = level.parent->floors[*above];
-    floor.funded = floor.fundable = std::min(floor.wanted, source.fundable);
+    floor.funded = std::min(floor.wanted, source.fundable);
+    floor.fundable = level.lines[line].hard ? std::min(floor.funded, level.lines[line].growth_limit()) : floor.funded;
     floor.parent_line = static_cast<std::uint32_t>(*above);
     source.fundable -= floor.funded;
     std::size_t index = line;
@@ -153,7 +181,7 @@ void Tree::restate_claim(Level& level, std::size_t line) {
   Tally& kept = level.parent->floors[floor.parent_line].kept;
   kept.add(floor.claim, -1);
   for (const Side side : {&Tally::stored, &Tally::all})
-    floor.claim.*side = claim_on_parent(floor.funded, level.lines[line].used.*side, floor.kept.*side);
+    floor.claim.*side = claim_on_parent(floor.funded, level.lines[line].taken(side), floor.kept.*side);
   kept.add(floor.claim, 1);
 }
 
@@ -183,7 +211,9 @@ std::optional<std::size_t> Tree::grow(const State& state, const std::function<bo
   }
   const std::shared_ptr<const Quota>& share = (*shares)[next_share_++];
   add_share(share, parent, state);
-  return levels_.back()->lines.size() + clauses_of(share->namespace_selector->requirements);
+  std::size_t overrides = 0;
+  for (const Quota::LabelCap& cap : share->division.per_label) overrides += 4 * (1 + cap.overrides.size());
+  return overrides + levels_.back()->lines.size() + clauses_of(share->namespace_selector->requirements);
 }
 
 void Tree::lower_limits(const Quota& newer, WallTime now) {
@@ -192,6 +222,8 @@ void Tree::lower_limits(const Quota& newer, WallTime now) {
   Level& level = newer.is_share() ? **share : *levels_.front();
   // A limit for other members or other scopes says nothing of these totals.
   if (level.quota->uid != newer.uid || level.quota->scopes != newer.scopes ||
+      level.quota->division.pod_selector != newer.division.pod_selector ||
+      level.quota->division.units != newer.division.units ||
       level.quota->namespace_selector != newer.namespace_selector)
     return;
   for (const auto& [text, amount] : newer.raised(now))
@@ -225,9 +257,9 @@ void Tree::apply(Level& leaf, const Usage& usage, int sign) {
   for (Level* level = &leaf; level != nullptr; level = level->parent)
     for (std::size_t index = 0; index < level->lines.size(); ++index) {
       Level::Line& line = level->lines[index];
-      const Tally& amount = usage[line.meter];
+      const Load& amount = usage[line.meter];
       if (amount.is_zero()) continue;
-      line.used.add(amount, sign);
+      line.add(amount, sign);
       if (level->parent != nullptr && level->floors[index].funded.is_positive()) restate_claim(*level, index);
     }
 }
@@ -244,9 +276,11 @@ Ancestry find_ancestry(const State& state, const Quota& share) {
     if (!at->division.parent || !at->namespace_selector) return {.fault = who + " cannot be read"};
     if (depth > 0 && at->ref() == share.ref()) return {.fault = "its parents form a cycle"};
     if (depth == Tree::max_depth)
-      return {.fault = fmt::format("it is over {} shares deep, or its parents form a cycle", Tree::max_depth)};
+      return {.fault = fmt::format("it is over {} shares deep, or its parents form a cycle", Tree::max_depth),
+              .is_past_a_limit = true};
     if (!is_within_limit(state, *at))
-      return {.fault = fmt::format("namespace {} has more than {} shares", at->ns, Tree::max_shares_per_namespace)};
+      return {.fault = fmt::format("namespace {} has more than {} shares", at->ns, Tree::max_shares_per_namespace),
+              .is_past_a_limit = true};
     const QuotaRef& ref = *at->division.parent;
     const auto* parent = find_parent(state, *at);
     if (parent == nullptr)

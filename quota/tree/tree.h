@@ -50,13 +50,16 @@ class Tree {
   // Lowers the `hard` of a level to that of its newer version, which binds whole only in the next tree.
   void lower_limits(const Quota& newer, WallTime now);
 
-  // Adds `usage` to `leaf` and to all above it, or with `sign` -1 takes it back.
+  // Adds `usage` to the lines of `leaf` and of all above it, or with `sign` -1 takes it back.
   static void apply(Level& leaf, const Usage& usage, int sign);
 
  private:
   using Shares = std::vector<std::shared_ptr<const Quota>>;
 
   void add_share(const std::shared_ptr<const Quota>& share, Level& parent, const State& state);
+  void add_cap(Level& level, const Quota::LabelCap& spec, const State& state);
+  // Calls `visit(Level::Line&, const Quantity&)`, with percentages worked out.
+  void for_each_portion(Level& level, const Quota::Portions& portions, const State& state, auto visit);
   void add_limits(Level& level, const State& state);
   std::vector<std::size_t> lines_for(Level& level, const std::string& text, const State& state);
   static void fund(Level& level);
@@ -82,6 +85,7 @@ const Quota* find_parent(const State& state, const Quota& quota);
 struct Ancestry {
   const Quota* root = nullptr;
   std::string fault;
+  bool is_past_a_limit = false;
 };
 Ancestry find_ancestry(const State& state, const Quota& share);
 

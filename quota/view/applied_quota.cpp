@@ -5,6 +5,7 @@
 #include "admission/base/shared.h"
 #include "admission/base/text.h"
 #include "admission/kinds/cluster/namespace.h"
+#include "quota/view/level_json.h"
 
 namespace allot {
 namespace {
@@ -18,6 +19,17 @@ void write_terms(JsonWriter& out, const Quota& root) {
         if (!scope.values.empty()) out.values("values", scope.values);
       });
     });
+  if (root.division.pod_selector) out.member("podSelector", *root.division.pod_selector);
+  if (!root.division.limits_json.empty()) out.key("limits").raw(root.division.limits_json);
+  if (!root.division.units.empty())
+    out.object("units", [&] {
+      for (const Quota::Unit& unit : root.division.units)
+        out.objects(unit.name, unit.terms, [&](const Quota::Unit::Term& term) {
+          out.member("key", term.key);
+          out.member("weight", term.weight.to_string());
+          out.member("per", term.per.to_string());
+        });
+    });
   if (root.division.pools.empty()) return;
   out.object("pools", [&] {
     for (const Quota::Pool& pool : root.division.pools)
@@ -29,9 +41,6 @@ void write_terms(JsonWriter& out, const Quota& root) {
 }
 
 void write_level(JsonWriter& out, const LevelView& level, WallTime now) {
-  const auto if_any = [](const Quantity& amount) {
-    return amount.is_positive() ? std::optional(amount) : std::nullopt;
-  };
   out.member("kind", level.quota->kind());
   out.member_unless_empty("namespace", level.quota->ns);
   out.member("name", level.quota->name);
@@ -40,6 +49,7 @@ void write_level(JsonWriter& out, const LevelView& level, WallTime now) {
   out.member("used", level.by_key([](const LineView& line) { return line.used; }));
   out.member("held", level.by_key([](const LineView& line) { return line.held(); }));
   out.member_unless_empty("perNamespace", level.by_key([](const LineView& line) { return line.per_namespace; }));
+  write_holds_and_caps(out, level, true);
   out.member("namespaceCount", level.members);
   std::vector<Quota::Raise> raises = level.quota->division.raises;
   std::erase_if(raises, [&](const Quota::Raise& raise) { return raise.until <= now; });
@@ -62,6 +72,20 @@ ResourceList minus(const ResourceList& list, const ResourceList& other) {
   return ResourceList(std::move(entries));
 }
 
+// A tenant cannot count the other namespaces that share a value with theirs. So such a cap stands as one for their own
+// namespace, at what that uses and has available.
+void fold_namespace_caps(const ResourceList& available, const ResourceList& own_used, Quota& quota) {
+  std::erase_if(quota.division.per_label, [&](const Quota::LabelCap& cap) {
+    if (cap.is_of_pods) return false;
+    for (const auto& entry : cap.hard.amounts)
+      for (const auto& [key, free] : available)
+        if (QuotaKey(key) == quota.key(entry.name))
+          quota.division.per_namespace.amounts.replace_with(
+              ResourceList({{entry.name, own_used.amount_of(key) + free}}));
+    return true;
+  });
+}
+
 }  // namespace
 
 std::uint64_t AppliedQuota::terms_hash() const {
@@ -79,7 +103,7 @@ std::uint64_t AppliedQuota::figures_hash() const {
   std::uint64_t hash = terms_hash();
   for (const Quantity& own : view.own) hash = mix_hash(hash, own.hash());
   for (const LevelView& level : view.path)
-    for (const LineView& line : level.lines) hash = mix_hash(mix_hash(hash, line.used.hash()), line.kept.hash());
+    for (const LineView& line : level.lines) hash = mix_hash(mix_hash(hash, line.used.hash()), line.held().hash());
   return hash;
 }
 
@@ -150,6 +174,7 @@ AppliedLevels read_applied_quota(const Field& object) {
       quota->division.parent = read.path.back()->ref();
     }
     read_terms(status, level, true, *quota);
+    fold_namespace_caps(read_resource_list(status["available"]), read.own_used, *quota);
     // Its `hard` has the raises in it. Taken apart again, they end when they should.
     for (const Quota::Raise& raise : quota->division.raises) quota->hard = minus(quota->hard, raise.by);
     quota->unseen_used = read_resource_list(level["used"]);

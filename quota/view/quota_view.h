@@ -22,11 +22,13 @@ struct LineView {
   Counting counting;
   Basis basis = Basis::counted;
   std::optional<Quantity> hard;  // With its raises. A share may have a key only for its floor, or for those below it.
+  Quantity reserve;
   std::optional<Quantity> per_namespace;
   Quantity wanted_floor;
   Quantity floor;      // What is funded of that.
   Quantity used;       // By stored objects.
   Quantity in_flight;  // Held by writes that were allowed and are not stored yet.
+  Quantity awaited;    // Kept for the pods that groups still lack.
   Quantity kept;       // Unused, for the floors of the shares below.
   // What a namespace at this level can add. Nothing if no limit on the way to the root has the key.
   std::optional<Quantity> available;
@@ -34,10 +36,12 @@ struct LineView {
   // Only on a namespace's path: what that namespace can add under this `hard`, now and after freeing what it uses.
   Quantity room;
   Quantity lasting_room;
+  Quantity reserve_room;  // What a pod that replaces another can have beyond that.
 
   bool is_known() const { return basis == Basis::counted || basis == Basis::reported; }
-  Quantity held() const { return used + kept; }
+  Quantity held() const { return used + awaited + kept; }
   Quantity free() const { return free_of(*hard, used); }
+  Quantity reserve_in_use() const { return hard ? std::min(reserve, free_of(used, *hard - reserve)) : Quantity(); }
   Quantity floor_shortage() const { return free_of(wanted_floor, floor); }
 };
 
@@ -47,6 +51,7 @@ struct LevelView {
   bool is_divided = false;  // It is a share, or may have some.
   std::size_t members = 0;
   std::vector<LineView> lines;
+  std::vector<CapByLabel> caps;
   std::vector<Holder> holders;    // Empty until they are asked for.
   std::vector<std::string> gaps;  // What it says that binds no one, each with the cause.
   std::vector<std::string> lost;  // Some namespaces that it picks, and that an earlier sibling has.
@@ -74,6 +79,26 @@ struct LevelView {
   std::vector<std::string> short_floors() const;
 };
 
+// What one value of a capped label uses of the key of which it takes the largest part.
+struct ValueView {
+  std::string value;
+  std::string key;
+  Quantity used;
+  Quantity hard;
+};
+// That many, the fullest first.
+std::vector<ValueView> fullest_values(const CapByLabel& cap, std::size_t most);
+
+// A level that a change would leave holding more than it may grow to.
+struct Overdraft {
+  const LevelView* level = nullptr;
+  const LineView* line = nullptr;
+  Quantity held;
+};
+// If the first of `levels` holds `change` more under a meter, gives how much more the level above the last holds. Notes
+// the highest of them that this takes past where its growth stops.
+Quantity pass_up(std::span<const LevelView> levels, std::uint32_t meter, Quantity change, Overdraft& highest);
+
 // One ResourceQuota or ClusterQuota, as one namespace meets it.
 struct QuotaView {
   // What the namespace can add under one key, and the limit that decides that.
@@ -84,7 +109,8 @@ struct QuotaView {
 
   std::shared_ptr<const Metering> metering;
   std::vector<LevelView> path;  // From the namespace's own share to the root.
-  Amounts own;                  // What the namespace uses, for each meter.
+  ObjectPtr namespace_object;
+  Amounts own;  // What the namespace uses, for each meter.
 
   const Quota& root() const { return metering->root(); }
   Room room() const;
@@ -98,8 +124,9 @@ struct Viewer {
   LevelView level(const Account& account, const Level& level) const;
   // With `holders`, each level has that many of its fullest line. That takes time by the size of the tree.
   QuotaView path(const Membership& membership, std::size_t holders = 0) const;
-  // Of every quota that binds the namespace.
-  std::vector<QuotaView> paths(const Totals& totals, std::string_view ns) const;
+  std::vector<QuotaView> paths(const Totals::Memberships& memberships) const;
+  // See ClusterFacts.
+  std::optional<QuotaView> divided_share(const Totals& totals, const Quota& share) const;
 };
 
 // Adds the member namespaces of a level, and of the shares below it, to its view as holders, some at a time. The

@@ -6,6 +6,7 @@
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
+#include "quota/view/level_json.h"
 
 namespace allot {
 namespace {
@@ -17,6 +18,14 @@ bool is_pending(const LevelView& view) {
 
 ResourceList used_of(const LevelView& view) {
   return view.by_key([](const LineView& line) { return line.used; });
+}
+
+// The namespaced resources whose creates its own keys count.
+std::set<std::string> resources_of(const LevelView& view) {
+  std::set<std::string> resources;
+  for (const QuotaKey& key : view.quota->keys)
+    if (!key.resource.empty() && key.measure != QuotaKey::Measure::namespaces) resources.insert(key.resource);
+  return resources;
 }
 
 std::vector<std::string> gaps_of(const LevelView& view) {
@@ -128,7 +137,8 @@ bool write_differences(JsonWriter& out, std::string_view name, const ResourceLis
 
 std::optional<std::string> shared_status_patch(const Quota& stored, LevelView view, const StatusFacts& facts) {
   if (is_pending(view)) return std::nullopt;
-  const Enforcement enforcement = judge_enforcement(facts.surroundings, facts.mode, facts.namespaces, gaps_of(view));
+  const Enforcement enforcement =
+      judge_enforcement(facts.surroundings, facts.mode, facts.namespaces, gaps_of(view), resources_of(view));
   const ResourceList hard = view.quota->raised(facts.now);
   const ResourceList used = used_of(view);
   std::vector<std::string> summary;
@@ -148,6 +158,7 @@ std::optional<std::string> shared_status_patch(const Quota& stored, LevelView vi
       out.member("held", view.by_key([](const LineView& line) { return line.held(); }));
       out.member("available", view.by_key([](const LineView& line) { return line.available; }));
     }
+    write_holds_and_caps(out, view, false);
     out.member("namespaceCount", view.holders.size());
     view.rank_holders(max_status_namespaces);
     out.objects("namespaces", view.holders, [&](const Holder& member) {

@@ -15,6 +15,8 @@ void read_lines(const Field& status, LevelView& level) {
   const ResourceList floor = list("floor");
   const ResourceList held = list("held");
   const ResourceList in_flight = list("inFlight");
+  const ResourceList reserve = read_resource_list(status["reserve"]["amounts"]);
+  const ResourceList awaited = list("keptForGroups");
   const ResourceList available = list("available");
   ResourceList keys = used;
   keys.fill_from(hard);
@@ -22,10 +24,12 @@ void read_lines(const Field& status, LevelView& level) {
     level.lines.push_back({.key = key,
                            .basis = used.find(key) != nullptr ? LineView::Basis::reported : LineView::Basis::at_least,
                            .hard = given(hard.find(key)),
+                           .reserve = reserve.amount_of(key),
                            .floor = floor.amount_of(key),
                            .used = used.amount_of(key),
                            .in_flight = in_flight.amount_of(key),
-                           .kept = free_of(held.amount_of(key), used.amount_of(key)),
+                           .awaited = awaited.amount_of(key),
+                           .kept = free_of(held.amount_of(key), used.amount_of(key) + awaited.amount_of(key)),
                            .available = given(available.find(key))});
 }
 

@@ -4,9 +4,9 @@
 #include "limits/limit_range.h"
 #include "limits/priority.h"
 #include "quota/forecast/handler.h"
-#include "quota/handlers/advice.h"
-#include "quota/handlers/loopholes.h"
-#include "quota/handlers/shares.h"
+#include "quota/handlers/policy/advice.h"
+#include "quota/handlers/policy/loopholes.h"
+#include "quota/handlers/policy/shares.h"
 
 namespace allot {
 namespace {
@@ -36,7 +36,8 @@ std::vector<Handler> list_advisers(const ClusterFacts& facts) {
        [&facts](const Review& review, const Context&) { return judge_priority_levels(facts.state, review); }},
       {"limitrange",
        [&facts](const Review& review, const Context&) { return judge_limit_ranges(facts.state, review); }},
-      {"shares", [&facts](const Review& review, const Context&) { return judge_division(facts, review); }},
+      {"shares", [&facts](const Review& review,
+                          const Context& context) { return judge_division(facts, review, context.rights); }},
       {"forecast",
        [&facts](const Review& review, const Context& context) {
          // `check` asks for whole forecasts, with their figures.

@@ -1,6 +1,7 @@
 #include "server/judge/excerpt.h"
 
 #include "admission/kinds/cluster/limit_range.h"
+#include "admission/kinds/cluster/namespace.h"
 #include "admission/kinds/cluster/node.h"
 #include "admission/kinds/workloads/workload.h"
 #include "admission/script/limits.h"
@@ -59,14 +60,16 @@ Excerpt::Excerpt(const State& state, const Totals& totals, const JudgeSettings& 
                return found != nullptr ? *found : std::vector<QuotaView>();
              },
              [this](const Quota& /*written*/) { return reach_; },
-             now_} {
+             now_,
+             [this](const Quota& /*written*/) { return divided_share_; },
+             [this](const Labels& /*written*/) { return views_by_labels_; }} {
   state_.begin_excerpt(state);
 }
 
 void Excerpt::add_namespace(const State& state, const Totals& totals, const std::string& ns) {
   if (ns.empty() || views_.contains(ns)) return;
   state_.add_excerpt(state, ns);
-  views_.emplace(ns, Viewer{state, settings_.quota}.paths(totals, ns));
+  views_.emplace(ns, Viewer{state, settings_.quota}.paths(totals.memberships(ns)));
   std::size_t objects = 1 + state.in(Pod::resource_name, ns).size();
   for (const std::string_view resource : Workload::resource_names) objects += 16 * state.in(resource, ns).size();
   work_ += objects * (8 + totals.work_in(ns));
@@ -79,8 +82,14 @@ void Excerpt::add_review(const State& state, const Totals& totals, const Review&
   if (needs_forecast(review)) work_ += steps_of_scripts(state, settings_, review.ns);
   if (const auto* workload = as<Workload>(review.object); workload != nullptr && workload->custom)
     work_ += workload->custom->input ? script_limits::steps : 0;
+  const Viewer viewer{state, settings_.quota};
+  if (const auto* ns = as<Namespace>(review.object)) {
+    add_namespace(state, totals, ns->name);
+    views_by_labels_ = viewer.paths(totals.selecting(ns->labels));
+  }
   const auto* quota = as<Quota>(review.object);
   if (quota == nullptr) return;
+  divided_share_ = viewer.divided_share(totals, *quota);
   reach_ = reach_of(state, *quota);
   for (const std::string& ns : reach_.share_namespaces) {
     if (!ns.empty()) state_.add_excerpt(state, ns, Quota::share_resource_name);
@@ -97,7 +106,7 @@ void Excerpt::add_review(const State& state, const Totals& totals, const Review&
 }
 
 Verdict Excerpt::judge(const Review& review) const {
-  Context context{.mode = mode_for(state_, settings_, review)};
+  Context context{.mode = mode_for(state_, settings_, review), .rights = rights};
   Verdict outcome;
   run_chain(list_advisers(facts_), review, context, outcome);
   return outcome;

@@ -26,6 +26,8 @@ class Excerpt {
   // The first part of the chain. Judge::finish is the rest.
   Verdict judge(const Review& review) const;
 
+  Rights rights;  // What the authorizer has said so far.
+
  private:
   const JudgeSettings settings_;
   const WallTime now_;
@@ -33,6 +35,8 @@ class Excerpt {
   Owners owners_{state_};
   StringMap<std::vector<QuotaView>> views_;
   Reach reach_;
+  std::optional<QuotaView> divided_share_;
+  std::vector<QuotaView> views_by_labels_;
   std::size_t work_ = 0;
   const ClusterFacts facts_;
 };

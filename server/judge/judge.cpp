@@ -5,7 +5,8 @@
 #include "admission/kinds/workloads/scale.h"
 #include "limits/limit_range.h"
 #include "quota/forecast/handler.h"
-#include "quota/handlers/label_guard.h"
+#include "quota/handlers/namespaces/label_guard.h"
+#include "quota/handlers/namespaces/namespace_count.h"
 #include "quota/handlers/quota_handler.h"
 
 namespace allot {
@@ -16,9 +17,11 @@ Judge::Judge(JudgeSettings chosen, Use use)
             settings.quota,
             settings.held_back_slots,
             owners,
-            [this](std::string_view ns) { return viewer.paths(ledger.totals(), ns); },
+            [this](std::string_view ns) { return viewer.paths(ledger.totals().memberships(ns)); },
             [this](const Quota& quota) { return reach_of(state, quota); },
-            ledger.totals().now()},
+            ledger.totals().now(),
+            [this](const Quota& share) { return viewer.divided_share(ledger.totals(), share); },
+            [this](const Labels& labels) { return viewer.paths(ledger.totals().selecting(labels)); }},
       advisers_(list_advisers(facts)),
       keepers_(list_keepers()) {
   if (use == Use::whole) owners.follow(state);
@@ -36,6 +39,8 @@ void Judge::gather_descriptions() {
     if (const auto* kind = as<WorkloadKind>(object)) descriptions_.try_emplace(kind->described, object, kind);
   }
   for (const auto& kind : settings.workload_kinds) descriptions_.try_emplace(kind->described, kind);
+  for (const auto& [resource, kind] : Descriptions(descriptions_))
+    for (const auto& read : kind->read_kinds) descriptions_.try_emplace(read->described, read);
 }
 
 std::shared_ptr<const WorkloadKind> Judge::describe(std::string_view resource) const {
@@ -58,8 +63,11 @@ std::vector<Handler> Judge::list_keepers() {
        [this](const Review& review, const Context& context) {
          return judge_namespace_labels(ledger.totals(), settings.quota, review, context);
        }},
-      {"quota", [this](const Review& review,
-                       const Context& context) { return judge_quota(state, ledger, settings.quota, review, context); }},
+      {"quota",
+       [this](const Review& review, const Context& context) {
+         if (review.ns.empty()) return judge_namespace_count(ledger, settings.quota, review, context);
+         return judge_quota(state, ledger, settings.quota, review, context);
+       }},
   };
 }
 
@@ -88,8 +96,9 @@ bool Judge::needs_excerpt(const Review& review, std::size_t weight) const {
   return !is_quick;
 }
 
-std::unique_ptr<Excerpt> Judge::excerpt_for(const Review& review) const {
+std::unique_ptr<Excerpt> Judge::excerpt_for(const Review& review, Rights rights) const {
   auto excerpt = std::make_unique<Excerpt>(state, ledger.totals(), settings);
+  excerpt->rights = std::move(rights);
   excerpt->add_review(state, ledger.totals(), review);
   return excerpt;
 }

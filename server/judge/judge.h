@@ -26,7 +26,7 @@ class Judge {
   // For a caller that holds a lock, and must not hold it long. Unless `judge` is quick enough, an
   // excerpt's own `judge` runs with no lock, and `finish` takes its verdict. `weight` is the review's.
   bool needs_excerpt(const Review& review, std::size_t weight) const;
-  std::unique_ptr<Excerpt> excerpt_for(const Review& review) const;
+  std::unique_ptr<Excerpt> excerpt_for(const Review& review, Rights rights = {}) const;
   Verdict finish(const Review& review, Context context, Verdict so_far);
   // About how many steps `finish` takes.
   std::size_t work_to_finish(const Review& review) const;

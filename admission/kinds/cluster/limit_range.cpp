@@ -12,8 +12,9 @@ std::size_t LimitRange::weight() const {
   return bytes;
 }
 
-void read_body(const Field& object, const ReadOptions& /*options*/, LimitRange& range) {
-  for (const Field field : object["spec"]["limits"].items()) {
+std::vector<LimitRange::Item> read_limit_items(const Field& limits) {
+  std::vector<LimitRange::Item> items;
+  for (const Field field : limits.items()) {
     LimitRange::Item item{.type = std::string(field["type"].required_text()),
                           .min = read_resource_list(field["min"]),
                           .max = read_resource_list(field["max"]),
@@ -27,8 +28,13 @@ void read_body(const Field& object, const ReadOptions& /*options*/, LimitRange& 
     } else if (item.type != "Pod" && item.type != "PersistentVolumeClaim" && item.type.find('/') == std::string::npos) {
       field["type"].fail(in_quotes(item.type) + " is not a limit type (use Container, Pod or PersistentVolumeClaim)");
     }
-    range.items.push_back(std::move(item));
+    items.push_back(std::move(item));
   }
+  return items;
+}
+
+void read_body(const Field& object, const ReadOptions& /*options*/, LimitRange& range) {
+  range.items = read_limit_items(object["spec"]["limits"]);
 }
 
 }  // namespace allot

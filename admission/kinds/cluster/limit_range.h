@@ -28,6 +28,9 @@ struct LimitRange final : Object {
   std::shared_ptr<Object> shed() const override { return with_only_metadata<LimitRange>(*this); }
 };
 
+// As in a spec's `limits`, with the defaults that the API server fills in.
+std::vector<LimitRange::Item> read_limit_items(const Field& limits);
+
 void read_body(const Field& object, const ReadOptions& options, LimitRange& range);
 
 }  // namespace allot

@@ -158,6 +158,12 @@ void write_json(JsonWriter& out, const Placement& placement) {
   });
 }
 
+Shared<Placement> abridged(const Shared<Placement>& placement) {
+  if (weight_of(*placement) <= heaviest_kept_placement) return placement;
+  Placement rest{placement->selector, {}, placement->tolerations, placement->host_network};
+  return Shared(weight_of(rest) <= heaviest_kept_placement ? std::move(rest) : Placement{.unknown = true});
+}
+
 std::uint64_t hash_of(const Placement& placement) {
   std::uint64_t hash = mix_hash(0, placement.tolerations.size());
   for (const auto& label : placement.selector) hash = mix_hash(hash, label.second);

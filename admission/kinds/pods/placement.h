@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "admission/base/shared.h"
 #include "admission/kinds/cluster/node.h"
 #include "admission/values/labels.h"
 
@@ -63,5 +64,10 @@ void write_json(JsonWriter& out, const Placement& placement);
 std::uint64_t hash_of(const Placement& placement);
 std::size_t weight_of(const Placement& placement);
 inline bool interchangeable(const Placement& left, const Placement& right) { return left == right; }
+
+// What a pod keeps of its placement, in a review and in the cache alike, so that it is charged to the pools under which
+// it was admitted. One that is too heavy loses its affinity, and if that is not enough, all of it.
+inline constexpr std::size_t heaviest_kept_placement = 6 << 10;
+Shared<Placement> abridged(const Shared<Placement>& placement);
 
 }  // namespace allot

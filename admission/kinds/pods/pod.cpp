@@ -48,11 +48,26 @@ std::string write_makeup(const Field& spec, const std::string& runtime_class) {
 }
 
 void keep_for_forecasts(const Field& object, const PodSpec& spec, Pod& pod) {
+  if (!pod.owner || (spec.containers.size() + spec.init_containers.size() == 1 && spec.overhead.empty())) return;
   PodDetails details = *pod.details;
-  if (!pod.owner) details.labels = read_short_entries(object["metadata"]["labels"]);
-  if (pod.owner && (spec.containers.size() + spec.init_containers.size() > 1 || !spec.overhead.empty()))
-    details.makeup = write_makeup(object["spec"], spec.runtime_class);
-  if (!details.makeup.empty() || !details.labels.empty()) pod.details = Shared(std::move(details));
+  details.makeup = write_makeup(object["spec"], spec.runtime_class);
+  pod.details = Shared(std::move(details));
+}
+
+// When its last container ended. A pod that never ran one ended when it began.
+Moment end_of_pod(const Field& status, const Pod& pod) {
+  Moment last = std::max(pod.created, pod.started);
+  for (const std::string_view list : {"containerStatuses", "initContainerStatuses"})
+    for (const Field report : status[list].items())
+      if (const auto ended = read_timestamp(report["state"]["terminated"]["finishedAt"]))
+        last = std::max(last, to_moment(*ended));
+  return last;
+}
+
+std::int32_t read_group_size(const Field& metadata) {
+  const Field size = metadata["annotations"][group_size_annotation];
+  if (!size) return 0;
+  return size.value()->IsString() ? parse_group_size(size.text()) : PodMarks::bad_group_size;
 }
 
 WallTime end_of_grace(const Field& metadata) {
@@ -67,14 +82,13 @@ WallTime end_of_grace(const Field& metadata) {
 }  // namespace
 
 std::uint64_t hash_of(const PodDetails& details) {
-  std::uint64_t hash = hash_of(*details.placement);
-  for (const auto& [key, value] : details.labels) hash = mix_hash(hash, value);
+  const std::uint64_t hash = mix_hash(hash_of(*details.placement), hash_of(*details.marks));
   return details.makeup.empty() ? hash : mix_hash(hash, details.makeup);
 }
 
 std::size_t weight_of(const PodDetails& details) {
   return weight_of(*details.placement) + weight_of(*details.resized) + weight_of(*details.largest_sum) +
-         weight_of(details.labels) + details.makeup.size();
+         weight_of(*details.marks) + details.makeup.size();
 }
 
 std::optional<PodSpec> Pod::makeup() const {
@@ -104,7 +118,7 @@ std::shared_ptr<Object> Pod::shed() const {
   kept->volumes = std::vector<PodVolume>();
   kept->hashed_names = true;
   kept->footprint = Footprint(with_hashed_names(*footprint));
-  PodDetails rest{.placement = Shared(Placement{.unknown = true})};
+  PodDetails rest{details->placement, details->marks};  // Both are bounded.
   if (details->resized) rest.resized = Footprint(with_hashed_names(*details->resized));
   if (details->largest_sum) rest.largest_sum = Footprint(with_hashed_names(*details->largest_sum));
   kept->details = Shared(std::move(rest));
@@ -112,13 +126,19 @@ std::shared_ptr<Object> Pod::shed() const {
 }
 
 void describe_pod(const PodSpec& spec, Pod& pod) {
+  describe_pod(spec, pod.labels(), pod.details->marks->group_size, pod);
+}
+
+void describe_pod(const PodSpec& spec, PodLabels labels, std::int32_t group_size, Pod& pod) {
   pod.best_effort = is_best_effort(spec);
-  pod.has_deadline = spec.has_deadline;
+  pod.has_deadline = spec.deadline_seconds.has_value();
   pod.cross_namespace_affinity = spec.cross_namespace_affinity;
   pod.footprint = Footprint(pod_sums(spec, sum_containers(spec)));
   pod.ends = spec.ends;
   pod.tolerates_its_devices = spec.placement->tolerates_devices(pod.footprint->requests);
-  pod.details = spec.node_name.empty() ? Shared(PodDetails{.placement = spec.placement}) : Shared<PodDetails>();
+  pod.details =
+      Shared(PodDetails{spec.node_name.empty() ? abridged(spec.placement) : Shared<Placement>(),
+                        Shared(PodMarks{std::move(labels), group_size, spec.grace_seconds, spec.deadline_seconds})});
   pod.node_name = shared_name(spec.node_name);
   pod.priority_class = shared_name(spec.priority_class);
   pod.volumes = spec.volumes;
@@ -127,7 +147,8 @@ void describe_pod(const PodSpec& spec, Pod& pod) {
 PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod) {
   PodSpec spec = read_pod_spec(object["spec"]);
   apply_api_defaults(spec);
-  describe_pod(spec, pod);
+  const Field metadata = object["metadata"];
+  describe_pod(spec, PodLabels(metadata["labels"]), read_group_size(metadata), pod);
 
   if (!options.in_review) keep_for_forecasts(object, spec, pod);
 
@@ -142,7 +163,9 @@ PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod) {
   if (const std::string_view qos = status["qosClass"].text(); !qos.empty()) pod.best_effort = qos == "BestEffort";
   const std::string_view phase = status["phase"].text();
   pod.finished = phase == "Succeeded" || phase == "Failed";
-  if (pod.deleting) pod.grace_ends = end_of_grace(object["metadata"]);
+  pod.started = to_moment(read_timestamp(status["startTime"]).value_or(WallTime()));
+  if (pod.finished) pod.ended = end_of_pod(status, pod);
+  if (pod.deleting) pod.grace_ends = to_moment(end_of_grace(metadata));
   pod.past_grace = options.now > pod.grace_ends;
   return spec;
 }

@@ -4,19 +4,20 @@
 #include <vector>
 
 #include "admission/kinds/object.h"
+#include "admission/kinds/pods/pod_marks.h"
 #include "admission/kinds/pods/pod_spec.h"
 #include "admission/values/labels.h"
 
 namespace allot {
 
-// What only some pods need kept.
+// What the pods of one workload mostly have in common.
 struct PodDetails {
-  Shared<Placement> placement;  // While it has no node.
+  Shared<Placement> placement;  // While it has no node. See `abridged`.
+  Shared<PodMarks> marks;
   // During a resize, ResizeSums::most and ResizeSums::largest_sum. Each is set only if it differs from the footprint.
   Footprint resized;
   Footprint largest_sum;
   std::string makeup;  // See Pod::makeup. As JSON, which takes a third of the memory.
-  Labels labels;       // While it has no controller, and so may be adopted.
 
   bool operator==(const PodDetails&) const = default;
 };
@@ -36,7 +37,9 @@ struct Pod final : Object {
   bool hashed_names = false;           // See `with_hashed_names`.
   bool ends = false;                   // See PodSpec.
   bool tolerates_its_devices = false;  // See Placement::tolerates_devices.
-  WallTime grace_ends = WallTime::max();
+  Moment started;
+  Moment ended;  // If it is `finished`.
+  Moment grace_ends = Moment::max();
   Footprint footprint;  // Its sums with overhead. During a resize, ResizeSums::sum_of_largest.
   Shared<PodDetails> details;
   SharedName node_name;
@@ -45,6 +48,7 @@ struct Pod final : Object {
 
   // Any other pod counts only as an object.
   bool uses_quota() const { return !finished && !past_grace; }
+  const PodLabels& labels() const { return details->marks->labels; }
   // What a ClusterQuota charges: the most that the pod can hold.
   const Resources& strict_sums() const { return details->resized ? *details->resized : *footprint; }
 
@@ -59,8 +63,9 @@ struct Pod final : Object {
   std::shared_ptr<Object> shed() const override;
 };
 
-// Gives `pod` all that follows from `spec`, which has its defaults.
+// Gives `pod` all that follows from `spec`, which has its defaults. The first leaves its labels and its group alone.
 void describe_pod(const PodSpec& spec, Pod& pod);
+void describe_pod(const PodSpec& spec, PodLabels labels, std::int32_t group_size, Pod& pod);
 
 // Returns the spec, with the API's defaults, for those who check it.
 PodSpec read_body(const Field& object, const ReadOptions& options, Pod& pod);

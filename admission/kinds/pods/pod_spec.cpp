@@ -153,9 +153,12 @@ PodSpec read_pod_spec(const Field& spec) {
                .priority_class = spec["priorityClassName"].string(),
                .runtime_class = std::string(spec["runtimeClassName"].text().substr(0, max_name_bytes + 1)),
                .host_network = spec["hostNetwork"].boolean().value_or(false),
-               .has_deadline = spec["activeDeadlineSeconds"].integer().value_or(-1) >= 0,
                .cross_namespace_affinity =
                    crosses_namespaces(affinity["podAffinity"]) || crosses_namespaces(affinity["podAntiAffinity"])};
+  if (const auto deadline = spec["activeDeadlineSeconds"].integer(); deadline >= 0) read.deadline_seconds = deadline;
+  // Kubernetes takes a negative grace for one second.
+  const std::int64_t grace = spec["terminationGracePeriodSeconds"].integer().value_or(30);
+  read.grace_seconds = grace < 0 ? 1 : grace;
   read.device_templates = read_templated_claims(spec["resourceClaims"]);
   if (!read.device_templates.empty())
     read.scheduling_group = spec["schedulingGroup"]["podGroupName"].text().substr(0, max_name_bytes + 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -58,8 +59,9 @@ struct PodSpec {
   std::string scheduling_group;  // The name of its PodGroup, if it has `device_templates`.
   bool ends = false;             // Its restartPolicy lets it finish.
   bool host_network = false;
-  bool has_deadline = false;
   bool cross_namespace_affinity = false;
+  std::optional<std::int64_t> deadline_seconds;
+  std::int64_t grace_seconds = 0;
 
   // A container or an init container. Null if there is none.
   const Container* find(std::string_view name) const;

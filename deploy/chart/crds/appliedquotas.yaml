@@ -53,6 +53,18 @@ spec:
                   description: The node pools of the ClusterQuota.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
+                podSelector:
+                  description: The podSelector of the ClusterQuota.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                units:
+                  description: The units of the ClusterQuota.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                limits:
+                  description: The defaults and bounds that the ClusterQuota gives each member.
+                  type: array
+                  items: {type: object, x-kubernetes-preserve-unknown-fields: true}
                 nodes:
                   description: This namespace's own share first, and the ClusterQuota last.
                   type: array
@@ -71,6 +83,24 @@ spec:
                         type: object
                         additionalProperties: *text
                       perNamespace: {description: The most for each member., type: object, additionalProperties: *text}
+                      inFlight:
+                        description: What writes hold that were allowed some seconds ago and are not stored yet.
+                        type: object
+                        additionalProperties: {type: string}
+                      keptForGroups:
+                        description: What is kept for the pods that groups still lack.
+                        type: object
+                        additionalProperties: {type: string}
+                      reserve:
+                        description: The amounts of the reserve, and how much of them is used.
+                        type: object
+                        properties:
+                          amounts: {type: object, additionalProperties: {type: string}}
+                          used: {type: object, additionalProperties: {type: string}}
+                      perLabel:
+                        description: Each cap by label, with the values that are nearest to their limit as largest.
+                        type: array
+                        items: {type: object, x-kubernetes-preserve-unknown-fields: true}
                       raises:
                         description: Those in force.
                         type: array

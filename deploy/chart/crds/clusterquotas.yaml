@@ -83,7 +83,7 @@ spec:
                   description: The most that each member namespace may use. An amount, or a part of hard such as 50%.
                   type: object
                   maxProperties: 1024
-                  additionalProperties:
+                  additionalProperties: &portion
                     x-kubernetes-preserve-unknown-fields: true
                     minimum: 0
                     pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+|%)?$'
@@ -103,6 +103,102 @@ spec:
                         additionalProperties: *amount
                       until: {description: 'When it ends, such as "2027-01-08T17:00:00Z".', type: string, format: date-time}
                       reason: {description: A note for people., type: string, maxLength: 256}
+                reserve:
+                  description: A part of hard that only pods which replace others, and the named users, may take.
+                  type: object
+                  properties:
+                    amounts:
+                      description: For keys that hard has, an amount or a part of hard such as 10%.
+                      type: object
+                      maxProperties: 1024
+                      additionalProperties: *portion
+                    users:
+                      description: Users whose writes may take the reserve too.
+                      type: array
+                      maxItems: 16
+                      items: {type: string, minLength: 1, maxLength: 512}
+                perLabel:
+                  description: Each caps every value of one label, of pods or of the member namespaces.
+                  type: array
+                  maxItems: 4
+                  items:
+                    type: object
+                    required: [hard]
+                    x-kubernetes-validations:
+                      - rule: "has(self.pod) != has(self.__namespace__)"
+                        message: needs one of pod and namespace, with the name of a label
+                    properties:
+                      pod: {description: A label of pods., type: string, minLength: 1, maxLength: 317}
+                      namespace: {description: A label of namespaces., type: string, minLength: 1, maxLength: 317}
+                      hard:
+                        description: The most for each value. An amount, or a part of this level's hard such as 10%.
+                        type: object
+                        minProperties: 1
+                        maxProperties: 16
+                        additionalProperties: *portion
+                      overrides:
+                        description: By value, the amounts that replace those of hard.
+                        type: object
+                        maxProperties: 256
+                        additionalProperties: {type: object, maxProperties: 16, additionalProperties: *portion}
+                      unlabelled:
+                        description: What lacks the label is refused, or with Together counts as one more value.
+                        type: string
+                        enum: [Refuse, Together]
+                hours:
+                  description: A budget of resource-hours for each period, for keys of pods.
+                  type: object
+                  required: [hard]
+                  properties:
+                    period: {description: In UTC. By default Month., type: string, enum: [Month, Week, Day]}
+                    hard:
+                      description: The most resource-hours in one period.
+                      type: object
+                      minProperties: 1
+                      maxProperties: 16
+                      additionalProperties: *amount
+                    withoutDeadline:
+                      description: A pod with no activeDeadlineSeconds is refused, or with Meter admitted while hours are left.
+                      type: string
+                      enum: [Refuse, Meter]
+                podSelector:
+                  description: Only pods with these labels are charged. The quota then takes only keys of pods.
+                  type: object
+                  x-kubernetes-map-type: atomic
+                  properties: *selector
+                units:
+                  description: Weighted sums of keys, by name. Each is then the key unit.allot.dev/NAME.
+                  type: object
+                  maxProperties: 8
+                  x-kubernetes-validations:
+                    - rule: "self.all(name, name.matches('^[a-z0-9-]{1,63}$'))"
+                      message: a unit's name has only a-z, 0-9 and -
+                  additionalProperties:
+                    type: array
+                    minItems: 1
+                    maxItems: 32
+                    items:
+                      description: Adds weight times the usage of key, divided by per.
+                      type: object
+                      required: [key, weight]
+                      properties:
+                        key: {type: string, minLength: 1, maxLength: 512}
+                        weight: *amount
+                        per: *amount
+                limits:
+                  description: As the spec.limits of a LimitRange, which allot keeps in every member.
+                  type: array
+                  maxItems: 8
+                  items:
+                    type: object
+                    required: [type]
+                    properties:
+                      type: {type: string, enum: [Container, Pod, PersistentVolumeClaim]}
+                      min: &amounts {type: object, maxProperties: 32, additionalProperties: *amount}
+                      max: *amounts
+                      default: *amounts
+                      defaultRequest: *amounts
+                      maxLimitRequestRatio: *amounts
                 sharesFrom:
                   description: QuotaShares in this namespace may divide it. Whoever may update them there is its lead.
                   type: string
@@ -214,9 +310,27 @@ spec:
                   type: object
                   additionalProperties: {type: string}
                 held:
-                  description: What is used, and what is kept for the floors of its shares.
+                  description: What is used, and what is kept for groups and for the floors of its shares.
                   type: object
                   additionalProperties: {type: string}
+                inFlight:
+                  description: What writes hold that were allowed some seconds ago and are not stored yet.
+                  type: object
+                  additionalProperties: {type: string}
+                keptForGroups:
+                  description: What is kept for the pods that groups still lack.
+                  type: object
+                  additionalProperties: {type: string}
+                reserve:
+                  description: The amounts of the reserve, and how much of them is used.
+                  type: object
+                  properties:
+                    amounts: {type: object, additionalProperties: {type: string}}
+                    used: {type: object, additionalProperties: {type: string}}
+                perLabel:
+                  description: Each cap by label, with the values that are nearest to their limit as largest.
+                  type: array
+                  items: {type: object, x-kubernetes-preserve-unknown-fields: true}
                 available:
                   description: What its members can add now, under every limit on the way to the root.
                   type: object

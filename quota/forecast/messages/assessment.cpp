@@ -33,11 +33,14 @@ ResourceList measured(const Plan& plan, const Amounts& amounts) {
 }  // namespace
 
 bool could_run_alone(const Plan& plan) {
+  Amounts first_pods = plus(plan.budget.nothing(), plan.cost, std::max<std::int64_t>(plan.group_size, 1));
+  for (std::size_t line = 0; line < first_pods.size(); ++line)
+    if (first_pods[line].is_positive()) first_pods[line] += plan.budget.lines()[line].reserve;
   if (!plan.workload.is_batch() || !plan.faults.empty()) return false;
   // A CronJob's new Job cannot wait for a count of Jobs to fall, since finished Jobs count too.
   const Amounts lasting = plus(plus(plan.others.lasting, plan.others.of_jobs, -1), plan.prerequisite.cost);
   for (std::size_t line = 0; line < plan.cost.size(); ++line)
-    if (plan.budget.exceeds(line, plan.cost) ||
+    if (plan.budget.exceeds(line, first_pods) ||
         (plan.prerequisite.cost[line].is_positive() && plan.budget.exceeds(line, lasting)))
       return false;
   return true;
@@ -47,7 +50,9 @@ bool only_waits(const Plan& plan) {
   if (!could_run_alone(plan)) return false;
   const Amounts steady =
       positive_part(plus(plus(plan.others.lasting, plan.others.of_jobs, -1), plan.others.may_end, -1));
-  return plan.stored.kept > 0 || make_pods(plan.budget, {.staying = steady, .arriving = {{1, plan.cost}}}).complete;
+  return plan.stored.kept > 0 ||
+         make_pods(plan.budget, {.staying = steady, .arriving = {{1, plan.cost}}, .group_size = plan.group_size})
+             .complete;
 }
 
 CompanionForecast forecast_companions(const ClusterFacts& facts, const Policy& policy, const Review& review) {

@@ -43,18 +43,20 @@ std::string say_raise(const std::vector<Demand>& raise) {
   const auto amount = [](const Demand& one) {
     return (one.hard.is_zero() ? one.need : one.need.in_format(one.hard.format())).to_string();
   };
+  const auto part_of = [](const Demand& one) -> std::string {
+    if (!one.label.empty()) return "the cap for " + one.label + " of ";
+    return one.per_namespace ? "the perNamespace of " : "";
+  };
   const Demand& first = raise.front();
   std::vector<std::string> more;
   for (const Demand& other : raise) {
     if (&other == &first || other.need <= other.hard) continue;
-    const std::string where = other.per_namespace ? " in the perNamespace of " + other.quota->short_title()
-                              : other.quota == first.quota && !first.per_namespace
-                                  ? ""
-                                  : " in " + other.quota->short_title();
+    const bool is_beside_first = other.quota == first.quota && !other.per_namespace && !first.per_namespace;
+    const std::string where = is_beside_first ? "" : " in " + part_of(other) + other.quota->short_title();
     more.push_back(fmt::format("{}{} to {}", other.key, where, amount(other)));
   }
-  return fmt::format("{}{} to {}{}", first.per_namespace ? "the perNamespace of " : "", first.quota->name,
-                     amount(first), more.empty() ? "" : fmt::format(" (also {})", join(more, ", ")));
+  return fmt::format("{}{} to {}{}", part_of(first), first.quota->name, amount(first),
+                     more.empty() ? "" : fmt::format(" (also {})", join(more, ", ")));
 }
 
 }  // namespace allot

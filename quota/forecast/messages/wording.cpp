@@ -14,6 +14,7 @@ namespace {
 using Type = Workload::Type;
 
 std::string title(const Budget::Line& line) {
+  if (line.cap != nullptr) return fmt::format("{}, for {},", line.quota->short_title(), line.cap->say(line.value));
   return line.quota->short_title() + (line.per_namespace ? ", for each namespace," : "");
 }
 
@@ -63,6 +64,12 @@ Finding say_no_room(const Plan& plan, const PodsMade::Refusal& refusal, const st
                                                                            : "each on pool " + pool + " needs";
   const std::string each =
       fmt::format("{} {}{}={}", who, plan.workload.custom ? "at least " : "", line.key, refusal.cost.to_string());
+  if (plan.group_size > 1 && plan.stored.kept < plan.group_size)
+    return with_raise(
+        plan, refusal.line,
+        fmt::format("its group of {} pods starts whole or not at all: {}, and {}. {}Raise ", plan.group_size, each,
+                    say_free(line, plan.others.lasting[refusal.line]), waits ? will_wait : ""),
+        demands);
   if (refusal.cost > line.hard)
     return with_raise(
         plan, refusal.line,
@@ -115,6 +122,9 @@ std::string say_free(const Budget::Line& line, const Quantity& used) {
   std::string why;
   if (used - line.kept > line.hard)
     why = fmt::format(" ({} is in use)", amount(line, used - line.kept));
+  else if (line.reserve.is_positive())
+    why = fmt::format(" ({} is its reserve, for pods that replace others{})", amount(line, line.reserve),
+                      line.kept > line.reserve ? ", and the rest is kept for floors" : "");
   else if (line.kept.is_positive())
     why = fmt::format(" ({} is kept for the floors of other shares)", amount(line, line.kept));
   return fmt::format("{} has {} of {} free{}", title(line), amount(line, free_of(line.hard, used)),
@@ -154,6 +164,9 @@ Finding say_why_stuck(const Plan& plan, const PodChanges& changes, const PodsMad
     fix = fmt::format("Set {}maxUnavailable: {} or raise ",
                       plan.workload.type == Type::daemon_set ? "maxSurge: 0 and " : "", unavailable);
     if (unavailable >= plan.wanted.pods) caution = " The first takes its last pod down.";
+    if (line.quota->is_shared() && !line.per_namespace && line.reserve < refusal.cost)
+      caution +=
+          fmt::format(" A reserve of {}={} would keep that room for rollouts.", line.key, refusal.cost.to_string());
   }
   return with_raise(plan, refusal.line,
                     fmt::format("it needs {}={} more, and {}{}. {}", line.key, refusal.cost.to_string(),

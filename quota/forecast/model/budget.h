@@ -27,17 +27,22 @@ class Budget {
     std::string key;
     std::shared_ptr<const Quota> quota;  // Null for a line that only measures.
     Quantity hard;
-    Quantity kept;  // For other shares. It counts as used.
-    bool per_namespace = false;
+    Quantity kept;               // For other shares, and as the reserve. It counts as used.
+    bool per_namespace = false;  // The limit is for each namespace, or for each value of a label.
     const Metering* metering = nullptr;
     std::size_t meter = 0;  // Of the metering, or else among the gauges.
     std::uint64_t id = 0;   // The same in every namespace under this limit.
     // Equal for the namespaces that can use the room which any of them frees. Across shares, a floor would keep it.
     std::uint64_t heirs_id = 0;
+    Quantity reserve;  // The part of `kept` that a pod which replaces another may take.
+    const CapByLabel* cap = nullptr;
+    std::string value;  // Of the cap's label.
   };
 
-  // With `all_keys` it has those too that no controller uses.
-  Budget(const ClusterFacts& facts, const Policy& policy, std::string_view ns, bool all_keys = false);
+  // With `all_keys` it has those too that no controller uses. Of caps by a label of pods, it has the values of
+  // `workload`, or if that is null, those of the workloads in the namespace.
+  Budget(const ClusterFacts& facts, const Policy& policy, std::string_view ns, bool all_keys = false,
+         const Workload* workload = nullptr);
 
   void add_gauge(std::string_view key);
 
@@ -53,6 +58,8 @@ class Budget {
   Demand demand(std::size_t line, Quantity need) const;
 
  private:
+  void add_line(const QuotaView& view, const LevelView& level, Line line, std::string_view whose, const Quantity& used);
+
   const State& state_;
   std::shared_ptr<const std::vector<QuotaView>> views_;
   std::vector<Meter> gauges_;

@@ -223,6 +223,31 @@ Wanted with_autoscaler(std::int64_t replicas, const Autoscaler* autoscaler, Kube
           .most = most > pods ? most : 0};
 }
 
+void check_specified(const State& state, const QuotaView& view, ModelPod& model) {
+  const Charge charge(model.pod);
+  Object owned;
+  owned.owner = Uid::from("its workload");
+  if (const auto fault = view.root().is_shared() ? find_bad_marks(*view.metering, owned, *charge.pod()) : std::nullopt)
+    model.faults.push_back(fmt::format("under {}, the pod's {}.", view.root().short_title(), *fault));
+  const PoolSet pools = view.metering->pools_of(charge, state);
+  for (const LevelView& level : view.path) {
+    const std::string title = level.quota->short_title();
+    if (const Unspecified missing = find_unspecified(*view.metering, level, pools, *model.spec);
+        !missing.first_key.empty())
+      model.faults.push_back(
+          fmt::format("under {}, a pod {}. Set that, or give it a default in a LimitRange.", title, missing.sentence));
+    for (const CapByLabel& cap : level.caps) {
+      if (!cap.spec->refuses_unlabelled || value_under(cap, view.namespace_object.get(), charge) != unlabelled)
+        continue;
+      const auto used = std::find_if(cap.lines->begin(), cap.lines->end(), [&](const CapByLabel::Line& line) {
+        return line.hard && charge.measure(view.metering->meters()[line.meter], pools).is_positive();
+      });
+      if (used != cap.lines->end())
+        model.faults.push_back(fmt::format("under {}, {}.", title, say_label_needed(cap, used->key)));
+    }
+  }
+}
+
 }  // namespace
 
 Amounts ModelPod::cost_when_finished(const Budget& budget) const {
@@ -262,7 +287,8 @@ ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const W
   pod.resource = Pod::resource_name;
   pod.ns = workload.ns;
   pod.name = workload.name + "/";  // With a slash, no stored claim has the name of one of the pod's claims.
-  describe_pod(spec, pod);
+  describe_pod(spec, PodLabels(pods.labels), parse_group_size(find_label(pods.annotations, group_size_annotation)),
+               pod);
   model.injected = sizing.injection.containers;
   model.injected.insert(model.injected.end(), sizing.injection.merged.begin(), sizing.injection.merged.end());
   model.remarks = say_injection(model, sizing.injection.source, spec) + sizing.resizing + workload.dropped_fields;
@@ -273,17 +299,9 @@ ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const W
   add_device_claims(facts.state, policy, spec, model);
 
   policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) { check_limits(range, spec, faults); });
-  const auto& unstated = model.unstated = find_unstated(without_unseen_sizes(workload, pods, spec));
-  for (const QuotaView& view : *policy.views) {
-    if (faults.size() >= max_faults || !view.metering->covers(pod)) continue;
-    for (const LevelView& level : view.path)
-      if (const std::string missing =
-              find_unspecified(*view.metering, level.lines, view.metering->pools_of(pod, facts.state), unstated)
-                  .sentence;
-          !missing.empty())
-        faults.push_back(fmt::format("under {}, a pod {}. Set that, or give it a default in a LimitRange.",
-                                     level.quota->short_title(), missing));
-  }
+  model.spec = std::make_shared<const PodSpec>(without_unseen_sizes(workload, pods, spec));
+  for (const QuotaView& view : *policy.views)
+    if (faults.size() < max_faults && view.metering->covers(pod)) check_specified(facts.state, view, model);
   check_limited_resources(facts, policy, pod, faults);
 
   // The pod itself is judged as it is written.

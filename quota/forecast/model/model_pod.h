@@ -31,7 +31,7 @@ struct ModelPod {
   std::vector<std::string> unknown;   // What the pod may use under a quota and allot cannot see, a phrase each.
   // The pod as the plugin ExtendedResourceToleration would make it, unless stored pods show whether that is on.
   std::optional<Pod> with_device_tolerations;
-  std::array<std::string, 4> unstated;  // As find_unstated gives it.
+  std::shared_ptr<const PodSpec> spec;  // With all its defaults.
 
   // Of one more replica, with the claims that outlive its pod.
   Amounts cost_with_lasting_claims(const Budget& budget) const;

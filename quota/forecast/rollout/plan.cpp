@@ -312,7 +312,7 @@ class Planner {
 Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, Measure measure)
     : workload(with_takeover_strategy(facts, write.after)),
       wanted(pods_wanted(facts, policy, workload)),
-      budget(facts, policy, workload.ns) {
+      budget(facts, policy, workload.ns, false, &workload) {
   const Workload* before = write.before;
   const bool is_update = write.is == Write::Is::update && before->pod_template;
   template_changed = is_update && before->revision != workload.revision;
@@ -331,6 +331,13 @@ Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, 
   stored = {nothing, nothing, nothing};
   prerequisite.cost = leftovers.cost = leftovers.history = earlier.cost = nothing;
   cost = model.cost(budget);
+  const auto keeps_groups = [&](const QuotaView& view) {
+    return view.root().is_shared() && view.metering->covers(model.pod);
+  };
+  if (workload.type != Type::lone_pod && std::any_of(policy.views->begin(), policy.views->end(), keeps_groups))
+    group_size = std::max(model.pod.details->marks->group_size, 0);
+  if (workload.completions && !model.pod.labels().find(group_label))
+    group_size = std::min<std::int64_t>(group_size, *workload.completions - workload.succeeded);
   sets = pod_sets(facts, policy, budget, workload, model, {wanted.pods, cost});
   std::vector<PodSet> earlier_sets;  // Of another template.
   if (write.is == Write::Is::nothing) earlier = {wanted.pods, cost, model.faults.empty()};
@@ -349,7 +356,8 @@ Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, 
 PodChanges Plan::settling() const {
   PodChanges changes{.staying = plus(plus(others.lasting, stored.claims_cost), stored.kept_cost),
                      .kept = stored.kept,
-                     .arriving = batches.replacements};
+                     .arriving = batches.replacements,
+                     .group_size = group_size};
   changes.arriving.insert(changes.arriving.end(), batches.missing.begin(), batches.missing.end());
   return changes;
 }

@@ -112,7 +112,8 @@ struct Plan {
   std::vector<PodSet> sets;
   std::vector<std::string> faults;  // The model pod's, and those of claims that are still to be made.
 
-  Batch earlier;  // The pods that the version before the write wanted.
+  Batch earlier;                // The pods that the version before the write wanted.
+  std::int64_t group_size = 0;  // How many pods a ClusterQuota must have room for before it admits the first.
   bool template_changed = false;
   bool rolls = false;       // Pods of another template are to be replaced.
   bool takes_over = false;  // The pods to replace are those of the Deployment that a Rollout names.

@@ -1,6 +1,7 @@
 #include "quota/forecast/rollout/pod_changes.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace allot::forecasting {
 namespace {
@@ -8,7 +9,12 @@ namespace {
 class PodMaker {
  public:
   PodMaker(const Budget& budget, const PodChanges& changes, std::int64_t ceiling)
-      : budget_(budget), leaving_(changes.leaving), ceiling_(ceiling), used_(changes.staying), pods_(changes.kept) {
+      : budget_(budget),
+        leaving_(changes.leaving),
+        ceiling_(ceiling),
+        used_(changes.staying),
+        pods_(changes.kept),
+        wanted_(changes.kept + count_of(changes.arriving)) {
     outcome_.need = budget.nothing();
     std::erase_if(leaving_, [](const Batch& batch) { return batch.count == 0; });
     std::reverse(leaving_.begin(), leaving_.end());
@@ -46,8 +52,12 @@ class PodMaker {
     std::int64_t fit = count;
     for (std::size_t line = 0; line < cost.size(); ++line) {
       if (!cost[line].is_positive()) continue;
-      const Quantity first = used_[line] + cost[line];
       const Quantity step = cost[line] - freed[line];
+      // A pod beyond those that the workload wants may take from the reserve all that it does not grow by.
+      Quantity from_reserve =
+          pods_ >= wanted_ && freed[line].is_positive() ? budget_.lines()[line].reserve : Quantity();
+      if (step.is_positive()) from_reserve = std::min(from_reserve, freed[line]);
+      const Quantity first = used_[line] + cost[line] - from_reserve;
       outcome_.need[line] = std::max({outcome_.need[line], first, first + step * (count - 1)});
       if (!outcome_.complete || budget_.lines()[line].quota == nullptr) continue;
       const Quantity& hard = budget_.lines()[line].hard;
@@ -69,6 +79,7 @@ class PodMaker {
   std::int64_t ceiling_;
   Amounts used_;
   std::int64_t pods_;
+  std::int64_t wanted_;
   PodsMade outcome_;
 };
 
@@ -105,7 +116,20 @@ Amounts positive_part(Amounts amounts) {
 PodsMade make_pods(const Budget& budget, const PodChanges& changes, std::int64_t ceiling) {
   PodMaker maker(budget, changes, ceiling);
   for (const Batch& batch : changes.arriving) maker.arrive(batch);
-  return maker.finish();
+  PodsMade outcome = maker.finish();
+  const std::int64_t lacking = changes.group_size - changes.kept - count_of(changes.leaving);
+  if (lacking <= 0 || outcome.made == 0) return outcome;
+
+  // The group may be larger than the workload, and its further pods are taken to be like the workload's.
+  PodChanges whole{changes.staying, changes.kept, changes.leaving, first_of(changes.arriving, lacking)};
+  std::erase_if(whole.arriving, [](const Batch& batch) { return batch.count == 0; });
+  whole.arriving.back().count += lacking - count_of(whole.arriving);
+  PodsMade at_once = make_pods(budget, whole, std::numeric_limits<std::int64_t>::max());
+  if (at_once.complete) return outcome;
+  at_once.made = 0;
+  for (std::size_t line = 0; line < outcome.need.size(); ++line)
+    at_once.need[line] = std::max(at_once.need[line], outcome.need[line]);
+  return at_once;
 }
 
 Leeway leeway_of(const Workload& workload, std::int64_t replicas) {

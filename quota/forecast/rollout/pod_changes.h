@@ -30,6 +30,7 @@ struct PodChanges {
   std::int64_t kept = 0;        // How many of the workload's pods `staying` counts.
   std::vector<Batch> leaving;   // In the order in which they go.
   std::vector<Batch> arriving;  // In the order in which they are made. None is made after a refusal.
+  std::int64_t group_size = 0;  // No pod is made until this many fit at once.
 };
 
 // How far a controller gets with its PodChanges.

@@ -33,7 +33,12 @@ void submit_pod(const Entry& entry, const State& state, Submission& submission) 
 
   const auto* stored = as<Pod>(review.old_object);
   if (stored != nullptr && (charges_the_same(*pod, *stored) || charges_the_same(written, *stored))) {
-    review.object = review.old_object;
+    // Its labels can change, and may move it to another cap.
+    auto relabelled = std::make_shared<Pod>(*stored);
+    PodDetails details = *stored->details;
+    details.marks = written.details->marks;
+    relabelled->details = Shared(std::move(details));
+    review.object = std::move(relabelled);
   } else {
     submission.faults = findings(Rule::invalid, std::move(invalid));
     append(submission.faults, findings(Rule::missing_class, std::move(missing)));
@@ -41,7 +46,7 @@ void submit_pod(const Entry& entry, const State& state, Submission& submission) 
     review.old_object = nullptr;
     review.object = std::move(pod);
   }
-  review.set_pod_spec(std::move(spec));
+  review.pod_spec = std::move(spec);
 }
 
 // What a manifest leaves out of a stored claim stays as it is.

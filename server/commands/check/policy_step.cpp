@@ -4,6 +4,7 @@
 
 #include "admission/kinds/cluster/limit_range.h"
 #include "admission/kinds/pods/device_claim.h"
+#include "admission/policy/kind_script.h"
 
 namespace allot {
 namespace {
@@ -48,7 +49,8 @@ void apply_in_order(const std::vector<const Entry*>& entries, Judge& judge, std:
 
 bool is_policy(const Object& object) {
   return object.ns.empty() || as<Quota>(&object) != nullptr || as<LimitRange>(&object) != nullptr ||
-         as<Autoscaler>(&object) != nullptr || as<DeviceTemplate>(&object) != nullptr;
+         as<Autoscaler>(&object) != nullptr || as<DeviceTemplate>(&object) != nullptr ||
+         as<ReadByScript>(&object) != nullptr;
 }
 
 void apply_policy(std::vector<const Entry*> entries, Judge& judge, std::deque<Outcome>& outcomes) {

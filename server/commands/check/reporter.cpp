@@ -12,7 +12,7 @@
 #include "limits/limit_range.h"
 #include "quota/forecast/operators/findings.h"
 #include "quota/forecast/rollout/plan.h"
-#include "quota/handlers/loopholes.h"
+#include "quota/handlers/policy/loopholes.h"
 #include "server/commands/check/asked_injection.h"
 
 namespace allot {

@@ -50,7 +50,7 @@ std::vector<Holder> holders_in_namespace(const State& state, const Account& acco
   for (const std::string_view resource : {Pod::resource_name, Claim::resource_name}) {
     if (!account.metering().looks_at(resource)) continue;
     for (const ObjectPtr& object : state.in(resource, ns)) {
-      const Amounts amounts = account.measure(*object, state);
+      const Amounts amounts = account.measure(*object);
       Amounts& sum = sums[title_of(*owner_of(owner_of(object.get())))];
       sum.resize(amounts.size());
       for (std::size_t index = 0; index < sum.size(); ++index) sum[index] += amounts[index];
@@ -91,7 +91,7 @@ Overview::QuotaUsage survey_quota(const Judge& judge, const LoadedSource& loaded
   for (LineView& line : usage.lines) {
     const QuotaKey& key = account.metering().meters()[line.meter].key;
     const bool misspelled =
-        key.measure == QuotaKey::Measure::objects && line.used.is_zero() && key_mistake(state, line.key);
+        key.measure == QuotaKey::Measure::objects && line.used.is_zero() && key_mistake(state, key, quota.is_shared());
     if (misspelled || (!line.counting.counted() && state.is_complete(key.resource))) {
       line.basis = Basis::no_effect;
     } else if (stands_in) {

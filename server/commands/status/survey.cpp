@@ -12,7 +12,7 @@
 #include "admission/kinds/storage/volume_attachment.h"
 #include "quota/forecast/forecaster.h"
 #include "quota/forecast/messages/raises.h"
-#include "quota/handlers/shares.h"
+#include "quota/handlers/policy/shares.h"
 #include "quota/keys/key_advice.h"
 #include "quota/view/alerts.h"
 #include "server/commands/status/enforced.h"
@@ -116,7 +116,8 @@ class QuotaSurvey {
     if (!quota.division.pools.empty() && !loaded_.applied_as_of.contains(quota.name))
       note(": ", faults_of_pools(quota));
     for (const auto& entry : quota.hard)
-      if (const auto mistake = key_mistake(state_, entry.name)) note(": ", {entry.name + " " + *mistake});
+      if (const auto mistake = key_mistake(state_, quota.key(entry.name), quota.is_shared()))
+        note(": ", {entry.name + " " + *mistake});
     if (!level.lost.empty())
       note(" also picks a namespace that an earlier sibling has: ",
            {join_some({level.lost.begin(), level.lost.end()}, 5)});

@@ -15,15 +15,14 @@ OfferedDefaults offer_defaults(const State& state, const std::string& ns, const 
   std::set<std::string> containers;
   for (const std::string& key : keys.empty() ? std::vector<std::string>{"requests.cpu", "requests.memory"} : keys) {
     const QuotaKey parsed(key);
-    const auto index = must_be_stated(parsed);
-    if (!index) continue;
+    if (!is_cpu_or_memory(parsed.summed_resource())) continue;
     const bool is_limit = parsed.measure == QuotaKey::Measure::limit;
     bool is_needed = false;
     Quantity amount = *Quantity::parse(parsed.subject == "cpu" ? (is_limit ? "1" : "100m")
                                        : is_limit              ? "1Gi"
                                                                : "128Mi");
     for (const auto& [workload, forecast] : workloads) {
-      const std::string& names = forecast.plan->model.unstated.at(*index);
+      const std::string names = containers_without(*forecast.plan->model.spec, parsed, false);
       if (names.empty()) continue;
       is_needed = true;
       containers.insert(fmt::format("{}/{} ({})", workload->kind(), workload->name, names));

@@ -91,12 +91,12 @@ std::string quota_name(const std::string& value, std::set<std::string>& taken) {
   return name;
 }
 
-struct Groups {
+struct Teams {
   std::map<std::string, std::vector<std::string>> members;  // By the label's value, or by the namespace itself.
   std::vector<std::string> unlabelled;
 };
 
-Groups group_namespaces(const State& state, const SuggestOptions& options) {
+Teams group_namespaces(const State& state, const SuggestOptions& options) {
   std::set<std::string> all(options.namespaces.begin(), options.namespaces.end());
   for (const std::string& ns : all)
     if (!state.knows_namespace(ns)) throw BadInput("namespace " + in_quotes(ns) + " was not found");
@@ -106,7 +106,7 @@ Groups group_namespaces(const State& state, const SuggestOptions& options) {
   for (const std::string& ns : are_named ? std::vector<std::string>() : known)
     if (!ns.empty() && !ns.starts_with("kube-") && state.find("deployments.apps", ns, "allot") == nullptr)
       all.insert(ns);
-  Groups groups;
+  Teams groups;
   for (const std::string& ns : all) {
     const Labels& labels = state.namespace_labels(ns);
     if (!options.selector.matches(labels)) continue;
@@ -118,7 +118,7 @@ Groups group_namespaces(const State& state, const SuggestOptions& options) {
 }
 
 // A ClusterQuota binds every namespace with its label, also one that was not named.
-void add_all_members(const State& state, const std::string& label, Groups& groups) {
+void add_all_members(const State& state, const std::string& label, Teams& groups) {
   for (auto& [value, members] : groups.members) members.clear();
   state.for_each<Namespace>("", [&](const Namespace& ns) {
     const auto value = find_label(ns.labels, label);
@@ -139,7 +139,7 @@ std::vector<StoredForecast> forecast_all(const Judge& judge, const Forecaster& f
 }  // namespace
 
 std::string suggest_quotas(Judge& judge, const LonePods& lone_pods, const SuggestOptions& options) {
-  Groups groups = group_namespaces(judge.state, options);
+  Teams groups = group_namespaces(judge.state, options);
   const bool is_shared = !options.by_label.empty();
   if (is_shared) add_all_members(judge.state, options.by_label, groups);
   std::string text;
@@ -200,7 +200,7 @@ int run_suggest(const SuggestOptions& options) {
   SourceScope scope{.all_namespaces = options.namespaces.empty() || !options.by_label.empty(),
                     .namespaces = {options.namespaces.begin(), options.namespaces.end()}};
   for (const std::string& key : options.keys) {
-    if (const auto mistake = key_mistake(judge.state, key); mistake && key.find(class_infix) == key.npos)
+    if (const auto mistake = why_without_effect(QuotaKey(key), false))
       throw BadInput("--keys: " + printable(key) + " " + *mistake);
     if (!QuotaKey(key).pool.empty() || key.find(class_infix) != key.npos)
       throw BadInput("--keys: a key of one pool or storage class cannot be suggested");

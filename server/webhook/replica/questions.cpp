@@ -3,6 +3,7 @@
 #include "admission/json/parser.h"
 #include "admission/json/writer.h"
 #include "admission/known_kinds.h"
+#include "server/kube/discovery.h"
 #include "server/system/trouble_log.h"
 
 namespace allot {
@@ -57,6 +58,18 @@ Task<std::optional<bool>> Questions::fetch_namespace(const std::string& name) {
       read_stored(Namespace::resource_name, parser_for_stored().parse(response->body), wall_now()).object;
   live_.with([&](Replica& replica, Instant) { replica.cache().store_ahead(ns); });
   co_return true;
+}
+
+// A list with one name, since allot's role may not get every kind that it watches.
+Task<std::optional<bool>> Questions::exists(const Object& object) {
+  if (!can_be_name(object.ns) || !can_be_name(object.name)) co_return false;
+  const ApiRequest request{
+      .path = fmt::format("{}?fieldSelector={}", served_as(*find_kind(object.resource)).path_in(object.ns),
+                          url_escape("metadata.name=" + object.name)),
+      .timeout = time_to_answer};
+  const std::optional<ApiResponse> response = co_await ask(request, "look up a name");
+  if (!response) co_return std::nullopt;
+  co_return response->ok() && !parser_for_stored().parse(response->body)["items"].items().empty();
 }
 
 Task<std::optional<bool>> Questions::may_edit(const std::string& user_info, const std::string& ns) {

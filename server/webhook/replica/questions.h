@@ -12,6 +12,8 @@ class Questions {
 
   // Whether the Namespace exists. If so, it is in the cache afterwards.
   Task<std::optional<bool>> fetch_namespace(const std::string& name);
+  // Whether the API server has an object of that name. Its kind must be one that is always watched.
+  Task<std::optional<bool>> exists(const Object& object);
   // Whether the user may update the QuotaShares of `ns`, or if that is empty, ClusterQuotas.
   Task<std::optional<bool>> may_edit(const std::string& user_info, const std::string& ns);
 

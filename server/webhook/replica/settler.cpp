@@ -40,17 +40,28 @@ Task<std::optional<Duration>> Settler::settle_overdue() {
   co_return timing::lookup_interval;
 }
 
+namespace {
+
+// A Namespace is in none.
+bool can_be_asked_about(const Object& object) { return object.ns.empty() || can_be_name(object.ns); }
+
+std::string path_of(const ServedResource& served, const Object& object) {
+  return object.ns.empty() ? served.path() : served.path_in(object.ns);
+}
+
+}  // namespace
+
 Task<> Settler::look_up(const ServedResource& served, const Cache::Lookup& lookup) {
   const Object& first = *lookup.overdue.front().object;
   std::map<std::string, ObjectPtr> listed;  // The newest object is also kept under the name "".
-  if (lookup.by_list && can_be_name(first.ns)) {
+  if (lookup.by_list && can_be_asked_about(first)) {
     const std::function<void(const Field&)> on_item = [&](const Field& item) {
       const auto object = std::make_shared<const Object>(read_bare_object(first.resource, item, {}));
       listed[object->name] = object;
       if (ObjectPtr& newest = listed[""]; !newest || newest->resource_version < object->resource_version)
         newest = object;
     };
-    const std::string path = served.path_in(first.ns);
+    const std::string path = path_of(served, first);
     const std::function<void()> on_page;
     co_await list_all(client_, path, true, on_item, on_page);
   }
@@ -65,8 +76,8 @@ Task<> Settler::look_up(const ServedResource& served, const Cache::Lookup& looku
 
 // Null if there is no such object. A proxy's 404 has no NotFound status, and proves nothing.
 Task<ObjectPtr> Settler::get(const ServedResource& served, const Object& object) {
-  if (!can_be_name(object.ns) || !can_be_name(object.name)) co_return nullptr;
-  const ApiRequest request{.path = served.path_in(object.ns) + "/" + url_escape(object.name),
+  if (!can_be_asked_about(object) || !can_be_name(object.name)) co_return nullptr;
+  const ApiRequest request{.path = path_of(served, object) + "/" + url_escape(object.name),
                            .accept = accept_metadata,
                            .timeout = timing::lookup_timeout};
   const ApiResponse response = co_await client_.call(request);

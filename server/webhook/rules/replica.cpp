@@ -64,7 +64,7 @@ bool Replica::tick(Instant now, WallTime wall) {
     judge_.ledger.count_in_slices(counting_slice);
   }
   judge_.ledger.count_on();
-  if (counting_began_ && !synced_ && !judge_.ledger.totals().is_counting()) {
+  if (counting_began_ && !synced_ && !judge_.ledger.totals().is_counting_first()) {
     synced_ = true;
     notes_.info("the cache is in step with the cluster");
   }

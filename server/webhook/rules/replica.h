@@ -17,6 +17,7 @@ struct Case {
   bool forwarded = false;
   Rights rights;
   std::optional<Verdict> advice;  // From an excerpt.
+  std::optional<bool> name_is_taken;
   bool namespace_asked = false;
   bool namespace_unknown = false;
   std::string unreachable;  // The leader that a forward did not reach, and why not.
@@ -32,6 +33,7 @@ struct Ruling {
     carry,    // Answer with a CarriedAnswer.
     advise,   // Judge the excerpt, with no lock.
     fetch_namespace,
+    look_up,  // Ask the API server whether the name of a create is taken.
     authorize,
     wait,
     forward,

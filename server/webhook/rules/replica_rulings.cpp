@@ -56,11 +56,18 @@ Ruling Replica::rule(Case& open, Instant now, WallTime wall) {
     return std::move(*referred);
   }
   if (auto paced = pace(open, now)) return std::move(*paced);
+  // The advisers are asked again once the authorizer has answered them.
+  if (open.advice && open.advice->action == Action::authorize)
+    return {Next::authorize, *std::exchange(open.advice, std::nullopt)};
   if (!open.advice && judge_.needs_excerpt(review, open.weight))
-    return ask_advisers(open, judge_.excerpt_for(review), now);
+    return ask_advisers(open, judge_.excerpt_for(review, open.rights), now);
 
   const bool labels_matter = open.namespace_unknown && !judge_.state.in(Quota::cluster_resource_name, "").empty();
-  Context context{.now = now, .role = role(now), .synced = !labels_matter, .rights = open.rights};
+  Context context{.now = now,
+                  .role = role(now),
+                  .synced = !labels_matter,
+                  .rights = open.rights,
+                  .name_is_taken = open.name_is_taken};
   if (in_cluster()) leadership_->begin_review(open.standby_session);
   Verdict verdict =
       open.advice ? judge_.finish(review, std::move(context), *open.advice) : judge_.judge(review, std::move(context));
@@ -136,6 +143,7 @@ Ruling Replica::ask_advisers(const Case& open, std::unique_ptr<Excerpt> excerpt,
 Ruling Replica::conclude(const Case& open, Verdict verdict, Instant now) {
   const Review& review = open.review;
   if (verdict.action == Action::authorize) return {Next::authorize, std::move(verdict)};
+  if (verdict.action == Action::look_up) return {Next::look_up, std::move(verdict)};
   if (verdict.action == Action::forward) return forward(open, std::move(verdict), now);
   if (verdict.action == Action::wait) return wait(open, std::move(verdict), now);
   if (!verdict.allowed()) return {Next::answer, std::move(verdict)};

@@ -112,6 +112,11 @@ Task<std::optional<Answer>> Webhook::carry_out(Case& open, Ruling& ruling, const
   if (ruling.next == Next::forward) co_return co_await forward(open, ruling, request.body());
   if (ruling.next == Next::advise) co_return co_await advise(open, ruling);
   if (ruling.next == Next::authorize) co_return co_await authorize(open, ruling);
+  if (ruling.next == Next::look_up) {
+    // With no answer the write is judged as if the name were free, which only holds room.
+    open.name_is_taken = (co_await questions_->exists(*open.review.object)).value_or(false);
+    co_return std::nullopt;
+  }
   if (ruling.next == Next::fetch_namespace) {
     open.namespace_asked = true;
     open.namespace_unknown = !(co_await questions_->fetch_namespace(open.review.ns)).has_value();

@@ -132,8 +132,13 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {"RangeItem", "type min max default defaultRequest maxLimitRequestRatio"},
     {"ClusterQuotaSpec",
      "namespaceSelector:Selector hard scopes scopeSelector:ScopeSelector perNamespace raises:Raise sharesFrom pools "
-     "mode"},
-    {"ShareSpec", "parent:Parent namespaceSelector:Selector hard floor perNamespace raises:Raise sharesFrom"},
+     "mode reserve:Reserve podSelector:Selector perLabel:LabelCap units limits:RangeItem hours:Hours"},
+    {"ShareSpec",
+     "parent:Parent namespaceSelector:Selector hard floor perNamespace raises:Raise sharesFrom reserve:Reserve "
+     "perLabel:LabelCap hours:Hours"},
+    {"Reserve", "amounts users"},
+    {"LabelCap", "pod namespace hard overrides unlabelled"},
+    {"Hours", "period hard withoutDeadline"},
     {"Parent", "kind namespace name"},
     {"Raise", "by until reason"},
     {"InjectorSpec", "when:Condition unless:Condition containers:Addition initContainers:Addition sizedBy:Sizing"},

@@ -98,7 +98,8 @@ std::string report_as_markdown(const Report& report) {
       };
       quotas.push_back({title(subject, bundle), in_code(line.key), show(*line.hard), show(line.before),
                         line.after() == line.before ? show(line.after()) : "**" + show(line.after()) + "**",
-                        line.after() ? show(free_of(*line.hard, line.used + line.kept)) : "not counted"});
+                        line.after() ? show(free_of(*line.hard, line.held() + line.reserve - line.reserve_in_use()))
+                                     : "not counted"});
     }
   std::string notes;
   for (const std::string& note : closing_notes(report)) notes += (notes.empty() ? "\n- " : "- ") + in_code(note) + "\n";

@@ -90,8 +90,11 @@ std::string quota_table(const Report& report, bool colour, bool wide) {
   for (const auto& [subject, resources, bundle] : report.quotas) {
     for (const Report::QuotaLine& line : resources) {
       const auto show = [&](const Quantity& amount) { return shown_amount(line.key, amount, *line.hard); };
-      const bool full = line.after() && line.used.is_positive() && line.used + line.kept >= *line.hard;
-      const std::string kept = line.kept.is_positive() ? " (" + show(line.kept) + " kept for floors)" : "";
+      const bool full = line.after() && line.used.is_positive() && line.held() + line.reserve >= *line.hard;
+      std::string kept;
+      for (const auto& [amount, purpose] : {std::pair(line.kept, "floors"), std::pair(line.awaited, "groups"),
+                                            std::pair(line.reserve - line.reserve_in_use(), "replacements")})
+        if (amount.is_positive()) kept += fmt::format(" ({} kept for {})", show(amount), purpose);
       rows.push_back({bundle,
                       {subject.ns.empty() ? "(shared)" : subject.ns, subject.name, line.key, show(*line.hard),
                        line.after() ? show(line.used) : "not counted",

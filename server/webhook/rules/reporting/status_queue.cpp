@@ -1,7 +1,7 @@
 #include "server/webhook/rules/reporting/status_queue.h"
 
 #include "admission/kinds/cluster/namespace.h"
-#include "quota/handlers/shares.h"
+#include "quota/handlers/policy/shares.h"
 
 namespace allot {
 namespace {

@@ -358,7 +358,7 @@ TEST_CASE_METHOD(Leader, "devices are charged by class, also after a handover") 
   INFO(rule);
   REQUIRE(code(claim("c", requests)) == 200);
   const Handover handover = read_handover(write_handover({{first_open()}}, {}), {});
-  CHECK(account("a", "q").measure(handover.reservations.at(0).charge, state).at(0) == Quantity(charged));
+  CHECK(account("a", "q").measure(handover.reservations.at(0).charge).at(0) == Quantity(charged));
   CHECK(code(claim("d", "{'exactly':{'deviceClassName':'gpu','count':41}}")) == 403);
 }
 

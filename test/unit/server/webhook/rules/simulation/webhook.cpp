@@ -33,6 +33,9 @@ void Process::rule(const std::shared_ptr<Visit>& visit) {
       return visit->answer(write_carried_answer({ruling.carried, std::to_string(ruling.verdict.code)}, now()));
     case Next::forward:
       return forward(visit, ruling);
+    case Next::look_up:
+      visit->open.name_is_taken = false;  // The answer that holds room.
+      return rule(visit);
     case Next::wait:
       visit->pause = timing::longer_wait(visit->pause);
       return wait(role_, seen, std::min(visit->pause, ruling.limit), [this, visit] { rule(visit); });

@@ -1,4 +1,4 @@
-#include "quota/handlers/advice.h"
+#include "quota/handlers/policy/advice.h"
 
 #include <fmt/core.h>
 
@@ -70,9 +70,9 @@ void check_quota(const State& state, const Quota& quota, Mistakes& found) {
     for (const auto& [text, amount] : list) {
       if (found.size() >= max_mistakes) return;
       const QuotaKey& key = quota.key(text);
-      if (!quota.is_shared() && !key.pool.empty())
-        found.push_back({Rule::no_effect, text + " has no effect: only a ClusterQuota has pools."});
-      else if (const auto mistake = key_mistake(state, text))
+      // A ClusterQuota or a share is refused a key with no effect.
+      if (const auto mistake = key_mistake(state, key, quota.is_shared());
+          mistake && !(quota.is_shared() && why_without_effect(key, true)))
         found.push_back({Rule::no_effect, fmt::format("{}{} {}", where, text, *mistake)});
       if (const auto mistake = amount_mistake(key.summed_resource(), amount))
         found.push_back({Rule::wrong_unit, fmt::format("{}{}={}", where, text, *mistake)});

@@ -1,4 +1,4 @@
-#include "quota/handlers/shares.h"
+#include "quota/handlers/policy/shares.h"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,14 @@
 
 #include "admission/base/text.h"
 #include "admission/kinds/cluster/namespace.h"
+#include "quota/handlers/policy/key_faults.h"
+#include "quota/handlers/policy/lead_edits.h"
+#include "quota/handlers/rights.h"
 
 namespace allot {
 namespace {
+
+constexpr std::size_t max_findings_of_a_kind = 20;
 
 Quantity shortage(const Level& level, std::size_t line) {
   return level.floors.empty() ? Quantity() : free_of(level.floors[line].wanted, level.floors[line].funded);
@@ -38,20 +43,20 @@ class DivisionCheck {
         after_(facts.state, reach_, quota, review.object, facts.now),
         tree_(after_.tree(bears_on_write())) {}
 
-  Verdict run() {
+  Verdict run(const Review& review, const Rights& rights) {
+    denials_ = find_key_faults(facts_.state, facts_.settings, quota_, old_,
+                               tree_ ? tree_->root().quota : std::shared_ptr<const Quota>());
+    append(denials_, find_pool_typos(facts_.state, quota_, old_));
     if (const Level* level = tree_ ? tree_->find(quota_.ref()) : nullptr) {
-      check_pool_keys();
       check_floors();
+      check_gaps();
       check_members(*level);
-      for (const std::string& gap : level->gaps) warn(Rule::not_judged, "not enforced: " + gap);
       for (std::string& fault : pool_faults(facts_.state, quota_)) warn(Rule::share_advice, std::move(fault));
     } else {
-      const std::string fault = find_ancestry(after_.state(), quota_).fault;
-      warn(Rule::share_advice,
-           "this share binds no one: " +
-               (fault.empty() ? fmt::format("its tree has over {} shares", Tree::max_shares) : fault));
+      check_detached();
     }
-    Verdict verdict = Verdict::deny(std::move(denials_));
+    check_cut_off();
+    Verdict verdict = denials_.empty() ? check_lead(review, rights) : Verdict::deny(std::move(denials_));
     verdict.warnings = std::move(warnings_);
     return verdict;
   }
@@ -61,7 +66,8 @@ class DivisionCheck {
   // ancestors, what is below it, and those that compete with one of these for floors, members or new keys.
   std::function<bool(const Quota&)> bears_on_write() const {
     const Quota* root = after_.root();
-    if (root == nullptr || !quota_.is_share() || brings_keys(quota_, *root)) return {};
+    if (root == nullptr || !quota_.is_share() || brings_keys(quota_, *root) || !quota_.division.per_label.empty())
+      return {};
     std::set<QuotaRef> line{quota_.ref()};
     for (const Quota* at = &quota_; at->division.parent; at = find_parent(after_.state(), *at))
       line.insert(*at->division.parent);
@@ -94,22 +100,60 @@ class DivisionCheck {
     warnings_.push_back({rule, std::move(message), Finding::Subject::of(quota_)});
   }
 
-  void check_pool_keys() {
-    std::vector<std::string> names;
-    for (const Quota::Pool& pool : tree_->metering().pools()) names.push_back(pool.name);
-    quota_.for_each_list([&](const std::string& field, const ResourceList& list) {
-      for (const auto& entry : list)
-        if (const std::string& pool = quota_.key(entry.name).pool;
-            !pool.empty() && std::find(names.begin(), names.end(), pool) == names.end())
-          deny(Rule::invalid, fmt::format("spec.{}.{}: {} has no pool {} (it has {})", field, entry.name,
-                                          tree_->quota().title(), pool, names.empty() ? "none" : join(names, ", ")));
-    });
+  // Its parent may come later in the same apply. But no later write can make a tree hold more than its limits.
+  void check_detached() {
+    const Ancestry ancestry = find_ancestry(after_.state(), quota_);
+    const std::string fault =
+        ancestry.root != nullptr ? fmt::format("its tree has over {} shares", Tree::max_shares) : ancestry.fault;
+    const bool was_detached = old_ != nullptr && find_ancestry(facts_.state, *old_).root == nullptr;
+    if ((ancestry.root != nullptr || ancestry.is_past_a_limit) && !was_detached)
+      deny(Rule::invalid, "this share would bind no one: " + fault);
+    else
+      warn(Rule::share_advice, "this share binds no one: " + fault);
   }
 
-  // A share that was in no tree had nothing to lose, and must not let a lead stand in the way of its parent.
+  void check_gaps() {
+    for (const auto& level : tree_->levels())
+      for (const std::string& gap : level->gaps) {
+        const Level* was = tree_before() != nullptr ? tree_before()->find(level->quota->ref()) : nullptr;
+        const bool is_own = level->quota->ref() == quota_.ref();
+        const bool is_new = was != nullptr ? std::count(was->gaps.begin(), was->gaps.end(), gap) == 0 : is_own;
+        if (is_new && denials_.size() < max_findings_of_a_kind)
+          deny(Rule::not_judged,
+               fmt::format("this would leave a limit of {} unenforced: {}", level->quota->title(), gap));
+        if (!is_new && is_own) warn(Rule::not_judged, "not enforced: " + gap);
+      }
+  }
+
+  void check_cut_off() {
+    if (old_ == nullptr || old_->division.shares_from.empty() ||
+        (old_->division.shares_from == quota_.division.shares_from && old_->division.parent == quota_.division.parent))
+      return;
+    const auto was = Draft(facts_.state, facts_.reach(*old_), *old_, nullptr, facts_.now).tree();
+    if (!was) return;
+    std::vector<std::string> names;
+    for (const auto& level : was->levels())
+      if (const Quota& share = *level->quota;
+          share.is_share() && share.ref() != quota_.ref() && find_ancestry(after_.state(), share).root == nullptr)
+        names.push_back(qualified_name(share.ns, share.name));
+    if (!names.empty())
+      warn(Rule::cuts_off_shares, fmt::format("this cuts off QuotaShare {}, whose floors and limits then bind no one",
+                                              join_some(std::move(names), 5)));
+  }
+
+  Verdict check_lead(const Review& review, const Rights& rights) const {
+    if (!tree_ || rights.may_edit_cluster_quotas.value_or(false)) return Verdict::allow();
+    const std::optional<QuotaView> parent = facts_.divided_share(quota_);
+    const auto overdraft = parent ? find_overdraft(facts_.state, *parent, *after_.tree()) : std::nullopt;
+    if (!overdraft) return Verdict::allow();
+    return require_right(Rule::floor_short, {*overdraft, {tree_->quota().division.shares_from}}, review, rights);
+  }
+
+  // A share that was in no tree had nothing to lose, and must not let a lead stand in the way of its parent. Nor may
+  // floors stand in the way of an administrator.
   void check_floors() {
     for (const auto& level : tree_->levels())
-      for (std::size_t line = 0; line < level->lines.size() && denials_.size() + warnings_.size() < 20; ++line) {
+      for (std::size_t line = 0; line < level->lines.size() && denials_.size() < max_findings_of_a_kind; ++line) {
         const Quantity lacking = shortage(*level, line);
         if (!lacking.is_positive()) continue;
         const Tree* before = tree_before();
@@ -121,9 +165,9 @@ class DivisionCheck {
             fmt::format("this leaves the floor of {} short: {}, out of what {} has", level->quota->title(),
                         say_short_floor(level->lines[line].key, level->floors[line].wanted, level->floors[line].funded),
                         level->parent->quota->title());
-        if (was != nullptr || level->quota->ref() == quota_.ref())
+        if (quota_.is_share() && (was != nullptr || level->quota->ref() == quota_.ref()))
           deny(Rule::floor_short, std::move(message));
-        else
+        else if (warnings_.size() < max_findings_of_a_kind)
           warn(Rule::floor_short, std::move(message));
       }
   }
@@ -170,14 +214,14 @@ class DivisionCheck {
 
 }  // namespace
 
-Verdict judge_division(const ClusterFacts& facts, const Review& review) {
+Verdict judge_division(const ClusterFacts& facts, const Review& review, const Rights& rights) {
   const auto* quota = review.subresource.empty() ? as<Quota>(review.object) : nullptr;
   const auto* old = as<Quota>(review.old_object);
   if (quota == nullptr || !quota->is_shared() || quota->deleting) return Verdict::allow();
   if (old != nullptr && old->has_same_spec(*quota)) return Verdict::allow();
   if (const auto limit = old == nullptr && quota->is_share() ? limit_reached(facts, *quota) : std::nullopt)
     return Verdict::deny({{Rule::invalid, *limit, Finding::Subject::of(*quota)}});
-  return DivisionCheck(facts, review, *quota).run();
+  return DivisionCheck(facts, review, *quota).run(review, rights);
 }
 
 std::vector<std::string> pool_faults(const State& state, const Quota& quota) {

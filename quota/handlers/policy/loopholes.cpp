@@ -1,4 +1,4 @@
-#include "quota/handlers/loopholes.h"
+#include "quota/handlers/policy/loopholes.h"
 
 #include <fmt/core.h>
 
