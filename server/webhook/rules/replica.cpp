@@ -24,25 +24,22 @@ Replica::Replica(JudgeSettings settings, std::optional<Options> options)
     : judge_(std::move(settings), options ? Judge::Use::cache : Judge::Use::served),
       home_(options ? options->home : ""),
       trust_(patience_for(options), notes_),
-      synced_(!options) {
+      synced_(!options),
+      reports_(judge_, {.home = home_, .wakes = options && options->wakes}) {
   if (!options) return;
   judge_.ledger.count_in_slices(0);
   cache_.emplace(judge_, trust_, notes_, options->seed);
   leadership_.emplace(options->leadership, judge_.ledger, trust_, notes_);
   plugin_known_ = !options->probes_plugin;
   cache_->want_also(options->resources);
-  judge_.state.observe([this](const ObjectPtr& old, const ObjectPtr& now) { follow(old, now); });
+  judge_.state.observe([this](const ObjectPtr& old, const ObjectPtr& updated) { follow(old, updated); });
 }
 
-void Replica::follow(const ObjectPtr& old, const ObjectPtr& now) {
+void Replica::follow(const ObjectPtr& old, const ObjectPtr& updated) {
   if (!synced_) return;
-  notice(judge_.ledger.totals(), judge_.state, old, now, notes_);
-  const Object& subject = now ? *now : *old;
-  if (!subject.ns.empty() && !(old && now) && leadership_->term_number() != 0) active_.insert(subject.ns);
-  if (subject.resource == Namespace::resource_name && now && leadership_->term_number() != 0)
-    active_.insert(subject.name);
+  notice(judge_.ledger.totals(), judge_.state, old, updated, notes_);
   const auto* before = as<Node>(old);
-  const auto* after = as<Node>(now);
+  const auto* after = as<Node>(updated);
   if (before != after &&
       (before == nullptr || after == nullptr || before->labels != after->labels || before->taints != after->taints))
     ++node_changes_;
@@ -58,7 +55,7 @@ bool Replica::tick(Instant now, WallTime wall) {
   cache_->choose_kinds(now);
   trust_.reassess(now, judge_.state);
   if (role(now) != Role::paused && silent_leader_.until <= now) led_at_ = now;
-  if (role(now) == Role::leader) brief_queues(now);
+  if (synced_) reports_.tick(role(now) == Role::leader ? leadership_->term_number() : 0, now);
   if (!counting_began_ && plugin_known_ && trust_.has_tried_all()) {
     counting_began_ = true;
     judge_.ledger.count_in_slices(counting_slice);
@@ -69,17 +66,6 @@ bool Replica::tick(Instant now, WallTime wall) {
     notes_.info("the cache is in step with the cluster");
   }
   return counting_began_ && judge_.ledger.totals().is_counting();
-}
-
-void Replica::brief_queues(Instant now) {
-  const std::uint64_t term = leadership_->term_number();
-  if (std::exchange(queues_term_, term) != term) statuses_.begin_term();
-  for (const Refusal& refusal : refusals_.take()) {
-    statuses_.add_refusal(refusal);
-    events_.add_refusal(refusal, now);
-    active_.insert(refusal.key.ns);
-  }
-  for (const std::string& ns : std::exchange(active_, {})) applied_.on_active(ns, now);
 }
 
 std::optional<std::string> Replica::unfit(Instant now) const {
@@ -110,13 +96,13 @@ Leadership::Step Replica::next_lease_step(Instant now) {
 
 std::optional<std::pair<std::string, Poll>> Replica::next_poll(Instant now) {
   auto next = leadership_->next_poll(!unfit(now));
-  if (next) next->second.refusals = refusals_.take();
+  if (next) next->second.refusals = reports_.refusals().take();
   return next;
 }
 
 void Replica::on_poll(Poll poll, Instant now) {
   leadership_->on_poll(poll, now);
-  for (Refusal& refusal : poll.refusals) refusals_.add(std::move(refusal));
+  for (Refusal& refusal : poll.refusals) reports_.refusals().add(std::move(refusal));
 }
 
 // While the API server's metrics cannot be read, the last answer stands.

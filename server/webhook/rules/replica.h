@@ -3,8 +3,7 @@
 #include "quota/view/enforcement.h"
 #include "server/webhook/rules/cache/cache.h"
 #include "server/webhook/rules/election/leadership.h"
-#include "server/webhook/rules/reporting/applied_quota_queue.h"
-#include "server/webhook/rules/reporting/status_queue.h"
+#include "server/webhook/rules/reporting/reports.h"
 #include "server/webhook/rules/timing.h"
 
 namespace allot {
@@ -60,6 +59,7 @@ class Replica {
     bool probes_plugin = false;
     std::set<std::string> resources;  // To watch always.
     std::uint32_t seed = 1;
+    bool wakes = false;
   };
 
   // Without options there is no cluster, and an allowed write is stored at once.
@@ -88,9 +88,10 @@ class Replica {
 
   // For the writers of statuses: all that they depend on besides a quota's own totals.
   Surroundings surroundings() const;
-  StatusQueue& statuses() { return statuses_; }
-  AppliedQuotaQueue& applied_quotas() { return applied_; }
-  EventQueue& events() { return events_; }
+  Reports& reports() { return reports_; }
+  StatusQueue& statuses() { return reports_.statuses(); }
+  AppliedQuotaQueue& applied_quotas() { return reports_.applied_quotas(); }
+  EventQueue& events() { return reports_.events(); }
 
   Judge& judge() { return judge_; }
   Cache& cache() { return *cache_; }
@@ -110,9 +111,8 @@ class Replica {
     Instant at;
   };
 
-  void follow(const ObjectPtr& old, const ObjectPtr& now);
+  void follow(const ObjectPtr& old, const ObjectPtr& updated);
   bool has_run_before() const;
-  void brief_queues(Instant now);
   std::optional<Ruling> check_cache(const Case& open, Instant now);
   std::optional<Ruling> pace(const Case& open, Instant now);
   Ruling ask_advisers(const Case& open, std::unique_ptr<Excerpt> excerpt, Instant now);
@@ -133,12 +133,7 @@ class Replica {
   Registration registration_;
   std::uint64_t surroundings_revision_ = 0;
   std::uint64_t node_changes_ = 0;
-  Refusals refusals_;
-  std::set<std::string> active_;
-  EventQueue events_{home_};
-  StatusQueue statuses_{judge_, events_};
-  AppliedQuotaQueue applied_{judge_, events_};
-  std::uint64_t queues_term_ = 0;
+  Reports reports_;
   StringMap<Instant> next_turn_;
   StringMap<std::vector<Allowed>> just_allowed_;
   SilentLeader silent_leader_;

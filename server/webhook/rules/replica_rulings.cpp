@@ -71,8 +71,7 @@ Ruling Replica::rule(Case& open, Instant now, WallTime wall) {
   if (in_cluster()) leadership_->begin_review(open.standby_session);
   Verdict verdict =
       open.advice ? judge_.finish(review, std::move(context), *open.advice) : judge_.judge(review, std::move(context));
-  if (in_cluster() && (verdict.code == 403 || (verdict.allowed() && !verdict.let_pass.empty())))
-    refusals_.note(judge_.state, review, verdict, wall);
+  if (in_cluster()) reports_.on_verdict(review, verdict, wall);
   Leadership::Replication replication = in_cluster() ? leadership_->end_review() : Leadership::Replication();
   Ruling ruling = conclude(open, std::move(verdict), now);
   if (ruling.next == Next::answer && replication.ticket) {
