@@ -38,6 +38,7 @@ void Election::start(const Executor& executor, std::function<bool()> is_trusted)
       executor,
       {.purpose = "hear from the leader", .step = [this] { return poll_leader(); }, .wake = &live_.signals().role});
   start_chore(executor, {.purpose = "probe the standby", .step = [this] { return probe_standby(); }});
+  start_chore(executor, {.purpose = "listen for the leader", .step = [this] { return check_silence(); }});
 }
 
 Task<std::optional<Duration>> Election::keep_lease() {
@@ -96,8 +97,7 @@ Task<std::optional<Duration>> Election::poll_leader() {
   std::optional<Update> update;
   try {
     const std::string body = write_poll(poll->second);
-    const Duration timeout = poll->second.session.empty() ? Duration(timing::offer_timeout) : StandbyLink::silence;
-    const Reply reply = co_await peers_.post(poll->first, standby_path, body, timeout);
+    const Reply reply = co_await peers_.post(poll->first, standby_path, body, timing::poll_timeout);
     if (reply.status != 200) throw NetworkError(fmt::format("HTTP {}", reply.status));
     update = read_update(reply.body, boot_now());
   } catch (const std::runtime_error& error) {
@@ -115,11 +115,15 @@ Task<std::optional<Duration>> Election::poll_leader() {
   co_return is_standby ? 0ms : timing::offer_interval;
 }
 
+Task<std::optional<Duration>> Election::check_silence() {
+  co_return live_.with([](Replica& replica, Instant now) { return replica.leadership().check_silence(now); });
+}
+
 // A standby that is only slow has over a second. One whose process has died should not hold up writes for so long.
 Task<std::optional<Duration>> Election::probe_standby() {
   const auto standby =
       live_.with([](Replica& replica, Instant now) { return replica.leadership().standby_to_probe(now); });
-  if (!standby) co_return timing::probe_interval;
+  if (!standby) co_return timing::check_interval;
   const HostPort address = parse_host_port(address_in(*standby));
   const bool is_dead = co_await refuses_connections(address, timing::probe_timeout);
   if (is_dead) live_.with([&](Replica& replica, Instant now) { replica.leadership().on_probe_refused(*standby, now); });

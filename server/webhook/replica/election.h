@@ -26,6 +26,7 @@ class Election {
   Task<> send(std::shared_ptr<Write> call);
   Task<std::optional<Duration>> poll_leader();
   Task<std::optional<Duration>> probe_standby();
+  Task<std::optional<Duration>> check_silence();
 
   Live& live_;
   const std::string identity_;

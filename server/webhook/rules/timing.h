@@ -26,10 +26,11 @@ inline constexpr milliseconds lookup_interval{250};
 // A follower that is not the standby offers itself this often.
 inline constexpr milliseconds offer_interval{500};
 inline constexpr milliseconds pause_without_leader{100};
-// An offer may need a new connection, which takes two more round trips.
-inline constexpr std::chrono::seconds offer_timeout{2};
-// The leader looks this often whether its standby needs a probe, and leaves a live one alone for `probe_timeout`.
-inline constexpr milliseconds probe_interval{100};
+// Long enough for a new connection, which takes two more round trips. A standby notices silence sooner.
+inline constexpr std::chrono::seconds poll_timeout{2};
+// The leader and its standby look this often whether the other is late.
+inline constexpr milliseconds check_interval{100};
+// It is also the least time between two probes of a standby's port.
 inline constexpr milliseconds probe_timeout{500};
 
 // A review that waits is ruled on again after a pause, which starts at zero and grows by this function.

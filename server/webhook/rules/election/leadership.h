@@ -88,6 +88,8 @@ class Leadership {
   // Takes a slice of the reservations out of `update`. True if it must be called again for the rest.
   bool on_update(Update& update, Instant now);
   void on_poll_failed(Instant now);
+  // Ends the session if the leader has been silent for too long. Returns the pause before the next call.
+  Duration check_silence(Instant now);
   // The session to name in a forwarded review. Empty unless this replica is the standby.
   std::string session() const { return is_standby() ? session_->id : ""; }
   // False if that session has ended, and the answer that carried the reservations must not be passed on.
@@ -147,6 +149,8 @@ class Leadership {
   struct Session {
     std::string id;
     std::string leader;
+    Instant listened_at;
+    Duration silence{};  // Since the last update, leaving out the time in which this process did not run.
     std::uint64_t through = 0;
     bool acknowledging = true;
     Instant ended;

@@ -2,6 +2,10 @@
 
 #include "server/webhook/rules/election/leadership.h"
 
+#include <algorithm>
+
+#include "server/webhook/rules/timing.h"
+
 namespace allot {
 
 void Leadership::on_poll(const Poll& poll, Instant now) {
@@ -109,6 +113,8 @@ bool Leadership::on_update(Update& update, Instant now) {
     session_ = {update.session, lease_->holder};
     trust_.require_versions(versions, now);
   }
+  session_->listened_at = now;
+  session_->silence = {};
   std::vector<Reservation>& rest = update.news.reservations;
   for (int left = reservations_per_slice; left > 0 && !rest.empty(); --left) {
     ledger_.reserve(std::move(rest.back()));
@@ -137,6 +143,19 @@ void Leadership::on_poll_failed(Instant now) {
   if (lease_ && (!partition_ || partition_->holder != lease_->holder)) partition_ = {lease_->holder, now};
   if (session_) return stop_acknowledging(now);
   doubt_lease(now);
+}
+
+// A standby on a busy machine must not take its own stalls for the leader's silence. So a call that comes late counts
+// for no more than one that comes on time.
+Duration Leadership::check_silence(Instant now) {
+  constexpr Duration usual_pause = timing::check_interval;
+  if (!is_standby()) return usual_pause;
+  session_->silence += std::min(now - std::exchange(session_->listened_at, now), usual_pause * 11 / 10);
+  const Duration left = StandbyLink::silence - session_->silence;
+  if (left > Duration()) return std::min(left, usual_pause);
+  notes_.warn("the leader at {} has been silent for too long", address_in(session_->leader));
+  on_poll_failed(now);
+  return usual_pause;
 }
 
 // This is final. The leader cannot see a takeover coming, so from here on it must get no acknowledgement.

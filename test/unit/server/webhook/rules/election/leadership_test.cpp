@@ -316,6 +316,17 @@ TEST_CASE_METHOD(Election, "an answer carries its reservation only to the standb
   CHECK(!b.leadership.on_carried(session, carried.news));
 }
 
+TEST_CASE_METHOD(Election, "a standby takes over after a second of silence, in which its own stalls do not count") {
+  name_standby();
+  poll();
+  const bool stalls = GENERATE(false, true);
+  if (stalls) now += 5s;
+  const Instant began = now;
+  for (Duration pause{}; b.leadership.is_standby() && now - began < 2s;)
+    pause = b.leadership.check_silence(now += pause);
+  CHECK(now - began == (stalls ? 890ms : 1s));
+}
+
 TEST_CASE_METHOD(Election, "a poll that is sent again acknowledges nothing of the answer that was lost") {
   name_standby();
   const Leadership::Ticket lost = reserve("lost").value();

@@ -57,8 +57,7 @@ void Process::poll_leader() {
     leader.replica_.on_poll(heard, leader.now());
     leader.answer_poll(heard, leader.now() + StandbyLink::heartbeat, respond);
   };
-  const Duration timeout = poll->second.session.empty() ? Duration(timing::offer_timeout) : StandbyLink::silence;
-  ask_peer(poll->first, timeout, serve, [this, seen](Network::Outcome outcome) {
+  ask_peer(poll->first, timing::poll_timeout, serve, [this, seen](Network::Outcome outcome) {
     if (const auto* text = std::any_cast<std::string>(&outcome.reply))
       return take_update(std::make_shared<Update>(read_update(*text, now())), seen);
     replica_.leadership().on_poll_failed(now());
@@ -79,9 +78,14 @@ void Process::take_update(const std::shared_ptr<Update>& update, std::uint64_t s
   });
 }
 
+void Process::check_silence() {
+  after(replica_.leadership().check_silence(now()), [this] { check_silence(); });
+  end_turn();
+}
+
 void Process::probe_standby() {
   const std::optional<std::string> standby = replica_.leadership().standby_to_probe(now());
-  if (!standby) return after(timing::probe_interval, [this] { probe_standby(); });
+  if (!standby) return after(timing::check_interval, [this] { probe_standby(); });
   const auto accept = [](Process&, const Network::Respond& respond) { respond(true); };
   ask_peer(address_in(*standby), timing::probe_timeout, accept, [=, this](const Network::Outcome& outcome) {
     if (!outcome.reply.has_value() && !outcome.timed_out) replica_.leadership().on_probe_refused(*standby, now());

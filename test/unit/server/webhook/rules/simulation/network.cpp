@@ -13,10 +13,7 @@ struct Network::Exchange {
 
 void Network::call(const Call& call, Serve serve, Done done) {
   const auto exchange = std::make_shared<Exchange>(Exchange{call, std::move(serve), std::move(done)});
-  // A process that wakes from a freeze reads its sockets before its timers.
-  schedule_.after(call.timeout, call.from, [this, exchange] {
-    if (exchange->done) finish(exchange, 1ms, {.timed_out = true});
-  });
+  finish(exchange, call.timeout, {.timed_out = true});
   send(exchange);
 }
 

@@ -20,6 +20,7 @@ Process::Process(World& world, LeadershipOptions options)
     keep_lease(0s);
     poll_leader();
     probe_standby();
+    check_silence();
   });
 }
 

@@ -82,6 +82,7 @@ class Process : public Host {
   void poll_leader();
   void take_update(const std::shared_ptr<Update>& update, std::uint64_t seen);
   void probe_standby();
+  void check_silence();
   void answer_poll(const Poll& poll, Instant due, const Network::Respond& respond);
 
   // informer.cpp
