@@ -1,3 +1,5 @@
+{{- /* A replica of 0.2.0 would refuse the fields that it does not know. Only forecasts read these. */}}
+{{- if not .Values.transition }}
 {{- range .Values.injectors }}
 ---
 {{ $.Files.Get (printf "files/injectors/%s.yaml" .) }}
@@ -10,4 +12,5 @@ metadata:
   name: {{ .resource }}.{{ .group }}
   labels: {{- include "allot.labels" $ | nindent 4 }}
 spec: {{ toJson . }}
+{{- end }}
 {{- end }}
