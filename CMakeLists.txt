@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(allot VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Kubernetes admission webhook for quotas and limits")
+project(allot VERSION 0.3.0 LANGUAGES CXX DESCRIPTION "Kubernetes admission webhook for quotas and limits")
 
 option(ALLOT_TESTS "Build the unit tests" ON)
 option(ALLOT_WERROR "Treat compiler warnings in the source as errors" OFF)
