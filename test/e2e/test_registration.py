@@ -138,6 +138,101 @@ def test_a_tenants_relabelling_and_a_leads_shares_fail_closed_and_an_administrat
     relabel(lab.api, member, {"team": None}).must()
 
 
+def register(lab, how):
+    """One replica, with its own entries or with the chart's fixed ones."""
+    if how == "itself":
+        return lab.install().replicas[0]
+    replica = lab.allot()
+    lab.register(replica)
+    return replica
+
+
+def labelled(obj, labels):
+    obj["metadata"]["labels"] = labels
+    return obj
+
+
+@pytest.mark.parametrize("how", ["itself", "by hand"])
+def test_a_change_of_a_pods_labels_is_judged_if_a_quota_reads_them(lab, how):
+    team = {"team": unique("team")}
+    member = lab.namespace(team)
+    lab.create(cluster_quota(team, {"pods": 9}, perLabel=[{"pod": "a.io/user", "hard": {"pods": 1}}]),
+               cluster_quota(team, {"pods": 0}, podSelector={"matchLabels": {"kind": "notebook"}}))
+    lab.create(labelled(pod(member), {"a.io/user": "ann"}))
+    bobs, bare = lab.create(labelled(pod(member), {"a.io/user": "bob"})), lab.create(pod(member))
+    replica = register(lab, how)
+
+    def change(obj, **metadata):
+        return lab.api.patch(obj, {"metadata": metadata}).code
+
+    too_large_to_read = {f"padding-{n}": "x" * 60 for n in range(60)}
+    moves = [{"a.io/user": "ann"}, {"a.io/user": None}, {"kind": "notebook"}, too_large_to_read]
+    assert [change(bobs, labels=labels) for labels in moves] == [403] * 4
+    assert change(bobs, labels={"a.io/user": "cy"}) == 200
+    replica.kill()
+    assert [change(bobs, labels=labels) for labels in moves] == [500] * 4
+    assert change(bobs, annotations={"allot.dev/group-size": "8"}) == 500
+    assert change(bobs, annotations={"note": "any"}) == 200
+    blue = {"colour": "blue"}
+    assert [change(obj, labels=blue) for obj in (bobs, bare)] == [200 if how == "itself" else 500] * 2
+    assert change(bare, labels=None) == 200
+
+
+@pytest.mark.parametrize("how", ["itself", "by hand"])
+def test_namespaces_are_counted_for_anyone_and_the_label_of_a_cap_is_guarded(lab, how):
+    team = {"team": unique("team")}
+    member, outsider = lab.namespace({**team, "owner": "ann"}), lab.namespace()
+    lab.create(cluster_quota(team, {"count/namespaces": 1}, perLabel=[{"namespace": "owner", "hard": {"pods": 1}}]),
+               *cluster_role("tenant", ([""], ["namespaces"], ["*"])))
+    replica, tenant = register(lab, how), lab.api.as_user("tenant")
+    joining = labelled(manifest("v1", "Namespace", None), team)
+    assert tried(lab, joining) == [403] and relabel(lab.api, outsider, team).code == 403
+    assert "caps usage" in relabel(tenant, member, {"owner": "bob"}).message
+    replica.kill()
+    assert relabel(tenant, member, {"owner": "bob"}).code == 500
+    assert tried(lab, joining, manifest("v1", "Namespace", None)) == [500 if how == "itself" else 201, 201]
+    relabel(lab.api, member, {"team": None}).must()
+
+
+def test_the_kinds_that_a_unit_weighs_are_sent(lab):
+    team = {"team": unique("team")}
+    member = lab.namespace(team)
+    quota = lab.create(cluster_quota(team, {"unit.allot.dev/credits": 3}, units={"credits": [
+        {"key": "configmaps", "weight": 2}, {"key": "services", "weight": 2}]}))
+    allot = lab.install()
+    allot.wait_enforced(quota)
+    assert [lab.api.create(make(member)).code for make in (config_map, config_map, service)] == [201, 403, 403]
+    kill(allot)
+    assert tried(lab, config_map(member), service(member), pod(member)) == [500, 500, 201]
+
+
+@pytest.mark.parametrize("how", ["itself", "by hand"])
+def test_under_a_budget_of_hours_only_what_may_commit_more_waits_for_allot(lab, how):
+    team = {"team": unique("team")}
+    member = lab.namespace(team)
+    lab.create(cluster_quota(team, {"pods": 9}, hours={"hard": {"pods": 100}, "withoutDeadline": "Meter"}))
+    # A pod with no node gets no grace at all.
+    timed = lab.create(pod(member, nodeName="node", activeDeadlineSeconds=600, terminationGracePeriodSeconds=20))
+    endless = lab.create(pod(member, nodeName="node"))
+    register(lab, how).kill()
+
+    def delete(obj, **options):
+        path = f"/api/v1/namespaces/{member}/pods/{obj['metadata']['name']}"
+        return lab.api.send("DELETE", path, {"dryRun": ["All"], **options}).code
+
+    def evict(**options):
+        eviction = manifest("policy/v1", "Eviction", timed["metadata"]["name"], member,
+                            deleteOptions={"dryRun": ["All"], **options})
+        path = f"/api/v1/namespaces/{member}/pods/{timed['metadata']['name']}/eviction"
+        return lab.api.send("POST", path, eviction).code
+
+    assert [delete(timed, gracePeriodSeconds=grace) for grace in (21, 20, 0)] == [500, 200, 200]
+    assert [delete(timed), delete(endless, gracePeriodSeconds=3600)] == [200, 200]
+    assert lab.api.send("DELETE", f"/api/v1/namespaces/{member}/pods?dryRun=All&gracePeriodSeconds=21").code == 500
+    assert [evict(gracePeriodSeconds=21), evict(gracePeriodSeconds=0), evict()] == [500, 201, 201]
+    assert [lab.api.patch(obj, {"spec": {"activeDeadlineSeconds": 60}}).code for obj in (endless, timed)] == [500, 200]
+
+
 def test_a_stranger_can_neither_post_a_review_nor_read_usage(lab):
     quota, (member,) = lab.team({"pods": 1}, 1)
     allot = lab.install(2)

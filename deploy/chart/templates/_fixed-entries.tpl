@@ -1,6 +1,7 @@
 {{- /*
-The entries of release 0.2.0, whose replicas cannot register themselves. The chart has them only while `transition` is
-set. They cover every namespace, and their path has no secret.
+Entries for replicas that do not register themselves, such as those of release 0.2.0. The chart has them only while
+`transition` is set, and a registration by hand starts from them. They cannot know the quotas, so they cover every
+namespace and every label. Their path has no secret.
 */}}
 
 {{- /* What all entries share. It takes Values, Release and the bundle. */}}
@@ -99,13 +100,11 @@ matchConditions:
     {{- include "allot.webhook" $shared | nindent 4 }}
     {{- include "allot.trialNamespaces" . | nindent 8 }}
     {{- include "allot.conditions" . | nindent 4 }}
-      - name: administrator-mistypes-a-label
+      # An administrator could raise count/namespaces, and so need not wait for the answer.
+      - name: administrator-changes-namespace-labels
         expression: >-
           request.resource.group != "" || request.resource.resource != "namespaces"
-          || (object.metadata.?labels.orValue({}).exists(key, key.startsWith("allot.dev/")
-          && !(key + "=" + object.metadata.labels[key] in ["allot.dev/mode=enforce", "allot.dev/mode=warn",
-          "allot.dev/mode=audit", "allot.dev/workloads=strict"])
-          && (request.operation == "CREATE" || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+          || ((request.operation == "CREATE" || object.metadata.?labels != oldObject.metadata.?labels)
           && authorizer.group("allot.dev").resource("clusterquotas").check("update").allowed())
     rules:
       - apiGroups: [""]
@@ -145,7 +144,7 @@ matchConditions:
         operations: [CREATE, UPDATE]
 
   # All other writes that take quota or change who shares it. The conditions let every other update pass without allot,
-  # so that labels, finalizers and volume binding keep working while it is down.
+  # so that annotations, finalizers and volume binding keep working while it is down.
   - name: changes.allot.dev
     failurePolicy: {{ $failurePolicy }}
     {{- include "allot.webhook" $shared | nindent 4 }}
@@ -157,8 +156,16 @@ matchConditions:
           || request.?subResource.orValue("") == "resize"
           || has(object.spec.activeDeadlineSeconds) != has(oldObject.spec.activeDeadlineSeconds)
           || object.spec.containers.map(c, c.?resources) != oldObject.spec.containers.map(c, c.?resources)
+          || object.metadata.?labels != oldObject.metadata.?labels
+          || object.metadata.?annotations[?"allot.dev/group-size"] != oldObject.metadata.?annotations[?"allot.dev/group-size"]
           || (oldObject.spec.?nodeName.orValue("") == "" && (object.spec.?tolerations != oldObject.spec.?tolerations
           || object.spec.?nodeSelector != oldObject.spec.?nodeSelector || object.spec.?affinity != oldObject.spec.?affinity))
+      - name: pod-delete-lengthens-grace
+        expression: >-
+          request.operation == "DELETE"
+          ? has(oldObject.spec.activeDeadlineSeconds) && !has(oldObject.metadata.deletionTimestamp)
+          && request.?options.?gracePeriodSeconds.orValue(0) > oldObject.spec.?terminationGracePeriodSeconds.orValue(30)
+          : (request.?subResource.orValue("") != "eviction" || object.?deleteOptions.?gracePeriodSeconds.orValue(0) > 0)
       - name: service-update-changes-usage
         expression: >-
           request.operation != "UPDATE" || request.resource.resource != "services"
@@ -193,6 +200,14 @@ matchConditions:
         resources: [pods, pods/resize, services, persistentvolumeclaims]
         apiVersions: [v1]
         operations: [UPDATE]
+      - apiGroups: [""]
+        resources: [pods]
+        apiVersions: [v1]
+        operations: [DELETE]
+      - apiGroups: [""]
+        resources: [pods/eviction]
+        apiVersions: [v1]
+        operations: [CREATE]
       - apiGroups: [resource.k8s.io]
         resources: [resourceclaims]
         apiVersions: ["*"]

@@ -4,6 +4,7 @@
 
 #include "admission/base/text.h"
 #include "admission/kinds/metadata_faults.h"
+#include "admission/kinds/pods/pod_marks.h"
 #include "admission/values/mode.h"
 #include "admission/values/resource_name.h"
 
@@ -52,6 +53,28 @@ std::string changes_a_label(const std::string& key_test) {
       key_test);
 }
 
+// Whether a pod has so many labels that allot reads none. Labels are ASCII, so their size is their bytes.
+std::string has_unread_labels(std::string_view pod) {
+  return fmt::format(
+      "({0}.metadata.?labels.orValue({{}}).map(key, size(key) + size({0}.metadata.labels[key]) + 2).sum() > {1})", pod,
+      PodLabels::max_bytes);
+}
+
+// Any label can hide those in use, by making all too large to read. Most updates change none, and stop at the first
+// test.
+std::string changes_labels_in_use(const std::set<std::string>& labels) {
+  return fmt::format("({} && ({} || {} != {}))", any_differs({"metadata.?labels"}),
+                     changes_a_label(key_is_among(labels)), has_unread_labels("object"),
+                     has_unread_labels("oldObject"));
+}
+
+std::string changes_group() {
+  const std::string size = fmt::format(R"(metadata.?annotations[?"{}"])", group_size_annotation);
+  const std::string label = fmt::format(R"(metadata.?labels[?"{}"])", group_label);
+  return fmt::format("(object.{}.hasValue() && ({}))", size, any_differs({size, label}));
+}
+
+// A deadline that is set can only be shortened, which takes nothing.
 Condition pod_update_changes_usage(const std::set<std::string>& labels) {
   std::string test =
       fmt::format(R"(request.?subResource.orValue("") == "resize" )"
@@ -59,7 +82,8 @@ Condition pod_update_changes_usage(const std::set<std::string>& labels) {
                   R"(|| (oldObject.spec.?nodeName.orValue("") == "" && ({})))",
                   any_differs({"spec.containers.map(c, c.?resources)"}),
                   any_differs({"spec.?tolerations", "spec.?nodeSelector", "spec.?affinity"}));
-  if (!labels.empty()) test += " || " + changes_a_label(key_is_among(labels));
+  test += " || " + changes_group();
+  if (!labels.empty()) test += " || " + changes_labels_in_use(labels);
   return on_update("pod-update-changes-usage", "pods", test);
 }
 
@@ -131,12 +155,14 @@ std::optional<Condition> write_can_take_room(std::string_view resource, const st
   return std::nullopt;
 }
 
-// Only a grace that is longer than the pod's own commits more hours. A kubelet's delete sets none, or zero.
+// Only a grace that is longer than the pod's own commits more hours, and only a pod with a deadline commits any. A
+// kubelet's delete sets a grace of zero. An eviction does not carry its pod, so any grace that it names may be longer.
 Condition pod_delete_sets_grace() {
   return {
       "pod-delete-lengthens-grace",
       R"(request.operation == "DELETE" )"
-      R"(? request.?options.?gracePeriodSeconds.orValue(0) > oldObject.spec.?terminationGracePeriodSeconds.orValue(30) )"
+      R"(? has(oldObject.spec.activeDeadlineSeconds) && !has(oldObject.metadata.deletionTimestamp) )"
+      R"(&& request.?options.?gracePeriodSeconds.orValue(0) > oldObject.spec.?terminationGracePeriodSeconds.orValue(30) )"
       R"(: (request.?subResource.orValue("") != "eviction" || object.?deleteOptions.?gracePeriodSeconds.orValue(0) > 0))"};
 }
 

@@ -1,5 +1,7 @@
 #include "server/webhook/rules/registration/needs.h"
 
+#include <algorithm>
+
 #include "quota/keys/counted_keys.h"
 #include "quota/tree/tree.h"
 
@@ -18,19 +20,36 @@ const Quota* stored_root_of(const Quota& share, const StoredQuotas& stored) {
   return level;
 }
 
+// A level's keys include those of its reserve, caps and hours, and the terms of its units.
 std::set<std::string> resources_counted_by(const Quota& level) {
   std::set<std::string> resources = further_resources(level);
   for (const QuotaKey& key : level.keys) resources.insert(key.resource);
   return resources;
 }
 
+std::set<std::string> labels_read_by(const std::optional<LabelSelector>& selector) {
+  std::set<std::string> labels;
+  if (selector)
+    for (const Requirement& requirement : selector->requirements) labels.insert(requirement.key);
+  return labels;
+}
+
+bool counts_namespaces(const Quota& level) {
+  return std::any_of(level.keys.begin(), level.keys.end(),
+                     [](const QuotaKey& key) { return key.measure == QuotaKey::Measure::namespaces; });
+}
+
 // Adds what one level of a tree reads to the needs of that tree.
 void add_level(const Quota& level, QuotaNeeds& tree, PolicyNeeds& all) {
+  const Quota::Division& division = level.division;
   tree.resources.merge(resources_counted_by(level));
-  tree.has_leads = tree.has_leads || !level.division.shares_from.empty();
-  if (!level.namespace_selector) return;
-  for (const Requirement& requirement : level.namespace_selector->requirements)
-    all.guarded_labels.insert(requirement.key);
+  tree.counts_namespaces = tree.counts_namespaces || counts_namespaces(level);
+  tree.judges_pod_deletes = tree.judges_pod_deletes || !division.hours.hard.empty();
+  tree.has_leads = tree.has_leads || !division.shares_from.empty();
+  tree.pod_labels.merge(labels_read_by(division.pod_selector));
+  all.guarded_labels.merge(labels_read_by(level.namespace_selector));
+  for (const Quota::LabelCap& cap : division.per_label)
+    (cap.is_of_pods ? tree.pod_labels : all.guarded_labels).insert(cap.label);
 }
 
 }  // namespace

@@ -44,6 +44,59 @@ TEST_CASE("a tree needs what its root and its attached shares read") {
   CHECK_FALSE(needs.quotas[1].has_leads);
 }
 
+TEST_CASE("each field of a level brings the writes that it can refuse, on a root and on a share") {
+  struct Row {
+    std::string fields;
+    Names resources;
+    Names pod_labels;
+    Names namespace_labels;
+    bool counts_namespaces = false;
+    bool judges_pod_deletes = false;
+    bool only_on_root = false;
+  };
+  const std::vector<Row> rows{
+      {.fields = "'hard':{'pods':1}", .resources = {"pods"}},
+      {.fields = "'hard':{'pods':1},'podSelector':{'matchLabels':{'a':'x'},"
+                 "'matchExpressions':[{'key':'b','operator':'DoesNotExist'}]}",
+       .resources = {"pods"},
+       .pod_labels = {"a", "b"},
+       .only_on_root = true},
+      {.fields = "'perLabel':[{'pod':'user','hard':{'pods':1}}]", .resources = {"pods"}, .pod_labels = {"user"}},
+      {.fields = "'perLabel':[{'namespace':'owner','hard':{'configmaps':1}}]",
+       .resources = {"configmaps"},
+       .namespace_labels = {"owner"}},
+      {.fields = "'perLabel':[{'namespace':'owner','hard':{'count/namespaces':1}}]",
+       .namespace_labels = {"owner"},
+       .counts_namespaces = true},
+      {.fields = "'hard':{'count/namespaces':1}", .counts_namespaces = true},
+      {.fields = "'hard':{'services':4},'reserve':{'amounts':{'services':'25%'}}", .resources = {"services"}},
+      {.fields = "'hard':{'unit.allot.dev/c':1},"
+                 "'units':{'c':[{'key':'services','weight':1},{'key':'requests.a.io/gpu','weight':1}]}",
+       .resources = {"pods", "resourceclaims.resource.k8s.io", "services"},
+       .only_on_root = true},
+      {.fields = "'hours':{'hard':{'requests.cpu':1}}", .resources = {"pods"}, .judges_pod_deletes = true},
+  };
+  const std::string members = "'namespaceSelector':{},";
+  for (const Row& row : rows)
+    for (const bool on_share : {false, true}) {
+      if (on_share && row.only_on_root) continue;
+      INFO(row.fields << (on_share ? " on a share" : ""));
+      StoredQuotas stored;
+      store_quota(stored, Quota::cluster_resource_name, "root",
+                  "{" + members + "'sharesFrom':'a'," + (on_share ? "'hard':{}" : row.fields) + "}");
+      if (on_share)
+        store_quota(stored, Quota::share_resource_name, "share",
+                    "{" + members + "'parent':{'kind':'ClusterQuota','name':'root'}," + row.fields + "}");
+      const PolicyNeeds needs = find_needs(stored, {}, all_watched);
+      REQUIRE(needs.quotas.size() == 1);
+      CHECK(needs.quotas[0].resources == row.resources);
+      CHECK(needs.quotas[0].pod_labels == row.pod_labels);
+      CHECK(needs.guarded_labels == row.namespace_labels);
+      CHECK(needs.quotas[0].counts_namespaces == row.counts_namespaces);
+      CHECK(needs.quotas[0].judges_pod_deletes == row.judges_pod_deletes);
+    }
+}
+
 TEST_CASE("ResourceQuotas need entries only where allot stands in for the plugin, and limited resources always") {
   StoredQuotas stored;
   store_quota(stored, Quota::resource_name, "q", "{'hard':{'secrets':1}}");

@@ -20,6 +20,7 @@ struct PlannedWrite {
   std::string operation = "CREATE";
   std::string subresource;
   bool by_administrator = false;
+  std::string changed_label;  // If this is all that an update changes.
 };
 
 Labels labels_in(std::string_view text) {
@@ -29,8 +30,9 @@ Labels labels_in(std::string_view text) {
   return labels;
 }
 
-// The entries that a write meets, if it is one that changes usage or a guarded label. Only the conditions that part one
-// entry from another are modelled. The end-to-end tests have the API server evaluate them all.
+// The entries that a write meets, if it changes usage, a guarded label, or just the label that it names. Only the
+// conditions that read labels or part one entry from another are modelled. The end-to-end tests have the API server
+// evaluate them all.
 std::vector<const WebhookEntry*> entries_met(const std::vector<WebhookEntry>& entries, const PlannedWrite& write) {
   const bool has_no_namespace = write.resource == "clusterquotas.allot.dev";
   const Labels labels = labels_in(write.labels);
@@ -42,6 +44,11 @@ std::vector<const WebhookEntry*> entries_met(const std::vector<WebhookEntry>& en
     const auto mentions = [&](std::string_view text) { return condition.expression.find(text) != std::string::npos; };
     const bool can_be_refused = (!mentions("authorizer") || !write.by_administrator) &&
                                 (!mentions(R"(== "enforce")") || find_label(labels, mode_label) == "enforce");
+    const bool reads_labels = condition.name == "pod-update-changes-usage" ||
+                              condition.name == "label-in-use-changes" ||
+                              condition.name == "namespace-is-new-or-relabelled";
+    if (reads_labels && !write.changed_label.empty())
+      return mentions(json_string(write.changed_label)) || mentions("(true)") || mentions("|| true)");
     if (condition.name == "it-can-be-refused") return can_be_refused;
     return condition.name != "it-cannot-be-refused" || !can_be_refused;
   };
@@ -97,6 +104,13 @@ TEST_CASE("a write fails closed only where an enforcing quota can refuse it") {
   few_members.counts_namespaces = true;
   QuotaNeeds hours = team;
   hours.judges_pod_deletes = true;
+  QuotaNeeds by_user = team;
+  by_user.pod_labels = {"user"};
+  QuotaNeeds soft_hours = hours;
+  soft_hours.mode = Mode::warn;
+  const auto relabelled_pod = [](const char* labels, const char* changed) {
+    return PlannedWrite{.resource = "pods", .labels = labels, .operation = "UPDATE", .changed_label = changed};
+  };
   const PlannedWrite member{"pods", "team=a"};
   const PlannedWrite administrators_move{"namespaces", "team=a", "UPDATE", "", true};
 
@@ -140,9 +154,21 @@ TEST_CASE("a write fails closed only where an enforcing quota can refuse it") {
       {"a tenant's relabelling", usual, {team}, {"namespaces", "", "UPDATE", "status"}, "closed"},
       {"an administrator's", usual, {team}, administrators_move, "open"},
       {"into a quota that counts namespaces", usual, {few_members}, administrators_move, "closed"},
+      {"a new namespace, under such a quota",
+       usual,
+       {few_members},
+       {"namespaces", "team=a", "CREATE", "", true},
+       "closed"},
+      {"and under none", usual, {few_members}, {"namespaces", "team=b", "CREATE", "", true}, "open"},
+      {"a pod's label, where none is read", usual, {team}, relabelled_pod("team=a", "user"), "not sent"},
+      {"one that a cap reads", usual, {by_user}, relabelled_pod("team=a", "user"), "closed"},
+      {"outside the quota", usual, {by_user}, relabelled_pod("team=b", "user"), "open"},
+      {"any other", usual, {by_user}, relabelled_pod("team=a", "colour"), "not sent"},
       {"a pod's delete", usual, {team}, {"pods", "team=a", "DELETE"}, "not sent"},
       {"under a budget in hours", usual, {hours}, {"pods", "team=a", "DELETE"}, "closed"},
       {"and its eviction", usual, {hours}, {"pods", "team=a", "CREATE", "eviction"}, "closed"},
+      {"outside that budget", usual, {hours}, {"pods", "team=b", "DELETE"}, "not sent"},
+      {"under one that only warns", usual, {soft_hours}, {"pods", "team=a", "DELETE"}, "open"},
       {"a wildcard is no resource", usual, {quota_on("team=a", {"*"})}, {"*", "team=a"}, "not sent"},
   };
   for (const Row& row : rows) {
@@ -182,6 +208,19 @@ TEST_CASE("a pod's create is tested against no condition, and its update for the
   CHECK(entries_met(entries, {"pods", "team=a"}).at(0)->conditions.empty());
   const auto& conditions = entries_met(entries, {"pods", "team=a", "UPDATE"}).at(0)->conditions;
   CHECK_THAT(conditions.at(1).expression, Catch::Contains(R"(key in ["example.com/user"])"));
+
+  while (quota.pod_labels.size() < 100) quota.pod_labels.insert(fmt::format("label{}", quota.pod_labels.size()));
+  CHECK(fate_of(plan_entries({}, {.quotas = {quota}}), {"pods", "team=a", "UPDATE", "", false, "colour"}) == "closed");
+}
+
+TEST_CASE("text that is no label gets into no condition") {
+  for (const std::string text : {R"(evil"] || true)", "evil\\", "evil\nx", "evil'", "evil\u00e9", "evil/a/b"}) {
+    QuotaNeeds quota = quota_on("team=a");
+    quota.pod_labels = {text};
+    for (const WebhookEntry& entry : plan_entries({}, {.quotas = {quota}, .guarded_labels = {text}}))
+      for (const WebhookEntry::Condition& condition : entry.conditions)
+        CHECK_THAT(condition.expression, !Catch::Contains("evil"));
+  }
 }
 
 TEST_CASE("any write meets at most one entry, and one that fails closed if a limit could refuse it") {
@@ -213,6 +252,8 @@ TEST_CASE("any write meets at most one entry, and one that fails closed if a lim
       }
       for (const std::string& resource : resources)
         if (dice.percent(30)) quota.resources.insert(resource);
+      if (quota.resources.contains("pods") && dice.percent(50)) quota.pod_labels.insert(any_key());
+      if (dice.percent(50)) needs.guarded_labels.insert(any_key());
     }
     const std::vector<WebhookEntry> entries = plan_entries(settings, needs);
     std::set<std::string> names;
@@ -245,9 +286,17 @@ TEST_CASE("any write meets at most one entry, and one that fails closed if a lim
       for (const char* resource : {"pods", "persistentvolumeclaims", "services"})
         check({resource, labels, "UPDATE"}, counts(resource));
       check({"pods", labels, "UPDATE", "resize"}, counts("pods"));
-      check({"pods", labels, "DELETE"}, [](const QuotaNeeds& quota) { return quota.judges_pod_deletes; });
-      check({"namespaces", labels, "UPDATE", "", true},
-            [](const QuotaNeeds& quota) { return quota.counts_namespaces; });
+      const std::string changed = any_key();
+      check({"pods", labels, "UPDATE", "", false, changed},
+            [&](const QuotaNeeds& quota) { return quota.pod_labels.contains(changed); });
+      const auto has_hours = [](const QuotaNeeds& quota) { return quota.judges_pod_deletes; };
+      check({"pods", labels, "DELETE"}, has_hours);
+      check({"pods", labels, "CREATE", "eviction"}, has_hours);
+      for (const char* operation : {"CREATE", "UPDATE"})
+        check({"namespaces", labels, operation, "", true},
+              [](const QuotaNeeds& quota) { return quota.counts_namespaces; });
+      const auto is_guarded = [&](const QuotaNeeds&) { return needs.guarded_labels.contains(changed); };
+      check({"namespaces", labels, "UPDATE", "", false, changed}, is_guarded, false);
       check(
           {"namespaces", labels, "UPDATE"}, [](const QuotaNeeds&) { return true; }, false);
       check(
