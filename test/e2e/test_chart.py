@@ -226,6 +226,8 @@ def test_one_list_drives_the_rights_and_the_flag_and_has_no_secrets_by_default(k
         objects = chart.render(**values)
         (flag,) = [flag for flag in arguments_of(objects) if flag.startswith("--counted-resources=")]
         names = set(flag.partition("=")[2].split(","))
+        annotations = chart.only(objects, CONFIGURATION[1])["metadata"]["annotations"]
+        assert set(annotations["allot.dev/counted-resources"].split(",")) == names
         rules = chart.only(objects, "ClusterRole")["rules"]
         readable = {".".join([*rule["resources"], *rule["apiGroups"]]).rstrip(".")
                     for rule in rules if rule["verbs"] == ["get", "list", "watch"]}
@@ -235,6 +237,13 @@ def test_one_list_drives_the_rights_and_the_flag_and_has_no_secrets_by_default(k
     assert {"configmaps", "jobs.batch"} <= counted()
     added = ["secrets", "widgets.example.com"]
     assert counted(countedResources=added) - counted() == set(added)
+
+
+def test_wake_false_stops_the_waking_and_drops_its_rights(kubernetes):
+    for values, wakes in ({}, True), ({"wake": False}, False):
+        objects = chart.render(**values)
+        assert ("--wake=off" not in arguments_of(objects)) == wakes
+        assert ("replicasets/status" in json.dumps(objects)) == wakes
 
 
 def test_every_namespaced_kind_of_kubernetes_is_counted_by_default_but_secrets_and_events(lab):

@@ -56,6 +56,9 @@ spec:
             - --counted-resources={{ include "allot.counted" . }}
             - --standby={{ ternary "off" "on" (eq (toString .Values.standby) "false") }}
             - --after-crash={{ .Values.afterCrash | default "wait" }}
+            {{- if not .Values.wake }}
+            - --wake=off
+            {{- end }}
             {{- range $driver, $slots := .Values.holdBackVolumes }}
             - --hold-back-volumes={{ $driver }}={{ $slots }}
             {{- end }}

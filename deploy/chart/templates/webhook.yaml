@@ -7,6 +7,8 @@ metadata:
   annotations:
     # Without this, AKS adds a selector by which a tenant's label would exempt their namespace.
     admissions.enforcer/disabled: "true"
+    # For `allot check` and `allot snapshot`, which then refuse the same keys as the webhook.
+    allot.dev/counted-resources: {{ include "allot.counted" . | quote }}
     {{- with include "allot.exemptPrefixes" . | fromJsonArray }}
     allot.dev/exempt-prefixes: {{ join "," . | quote }}
     {{- end }}
