@@ -33,6 +33,16 @@ def test_run_local_prints_one_curl_line_that_is_allowed_and_one_that_is_denied(t
     assert not denied["allowed"] and "exceeded quota: shop" in denied["status"]["message"]
 
 
+@pytest.mark.parametrize("review, cause", [
+    ("denied-by-floor", "used: requests.cpu=11, kept for others: requests.cpu=4, reserve: requests.cpu=2"),
+    ("denied-by-reserve", "used: requests.cpu=11, reserve: requests.cpu=2, limited: requests.cpu=20"),
+    ("denied-by-user", "limited: requests.cpu=4 (a QuotaShare in ml-admin, and its limit for user=bob)")])
+def test_the_example_has_a_floor_a_reserve_and_a_cap_for_each_user(serve, review, cause):
+    assert f"{review}.json" in (ROOT / "deploy/run-local").read_text()
+    answer = serve(state=ROOT / "deploy/example").review((ROOT / f"deploy/reviews/{review}.json").read_bytes())
+    assert not answer["allowed"] and cause in answer["status"]["message"]
+
+
 def test_an_installation_has_the_kubectl_plugin_and_the_example(tmp_path):
     subprocess.run(["cmake", "--install", BUILD, "--prefix", tmp_path], check=True, capture_output=True)
 
