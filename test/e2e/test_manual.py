@@ -176,7 +176,7 @@ def test_the_index_lists_every_page():
 def test_the_checks_notice_what_is_wrong():
     assert shows("a   b\n...\nd ...s\n", "a b\nc\nd 12s\n") and shows("a\n...\n", "a\n")
     assert not shows("a\n", "a\nb\n") and not shows("a [#...........]\n", "a [##..........]\n")
-    assert list(unknown_flags(["--no-such-flag"], "allot status --strict")) == ["allot status --strict", "--no-such-flag"]
+    assert list(unknown_flags(["--no-such"], "allot status --strict")) == ["allot status --strict", "--no-such"]
     assert unknown_values(["tls.issuer"], "--set mode=warn,replica=3") == ["replica", "tls.issuer"]
     names = ["allot_quota_free", "AllotIsTired", "allot.dev/modes", "quota/meter.cpp", "sharesFromAll"]
     assert list(unknown_names(" ".join(names[:3]), names[3:])) == names

@@ -1,1 +1,1 @@
-"""Reading the manual, running its examples, and looking up what it quotes. docs/contributing/manual.md has the rules."""
+"""Runs the examples of the manual, and looks up what it quotes. docs/contributing/manual.md has the rules."""

@@ -60,7 +60,7 @@ class Reader:
                 assert block.exchanges(), f"{where} has no command"
                 for command, shown in block.exchanges():
                     if not shows(shown, printed := self._print(command, shown, 3 if differences else 30)):
-                        differences.append(f"{where}: $ {command}\n--- the page shows\n{shown}--- it printed\n{printed}")
+                        differences.append(f"{where}: $ {command}\n--- shown\n{shown}--- printed\n{printed}")
         return differences
 
     def _print(self, command, shown, patience):
