@@ -136,7 +136,7 @@ Enforcement judge_enforcement(const Surroundings& surroundings, Mode own_mode, c
   };
   if (registration.is == Registration::Is::missing)
     flaw("WebhookMissing", "No write reaches allot, since its ValidatingWebhookConfiguration is missing or empty.");
-  if (!gaps.empty()) flaw("KeysNotEnforced", "Not enforced: " + join(gaps, "; "));
+  if (!gaps.empty()) flaw("KeysNotEnforced", "Not enforced: " + join(gaps, "; ") + ".");
   if (members.empty()) flaw("NoMembers", "Its namespaceSelector matches no namespace.");
   const std::string exempt = "The webhook exempts namespace " + join_some(found.exempt, 5) + ".";
   if (exempts_a_tenant || (by_mode.empty() && !members.empty())) flaw("MembersExempt", exempt);

@@ -398,7 +398,8 @@ TEST_CASE_METHOD(Leader, "a status is written only when it is untrue") {
     CHECK(status["observedGeneration"].integer() == 3);
     CHECK((*status["conditions"].items().begin())["message"].text() ==
           "Not enforced: spec.hard.pods: expected a quantity such as 500m, 2G or 2Gi, found true; "
-          "count/events: Kubernetes counts nothing under this key");
+          "count/events: Kubernetes counts nothing under this key. "
+          "allot has not been able to read its ValidatingWebhookConfiguration.");
     state.put(object("clusterquotas.allot.dev", text + ",'status':" + to_json(status) + "}", true));
     CHECK(!patch("", "team", WallTime(99s)));
   }
