@@ -15,7 +15,8 @@ PodCharge::PodCharge(const Pod& pod)
              pod.details->marks},
       sums(pod.footprint),
       largest(pod.details->largest_sum),
-      most(pod.details->resized) {}
+      most(pod.details->resized),
+      started(pod.started) {}
 
 // Reading and writing take the fields apart by position, so a new field does not compile until it has a stored form.
 PodCharge::PodCharge(const Field& stored) : sums(read_resources(stored)) {

@@ -34,6 +34,7 @@ struct PodCharge {
   Footprint sums;
   Footprint largest;
   Footprint most;
+  Moment started;  // It is not stored: a write in flight is charged as if its pod had yet to start.
 
   explicit PodCharge(const Pod& pod);
   explicit PodCharge(const Field& stored);

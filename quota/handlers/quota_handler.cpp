@@ -9,6 +9,7 @@
 #include "admission/kinds/pods/device_claim.h"
 #include "admission/known_kinds.h"
 #include "quota/handlers/holding.h"
+#include "quota/handlers/hours_check.h"
 #include "quota/handlers/room_check.h"
 #include "quota/handlers/unspecified.h"
 
@@ -157,6 +158,10 @@ class QuotaCheck {
   }
   // Outside enforce mode no write is ever delayed, so none is reserved.
   bool is_enforcing() const { return context_.mode == Mode::enforce; }
+
+  bool draws_hours(const Membership& membership) const {
+    return context_.role == Role::leader && is_enforcing() && is_strict(membership) && !review_.dry_run;
+  }
 
   bool binds() const {
     return any_membership([&](const Membership& membership) {
@@ -326,6 +331,8 @@ class QuotaCheck {
     for (const Membership& membership : memberships_) {
       if (verdict_.denials.size() == max_denials || !membership.metering().covers(charge_)) continue;
       Room room = find_room(membership, write, books, context_.now);
+      if (Room hours = find_hours(membership, write, draws_hours(membership)); hours.fit > room.fit)
+        room = std::move(hours);
       if (room.fit == Room::Fit::fits && has_unknown_writes(membership))
         room = {
             Room::Fit::owner_held_back,
@@ -363,7 +370,10 @@ class QuotaCheck {
         pod != nullptr && pod->traits.marks->group_size <= 0 && !any_membership(reads_labels))
       pod->forget_labels();
     Verdict verdict = hold_room(ledger_, settings_, review_, context_, std::move(reservation));
-    return verdict.allowed() ? verdict_ : with_let_pass(std::move(verdict));
+    if (!verdict.allowed()) return with_let_pass(std::move(verdict));
+    for (const Membership& membership : memberships_)
+      if (draws_hours(membership)) draw_hours(membership, charge_, old_ ? &*old_ : nullptr);
+    return verdict_;
   }
 
   const State& state_;
@@ -384,6 +394,7 @@ class QuotaCheck {
 // Subresources are ignored, except a resize and a binding.
 Verdict judge_quota(const State& state, Ledger& ledger, const QuotaSettings& settings, const Review& review,
                     const Context& context) {
+  if (review.grace_seconds && review.resource == Pod::resource_name) return judge_grace(ledger.totals(), review);
   if (!review.object || review.ns.empty()) return Verdict::allow();
   if (const auto* binding = as<Binding>(review.object))
     return QuotaCheck(state, ledger, settings, review, context).judge_binding(*binding);

@@ -71,6 +71,7 @@ void Account::attach(std::string_view ns, Member& member, Place place) {
     touch(*loser);
   }
   apply_to_levels(member, member.usage, 1);
+  attach_timed(member, 1);
   touch(*member.level);
 }
 
@@ -82,13 +83,16 @@ void Account::detach(std::string_view ns, Member& member) {
     touch(*loser);
   }
   apply_to_levels(member, member.usage, -1);
+  attach_timed(member, -1);
   touch(*member.level);
 }
 
-Member& Account::join(std::string_view ns, Place place, const Usage* usage) {
+Member& Account::join(std::string_view ns, Place place, const Member* counted) {
   auto& [name, member] = *members_.emplace(ns, Member()).first;
-  member.usage = usage != nullptr ? *usage : Usage(metering().meters().size());
-  if (usage == nullptr) member.counting = std::make_unique<Member::Progress>();
+  member.name = name;
+  if (counted != nullptr) member.timed = counted->timed;
+  member.usage = counted != nullptr ? counted->usage : Usage(metering().meters().size());
+  if (counted == nullptr) member.counting = std::make_unique<Member::Progress>();
   attach(name, member, std::move(place));
   return member;
 }
@@ -167,6 +171,7 @@ void Account::add_name(Member& member, const std::optional<Charge>& stored, Rese
   if (stored) versions.push_back({&*stored, true, true});
   for (const Reservation& reservation : held) versions.push_back({&reservation.charge, false, true});
   add(member, {versions.data(), versions.size()}, &Load::used, sign);
+  add_timed(member, stored ? &*stored : nullptr, held, sign);
 }
 
 // Null if none of the wanted versions is covered. The answer lasts until the next call.
@@ -207,6 +212,11 @@ void Account::add(Member& member, std::span<const Version> versions, Tally Load:
         if (const Usage* usage = versions.size() == 1 ? whole : largest_of(versions, part, has_value))
           cap.add(value, *usage, sign);
       }
+}
+
+void Account::touch_budgets() {
+  for (const std::unique_ptr<Level>& level : levels())
+    if (!level->budgets.empty()) touch(*level);
 }
 
 void Account::remember_nodes(const Charge& charge) {

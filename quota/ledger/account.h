@@ -4,6 +4,7 @@
 
 #include "quota/ledger/groups.h"
 #include "quota/tree/tree.h"
+#include "quota/usage/book.h"
 
 namespace allot {
 
@@ -22,7 +23,16 @@ struct Member {
     std::optional<std::string> name;
   };
 
+  // What its hours are counted from.
+  struct Timed {
+    Amounts running;                                   // For each meter. Empty until anything has run.
+    std::map<std::uint32_t, Commitments> commitments;  // By meter.
+  };
+
+  std::string_view name;
   Usage usage;
+  Timed timed;
+  WallTime since;              // From when the account's book has it at its level.
   ObjectPtr namespace_object;  // As it was when the member was placed. Null if it is absent.
   Level* level = nullptr;
   std::vector<Level*> losers;
@@ -50,8 +60,8 @@ class Account : public Tree {
   // Of the root.
   const Tally& used(std::size_t line) const { return root().lines[line].used; }
 
-  // With `usage` if that is known. Otherwise it starts with nothing, and `count` adds its objects.
-  Member& join(std::string_view ns, Place place, const Usage* usage);
+  // With the sums of `counted`, if that is given. Otherwise it starts with nothing, and `count` adds its objects.
+  Member& join(std::string_view ns, Place place, const Member* counted);
   void move(std::string_view ns, Place place);
   void leave(std::string_view ns);
 
@@ -71,6 +81,14 @@ class Account : public Tree {
   bool is_outdated_by(std::string_view node) const;
   std::size_t nodes_remembered() const { return known_pools_.of_nodes.size(); }
 
+  // While a ClusterQuota's account binds, it tells its book what each member runs. `its_clock` is the present time.
+  void open_book(UsageBook& its_book, const WallTime& its_clock);
+  void close_book();
+  UsageBook* book() const { return book_; }
+  WallTime clock() const { return *clock_; }
+  // Makes the statuses of the levels with budgets due, since their figures move with the clock.
+  void touch_budgets();
+
  private:
   // One of several charges of which only one can come true, and the sides of a tally that it counts on.
   struct Version {
@@ -86,8 +104,13 @@ class Account : public Tree {
   void add_name(Member& member, const std::optional<Charge>& stored, Reservations::OfName held, int sign);
   void add(Member& member, std::span<const Version> versions, Tally Load::*part, int sign);
   const Usage* largest_of(std::span<const Version> versions, Tally Load::*part, const auto& is_wanted);
+  void attach_timed(Member& member, int sign);
+  void add_timed(Member& member, const Charge* stored, Reservations::OfName held, int sign);
+  void tell_book(const Member& member, bool is_member) const;
 
   const Books books_;
+  UsageBook* book_ = nullptr;
+  const WallTime* clock_ = nullptr;
   Members members_;
   KnownPools known_pools_;
 };

@@ -84,6 +84,7 @@ void Ledger::follow(const ObjectPtr& before, const ObjectPtr& after) {
   if (subject.resource == Namespace::resource_name && !subject.name.empty())
     totals_.follow_namespace(subject.name, true);
   totals_.follow_policy(before, after);
+  usage_.follow(before.get(), after.get());
 }
 
 // The first two creates stay apart, so that the watch can end them when an object is made, deleted and made again.

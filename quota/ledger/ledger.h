@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "quota/ledger/totals.h"
+#include "quota/ledger/usage_counter.h"
 
 namespace allot {
 
@@ -16,6 +17,7 @@ class Ledger {
 
   const Totals& totals() const { return totals_; }
   const Reservations& reservations() const { return reservations_; }
+  UsageCounter& usage() { return usage_; }
 
   // Holds room for a write, unless the state is past it already. Writes to one name that keep failing become one
   // reservation, for the most of them and for as long as the last.
@@ -55,6 +57,7 @@ class Ledger {
   Reservations reservations_;
   Groups groups_;
   Totals totals_{{state_, reservations_, groups_}};
+  UsageCounter usage_{state_, totals_};
   std::function<void(const Reservation&)> observer_;
   std::uint64_t last_id_ = 0;
 };

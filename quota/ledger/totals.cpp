@@ -199,6 +199,7 @@ void Totals::promote(const Key& key, Job& job) {
   binding = std::move(job.draft);
   binding->stage = Stage::binding;
   binding->serial = ++policy_revision_;
+  if (stage_observer_) stage_observer_(*binding);
   not_yet_binding_.erase(key);
   for (const auto& [ref, edited] : std::exchange(job.edited, {}))
     if (edited) binding->lower_limits(*as<Quota>(edited), now_);
@@ -214,6 +215,7 @@ void Totals::retire(std::unique_ptr<Account> account, Job& job) {
   expiries_.erase({account->valid_until(), key_of(account->quota())});
   std::erase_if(job.uncounted, [&](const auto& one) { return one.first == account.get(); });
   account->stage = Stage::retired;
+  if (stage_observer_) stage_observer_(*account);
   job.retired.push_back(std::move(account));
 }
 
@@ -234,8 +236,9 @@ void Totals::update_membership(Account& account, std::string_view ns, const Labe
   const Key key = key_of(account.quota());
   const Account* last = account.stage == Stage::draft ? find(key) : nullptr;
   const Member* known = last != nullptr ? find_in(last->members(), ns) : nullptr;
-  const bool holds = known != nullptr && !known->counting && last->metering().counts_like(account.metering());
-  Member& member = account.join(ns, std::move(place), holds ? &known->usage : nullptr);
+  const bool holds = known != nullptr && !known->counting && last->metering().counts_like(account.metering()) &&
+                     last->budget_meters() == account.budget_meters();
+  Member& member = account.join(ns, std::move(place), holds ? known : nullptr);
   if (!holds) job_for(key).uncounted.emplace_back(&account, ns);
 
   auto& placings = placings_.find(ns)->second;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <limits>
 #include <map>
 #include <set>
@@ -47,6 +48,9 @@ class Totals {
   void follow_namespace(std::string_view ns, bool relabelled);
   void advance_to(WallTime now);
   void count_anew();
+
+  // Told when an account comes to bind, and when it is retired.
+  void observe_stages(std::function<void(Account&)> observer) { stage_observer_ = std::move(observer); }
 
   const WallTime& now() const { return now_; }
   // Rises whenever an account opens, closes or is replaced.
@@ -104,6 +108,7 @@ class Totals {
   std::size_t slice_ = at_once;
   std::size_t spent_ = 0;
   std::size_t forget_nodes_past_ = 20'000;
+  std::function<void(Account&)> stage_observer_;
   WallTime now_;
   std::uint64_t policy_revision_ = 0;
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "quota/charge/metering.h"
+#include "quota/tree/commitments.h"
 #include "quota/tree/label_caps.h"
 #include "quota/tree/selector_index.h"
 
@@ -36,11 +37,19 @@ struct Level {
     Tally claim;        // What it adds to its parent's `kept`.
     std::uint32_t parent_line = 0;
   };
+  // One key of its `hours`. It has a line for that key too.
+  struct Budget {
+    std::uint32_t meter = 0;
+    std::string_view key;
+    Quantity hard;
+    Commitments commitments;
+  };
 
   std::shared_ptr<const Quota> quota;
   std::vector<Line> lines;    // The root's start with one for each key of its `hard`, in that order.
   std::vector<Floor> floors;  // One for each line, or none for a quota with no shares.
   std::vector<CapByLabel> caps;
+  std::vector<Budget> budgets;
   std::vector<std::string> gaps;  // Its keys that the tree has no room for, each with that cause.
 
   Level* parent = nullptr;

@@ -103,6 +103,22 @@ void Tree::add_cap(Level& level, const Quota::LabelCap& spec, const State& state
   level.caps.push_back({&spec, std::make_shared<const std::vector<CapByLabel::Line>>(std::move(lines))});
 }
 
+// Of two spellings of one key, the lower budget stands.
+void Tree::add_budgets(Level& level, const State& state) {
+  for (const auto& [key, hard] : level.quota->division.hours.hard) {
+    const std::vector<std::size_t> lines = lines_for(level, key, state);
+    if (lines.empty()) continue;
+    const std::uint32_t meter = level.lines[lines.front()].meter;
+    budget_meters_.insert(meter);
+    const auto same = std::find_if(level.budgets.begin(), level.budgets.end(),
+                                   [&](const Level::Budget& budget) { return budget.meter == meter; });
+    if (same == level.budgets.end())
+      level.budgets.push_back({meter, key, hard});
+    else
+      same->hard = std::min(same->hard, hard);
+  }
+}
+
 void Tree::add_limits(Level& level, const State& state) {
   const Quota& quota = *level.quota;
   const Quota::Division& division = quota.division;
@@ -111,6 +127,7 @@ void Tree::add_limits(Level& level, const State& state) {
   for_each_portion(level, division.reserve.amounts, state,
                    [](Level::Line& line, const Quantity& part) { line.reserve = std::max(line.reserve, part); });
   for (const Quota::LabelCap& cap : division.per_label) add_cap(level, cap, state);
+  add_budgets(level, state);
   for (const Quota::Raise& raise : division.raises)
     if (raise.until > now_) valid_until_ = std::min(valid_until_, raise.until);
 

@@ -41,6 +41,8 @@ class Tree {
   // Parents come before their shares.
   const std::vector<std::unique_ptr<Level>>& levels() const { return levels_; }
   const Level* find(const QuotaRef& ref) const;
+  // The meters for which any level has a budget in hours.
+  const std::set<std::uint32_t>& budget_meters() const { return budget_meters_; }
   // When a raise that counts ends, and the tree must be built anew.
   WallTime valid_until() const { return valid_until_; }
 
@@ -61,11 +63,13 @@ class Tree {
   // Calls `visit(Level::Line&, const Quantity&)`, with percentages worked out.
   void for_each_portion(Level& level, const Quota::Portions& portions, const State& state, auto visit);
   void add_limits(Level& level, const State& state);
+  void add_budgets(Level& level, const State& state);
   std::vector<std::size_t> lines_for(Level& level, const std::string& text, const State& state);
   static void fund(Level& level);
   static void restate_claim(Level& level, std::size_t line);
 
   std::shared_ptr<Metering> metering_;
+  std::set<std::uint32_t> budget_meters_;
   WallTime now_;
   WallTime valid_until_ = WallTime::max();
   std::vector<std::unique_ptr<Level>> levels_;

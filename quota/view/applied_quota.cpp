@@ -5,7 +5,9 @@
 #include "admission/base/shared.h"
 #include "admission/base/text.h"
 #include "admission/kinds/cluster/namespace.h"
+#include "quota/view/hours_json.h"
 #include "quota/view/level_json.h"
+#include "quota/view/member_usage.h"
 
 namespace allot {
 namespace {
@@ -21,15 +23,7 @@ void write_terms(JsonWriter& out, const Quota& root) {
     });
   if (root.division.pod_selector) out.member("podSelector", *root.division.pod_selector);
   if (!root.division.limits_json.empty()) out.key("limits").raw(root.division.limits_json);
-  if (!root.division.units.empty())
-    out.object("units", [&] {
-      for (const Quota::Unit& unit : root.division.units)
-        out.objects(unit.name, unit.terms, [&](const Quota::Unit::Term& term) {
-          out.member("key", term.key);
-          out.member("weight", term.weight.to_string());
-          out.member("per", term.per.to_string());
-        });
-    });
+  write_units(out, root);
   if (root.division.pools.empty()) return;
   out.object("pools", [&] {
     for (const Quota::Pool& pool : root.division.pools)
@@ -50,6 +44,7 @@ void write_level(JsonWriter& out, const LevelView& level, WallTime now) {
   out.member("held", level.by_key([](const LineView& line) { return line.held(); }));
   out.member_unless_empty("perNamespace", level.by_key([](const LineView& line) { return line.per_namespace; }));
   write_holds_and_caps(out, level, true);
+  write_hours(out, level.hours);
   out.member("namespaceCount", level.members);
   std::vector<Quota::Raise> raises = level.quota->division.raises;
   std::erase_if(raises, [&](const Quota::Raise& raise) { return raise.until <= now; });
@@ -104,6 +99,12 @@ std::uint64_t AppliedQuota::figures_hash() const {
   for (const Quantity& own : view.own) hash = mix_hash(hash, own.hash());
   for (const LevelView& level : view.path)
     for (const LineView& line : level.lines) hash = mix_hash(mix_hash(hash, line.used.hash()), line.held().hash());
+  for (const LevelView& level : view.path)
+    for (const HoursView& budget : level.hours) hash = mix_hash(hash, hours_text(budget.left()));
+  // A member's own hours grow all the time, and call for a new copy only a few times a day.
+  constexpr std::chrono::hours freshness{6};
+  if (view.own_month && !view.own_month->rows.empty())
+    hash = mix_hash(hash, static_cast<std::uint64_t>(view.own_month->counted.until.time_since_epoch() / freshness));
   return hash;
 }
 
@@ -149,6 +150,7 @@ std::string write_applied_quota(const std::string& ns, const AppliedQuota& appli
       out.member("used", ResourceList(std::move(own)));
       out.member("summary", printable(join(summary, ", "), 256));
       out.member("termsHash", std::to_string(applied.terms_hash()));
+      if (applied.view.own_month) write_member_usage(out, *applied.view.own_month);
       write_terms(out, root);
       out.objects("nodes", applied.view.path, [&](const LevelView& level) { write_level(out, level, now); });
     });

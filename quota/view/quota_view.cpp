@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "quota/view/member_usage.h"
+
 namespace allot {
 namespace {
 
@@ -155,6 +157,7 @@ LevelView Viewer::level(const Account& account, const Level& level) const {
                           .available = available_at(level, line.meter)});
   }
   for (const CapByLabel& cap : level.caps) view.caps.push_back({cap.spec, cap.lines, cap.taken.snapshot()});
+  view.hours = hours_of(account, level);
   constexpr std::size_t most_to_name = 5;
   for (auto ns = level.lost.begin(); ns != level.lost.end() && view.lost.size() < most_to_name; ++ns)
     view.lost.emplace_back(*ns);
@@ -164,6 +167,7 @@ LevelView Viewer::level(const Account& account, const Level& level) const {
 QuotaView Viewer::path(const Membership& membership, std::size_t holders) const {
   QuotaView view{membership.account->share_metering()};
   if (membership.member != nullptr) view.namespace_object = membership.member->namespace_object;
+  if (holders > 0) view.own_month = member_usage(membership);
   for (std::size_t meter = 0; meter < membership.metering().meters().size(); ++meter)
     view.own.push_back(membership.own(meter).used.stored);
   for (const Level* top = membership.level; top != nullptr; top = top->parent) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "quota/charge/settings.h"
+#include "quota/ledger/hours.h"
 #include "quota/ledger/totals.h"
 
 // Copies of what the ledger knows, which need no lock. Statuses, AppliedQuotas, metrics, forecasts and every command
@@ -52,6 +53,7 @@ struct LevelView {
   std::size_t members = 0;
   std::vector<LineView> lines;
   std::vector<CapByLabel> caps;
+  std::vector<HoursView> hours;
   std::vector<Holder> holders;    // Empty until they are asked for.
   std::vector<std::string> gaps;  // What it says that binds no one, each with the cause.
   std::vector<std::string> lost;  // Some namespaces that it picks, and that an earlier sibling has.
@@ -111,6 +113,8 @@ struct QuotaView {
   std::vector<LevelView> path;  // From the namespace's own share to the root.
   ObjectPtr namespace_object;
   Amounts own;  // What the namespace uses, for each meter.
+
+  std::optional<UsageMonth> own_month;  // See `member_usage`. Only a view with holders has it.
 
   const Quota& root() const { return metering->root(); }
   Room room() const;

@@ -6,6 +6,7 @@
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
+#include "quota/view/hours_json.h"
 #include "quota/view/level_json.h"
 
 namespace allot {
@@ -159,6 +160,7 @@ std::optional<std::string> shared_status_patch(const Quota& stored, LevelView vi
       out.member("available", view.by_key([](const LineView& line) { return line.available; }));
     }
     write_holds_and_caps(out, view, false);
+    write_hours(out, view.hours, &stored);
     out.member("namespaceCount", view.holders.size());
     view.rank_holders(max_status_namespaces);
     out.objects("namespaces", view.holders, [&](const Holder& member) {

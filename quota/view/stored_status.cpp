@@ -41,6 +41,19 @@ void read_holders(const Field& list, std::string_view amounts_field, LevelView& 
   }
 }
 
+CapView read_cap_view(const Field& entry) {
+  const bool is_of_pods = !entry["pod"].text().empty();
+  CapView cap{is_of_pods,
+              entry[is_of_pods ? "pod" : "namespace"].string(),
+              read_resource_list(entry["hard"]),
+              {},
+              LineView::Basis::reported};
+  const auto amount = [](const Field& field) { return Quantity::parse(field.text()).value_or(Quantity()); };
+  for (const Field one : entry["largest"].items())
+    cap.largest.push_back({one["value"].string(), one["key"].string(), amount(one["used"]), amount(one["hard"])});
+  return cap;
+}
+
 }  // namespace
 
 const StoredStatus::Condition* StoredStatus::condition(std::string_view type) const {
@@ -67,6 +80,7 @@ StoredStatus read_status(const Quota& quota) try {
   read_lines(status, read.level);
   read_holders(status["namespaces"], "used", read.level);
   read_holders(status["largestHolders"], "held", read.level);
+  for (const Field entry : status["perLabel"].items()) read.caps.push_back(read_cap_view(entry));
   for (const Field one : status["conditions"].items())
     read.conditions.push_back({one["type"].string(), one["status"].string(), one["reason"].string(),
                                one["message"].string(), read_timestamp(one["lastTransitionTime"])});

@@ -5,6 +5,15 @@
 
 namespace allot {
 
+// One entry of `perLabel`, by its fullest values.
+struct CapView {
+  bool is_of_pods = true;
+  std::string label;
+  ResourceList hard;  // For a value with no override.
+  std::vector<ValueView> largest;
+  LineView::Basis basis = LineView::Basis::counted;
+};
+
 // What a quota's status says. Whoever may write a status may write anything, so it decides no verdict of the webhook.
 struct StoredStatus {
   struct Condition {
@@ -24,6 +33,7 @@ struct StoredStatus {
   std::string writer_namespace;
   Uid writer_namespace_uid;
   std::vector<WouldRefuse> would_refuse;
+  std::vector<CapView> caps;
 
   const Condition* condition(std::string_view type) const;
   // Null if it gives none.

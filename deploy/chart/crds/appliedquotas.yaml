@@ -43,6 +43,17 @@ spec:
                   type: object
                   additionalProperties: &text {type: string}
                 used: {description: What this namespace uses., type: object, additionalProperties: *text}
+                usage:
+                  description: This namespace's resource-hours and peaks in the present month, by key.
+                  type: object
+                  properties:
+                    from: {type: string}
+                    until: {type: string}
+                    hours: {type: object, additionalProperties: *text}
+                    peak: {type: object, additionalProperties: *text}
+                    gaps:
+                      type: array
+                      items: {type: object, additionalProperties: *text}
                 summary: {description: 'What is available, in one line.', type: string}
                 termsHash: {description: Changes with any limit or floor on the way to the root., type: string}
                 scopeSelector:
@@ -87,6 +98,19 @@ spec:
                         description: What writes hold that were allowed some seconds ago and are not stored yet.
                         type: object
                         additionalProperties: {type: string}
+                      hours:
+                        description: The budget in hours, with what is spent, committed and left in this period, and the day on which it runs out at the present rate.
+                        type: object
+                        properties:
+                          asOf: {type: string}
+                          period: {type: string}
+                          periodEnds: {type: string}
+                          withoutDeadline: {type: string}
+                          hard: {type: object, additionalProperties: {type: string}}
+                          spent: {type: object, additionalProperties: {type: string}}
+                          committed: {type: object, additionalProperties: {type: string}}
+                          left: {type: object, additionalProperties: {type: string}}
+                          runsOut: {type: object, additionalProperties: {type: string}}
                       keptForGroups:
                         description: What is kept for the pods that groups still lack.
                         type: object

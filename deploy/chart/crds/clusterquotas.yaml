@@ -317,6 +317,19 @@ spec:
                   description: What writes hold that were allowed some seconds ago and are not stored yet.
                   type: object
                   additionalProperties: {type: string}
+                hours:
+                  description: The budget in hours, with what is spent, committed and left in this period, and the day on which it runs out at the present rate.
+                  type: object
+                  properties:
+                    asOf: {type: string}
+                    period: {type: string}
+                    periodEnds: {type: string}
+                    withoutDeadline: {type: string}
+                    hard: {type: object, additionalProperties: {type: string}}
+                    spent: {type: object, additionalProperties: {type: string}}
+                    committed: {type: object, additionalProperties: {type: string}}
+                    left: {type: object, additionalProperties: {type: string}}
+                    runsOut: {type: object, additionalProperties: {type: string}}
                 keptForGroups:
                   description: What is kept for the pods that groups still lack.
                   type: object

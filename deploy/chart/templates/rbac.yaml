@@ -3,7 +3,8 @@ subjects:
   - {kind: ServiceAccount, name: allot, namespace: {{ .Release.Namespace | quote }}}
 {{- end }}
 
-{{- /* `helm uninstall` removes rights while the pods still stop, and the leader has yet to release the Lease. */}}
+{{- /* `helm uninstall` removes rights while the pods still stop, and the leader has yet to store its last
+UsageRecords and release the Lease. */}}
 {{- define "allot.kept" -}}
 {{ include "allot.metadata" . }}
 annotations:
@@ -56,9 +57,6 @@ rules:
   - apiGroups: [allot.dev]
     resources: [appliedquotas]
     verbs: [list, create, patch, delete]
-  - apiGroups: [allot.dev]
-    resources: [usagerecords]
-    verbs: [get, list, create, update, delete]
   # To keep the LimitRange of a ClusterQuota's `limits` in its members.
   - apiGroups: [""]
     resources: [limitranges]
@@ -104,6 +102,30 @@ metadata:
   name: allot
   labels: {{- include "allot.labels" . | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: allot}
+{{ include "allot.binding" . }}
+---
+# Its name has the namespace, since what Helm keeps would stand in the way of a later release in another one.
+{{- $records := printf "allot-records-%s" .Release.Namespace }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $records }}
+  labels: {{- include "allot.labels" . | nindent 4 }}
+  annotations:
+    helm.sh/resource-policy: keep
+rules:
+  - apiGroups: [allot.dev]
+    resources: [usagerecords]
+    verbs: [get, list, create, update, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $records }}
+  labels: {{- include "allot.labels" . | nindent 4 }}
+  annotations:
+    helm.sh/resource-policy: keep
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $records }}}
 {{ include "allot.binding" . }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -24,6 +24,17 @@ rules:
     resources: [appliedquotas, quotashares]
     verbs: [get, list, watch]
 ---
+# Bind it with a ClusterRoleBinding to whoever runs `allot usage` for all teams.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: allot-usage
+  labels: {{- include "allot.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [allot.dev]
+    resources: [usagerecords]
+    verbs: [get, list]
+---
 # Bind it to a scraper with a ClusterRoleBinding, so that it gets the series of quotas.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "admission/base/text.h"
+#include "quota/forecast/messages/hours.h"
 #include "quota/forecast/messages/raises.h"
 #include "quota/forecast/messages/wording.h"
 #include "quota/forecast/model/companions.h"
@@ -109,6 +110,7 @@ Forecast Assessment::forecast() const {
     add_autoscaler(forecast);
     add_resumption(forecast);
   }
+  add_hours_findings(plan_, plan_.budget.views(), plan_.budget.state(), forecast);
   if (!forecast.has_error()) add_leftovers(forecast);
   if (!forecast.has_error() && forecast.replicas > 0) add_unknowns(forecast);
   append(forecast.findings, plan_.notices);

@@ -47,6 +47,8 @@ class Budget {
   void add_gauge(std::string_view key);
 
   const std::vector<Line>& lines() const { return lines_; }
+  const State& state() const { return state_; }
+  const std::vector<QuotaView>& views() const { return *views_; }
   const Amounts& used() const { return used_; }
   Amounts nothing() const { return Amounts(lines_.size()); }
   Amounts cost(const Charge& charge) const;

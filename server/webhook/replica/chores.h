@@ -4,6 +4,7 @@
 #include "server/webhook/replica/probes.h"
 #include "server/webhook/replica/publisher.h"
 #include "server/webhook/replica/settler.h"
+#include "server/webhook/replica/usage_writer.h"
 
 namespace allot {
 
@@ -21,10 +22,11 @@ class Chores {
          const Executors& executors, std::function<bool()> is_trusted);
 
   // Await it on `control`.
-  Task<> hand_over(Duration patience) { return election_.hand_over(patience); }
+  Task<> hand_over(Duration patience);
 
  private:
   Election election_;
+  UsageWriter usage_writer_;
   Informers informers_;
   Settler settler_;
   Probes probes_;
