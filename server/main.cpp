@@ -36,10 +36,10 @@ int run(std::string_view program, std::vector<std::string> words) {
     print_report(version_line + "\n");
     return 0;
   };
-  const std::map<std::string, Run> runs{{"serve", add_serve(app)},           {"check", add_check(app)},
-                                        {"status", add_status(app)},         {"suggest", add_suggest(app)},
-                                        {"snapshot", add_snapshot(app)},     {"convert", add_convert(app)},
-                                        {"completion", add_completion(app)}, {"version", print_version}};
+  const std::map<std::string, Run> runs{
+      {"serve", add_serve(app)},     {"check", add_check(app)},           {"status", add_status(app)},
+      {"usage", add_usage(app)},     {"suggest", add_suggest(app)},       {"snapshot", add_snapshot(app)},
+      {"convert", add_convert(app)}, {"completion", add_completion(app)}, {"version", print_version}};
   app.add_subcommand("version", "Print the version and the commit");
 
   words = in_parsing_order(program, std::move(words), app);

@@ -10,6 +10,7 @@ using Run = std::function<int()>;
 // Each adds one command, with its flags, to the program.
 Run add_check(CLI::App& app);
 Run add_status(CLI::App& app);
+Run add_usage(CLI::App& app);
 Run add_suggest(CLI::App& app);
 Run add_snapshot(CLI::App& app);
 Run add_convert(CLI::App& app);

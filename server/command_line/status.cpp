@@ -14,14 +14,17 @@ you, and allot need not run in it. A note says what you may not see.
 Examples:
   allot status                              # the current namespace, and the ClusterQuotas that it shares
   allot status ml                           # one quota, with its whole tree
-  allot status -A                           # every quota, and the nodes near a volume limit
+  allot status -A                           # the fullest quotas, what is blocked, and what no quota covers
+  allot status ml --resource requests.cpu   # who holds it
   kubectl allot -n web                      # with a link to allot named kubectl-allot on your PATH)");
   status.add_option("NAME", options->names, "Show only these quotas or shares")->type_name("");
   add_source(status, options->source);
+  add_list(status, "--exclude", options->excluded, "GLOB", "Leave out the files and folders that match (repeatable)");
   add_access(status, options->source);
   status.add_flag("-A,--all-namespaces", options->all_namespaces, "Show every namespace")
       ->excludes(add_text(status, "-n,--namespace", options->ns, "NS", "Show this one (the context's, else default)"));
   add_selector(status, options->selector, "Show only quotas that have these labels, or bind a namespace that has");
+  add_text(status, "--resource", options->key, "KEY", "Rank who holds this key, down to workloads");
   add_injectors(status, options->source);
   add_held_back_slots(status, options->held_back_slots);
   using Format = StatusOptions::Format;

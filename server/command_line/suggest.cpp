@@ -8,13 +8,15 @@ Run add_suggest(CLI::App& app) {
   const auto options = std::make_shared<SuggestOptions>();
   CLI::App& suggest = *app.add_subcommand("suggest", "Print quotas that fit what is there, as YAML for kubectl");
   suggest.footer(
-      R"(A size covers what is stored or wanted, any one workload's rollout, autoscalers' maxima and the headroom.
+      R"(A size covers what is stored or wanted, any one workload's rollout, autoscalers' maxima and the headroom, and
+any higher peak of the last three months. A quota that exists is printed with its new sizes and its other fields.
 
 Examples:
   allot suggest --by team > quotas.yaml     # a ClusterQuota for each value of the label team
   allot suggest -n web --headroom 50        # one ResourceQuota
   allot suggest --state manifests/          # for what is not deployed yet)");
   add_source(suggest, options->source);
+  add_list(suggest, "--exclude", options->excluded, "GLOB", "Leave out the files and folders that match (repeatable)");
   add_access(suggest, options->source);
   suggest.add_flag("-A,--all-namespaces")
       ->description("Every namespace but Kubernetes' own, as by default")

@@ -14,6 +14,7 @@
 #include "server/state_source/load.h"
 #include "server/state_source/other_tools/cluster_listing.h"
 #include "server/state_source/other_tools/stand_ins.h"
+#include "server/state_source/usage_records.h"
 
 namespace allot {
 namespace {
@@ -54,6 +55,7 @@ class ClusterReader {
     if (std::any_of(closed_.begin(), closed_.end(), [&](const std::string& ns) { return sharing_.contains(ns); }))
       loaded_.shared_usage_partial = true;
     load_applied_quotas();
+    read_usage_records(session_, scope_, binding_quotas_, now_, loaded_);
     if (scope_.with_leases) load_leases();
     describe_gaps();
     return std::move(loaded_);

@@ -17,6 +17,7 @@
 #include "server/state_source/other_tools/stand_ins.h"
 #include "server/state_source/shipped.h"
 #include "server/state_source/tenant_view.h"
+#include "server/state_source/usage_records.h"
 
 namespace allot {
 namespace {
@@ -64,7 +65,9 @@ JudgeSettings with_shipped_kinds(JudgeSettings settings) {
   return settings;
 }
 
-LoadedSource load_source(const Source& source, const SourceScope& scope, Judge& judge, WallTime now) {
+LoadedSource load_source(const Source& source, const SourceScope& wanted, Judge& judge, WallTime now) {
+  SpentHours spent_hours(wanted);
+  const SourceScope& scope = spent_hours.scope();
   LoadedSource loaded;
   judge.load(now, [&] {
     for (const ObjectPtr& injector : shipped_injectors())
@@ -75,6 +78,7 @@ LoadedSource load_source(const Source& source, const SourceScope& scope, Judge& 
     if (loaded.from == From::nothing || loaded.from == From::files) doubt_classes(judge.state);
     stand_in_for_hidden_quotas(judge.state, loaded);
   });
+  std::move(spent_hours).give_to(judge, loaded);
   if (const KubeVersion version = judge.state.kube_version();
       source.minor_version.value_or(version.minor) != version.minor)
     loaded.gaps.push_back(fmt::format("--kube-version is not used, since the {} Kubernetes {}.",

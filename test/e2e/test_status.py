@@ -141,3 +141,14 @@ def test_a_tenant_never_takes_a_part_for_the_whole(lab):
 
     lab.api.patch(shared, {"spec": {"namespaceSelector": {"matchLabels": None}}}).must()
     assert as_json("--kubeconfig", kubeconfig)["quotas"]["ClusterQuota"]["basis"] == {"pods": "partial"}
+
+
+def test_a_workload_whose_script_fails_is_named(tmp_path):
+    kind = manifest("allot.dev/v1alpha1", "WorkloadKind", "caches.example.com", spec={
+        "group": "example.com", "kind": "Cache", "resource": "caches", "fields": ["spec.size"],
+        "script": 'error("it has no size")'})
+    objects = [kind, resource_quota("web", {"pods": 1}), manifest("example.com/v1", "Cache", "hot", "web", spec={})]
+    (tmp_path / "state.json").write_text("\n".join(map(json.dumps, objects)))
+    assert "Workloads with no forecast\n  Cache web/hot: it is not judged" in status("--state", tmp_path, "-n", "web")
+    (failed,) = as_json("--state", tmp_path, "-n", "web")["notJudged"]
+    assert failed["name"] == "hot" and "it has no size" in failed["reasons"][0]

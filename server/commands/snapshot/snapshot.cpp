@@ -6,6 +6,7 @@
 #include "admission/base/text.h"
 #include "admission/kinds/cluster/namespace.h"
 #include "admission/known_kinds.h"
+#include "quota/usage/record.h"
 #include "server/commands/snapshot/redaction.h"
 #include "server/state_source/shipped.h"
 #include "server/state_source/snapshot_header.h"
@@ -26,6 +27,7 @@ int run_snapshot(const SnapshotOptions& options) {
   SourceScope scope{.all_namespaces = options.all_namespaces,
                     .namespaces = {options.namespaces.begin(), options.namespaces.end()},
                     .further_resources = {options.further_resources.begin(), options.further_resources.end()}};
+  scope.usage_months = usage_months_kept;
   if (scope.namespaces.empty()) scope.namespaces.insert("");
   // Injectors are read before any object whose annotations they bear on.
   scope.on_object = [&](const StoredManifest& stored) {

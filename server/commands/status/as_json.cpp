@@ -1,4 +1,6 @@
 #include "admission/json/writer.h"
+#include "quota/view/hours_json.h"
+#include "quota/view/level_json.h"
 #include "server/commands/status/overview.h"
 
 namespace allot {
@@ -40,6 +42,16 @@ void write_division(JsonWriter& out, const Overview::QuotaUsage& quota) {
     out.member("until", format_timestamp(raise.until));
     out.member("reason", raise.reason);
   });
+  write_holds(out, quota);
+  if (!quota.label_caps.empty())
+    out.objects("perLabel", quota.label_caps, [&](const CapView& cap) {
+      out.member(cap.is_of_pods ? "pod" : "namespace", cap.label);
+      out.member("hard", cap.hard);
+      out.member("basis", basis_name(cap.basis));
+      write_largest_values(out, cap.largest);
+    });
+  write_units(out, *quota.quota);
+  write_hours(out, quota.hours);
   out.values("wouldRefuse", quota.would_refuse);
   if (const auto& enforced = quota.enforced)
     out.object("enforced", [&] {
@@ -74,6 +86,29 @@ void write_quota(JsonWriter& out, const Overview::QuotaUsage& quota) {
   if (quota.quota->is_shared()) write_division(out, quota);
 }
 
+void write_reserve_holder(JsonWriter& out, const Overview::ReserveHolder& holder) {
+  out.member("kind", holder.workload->kind());
+  out.member("namespace", holder.workload->ns);
+  out.member("name", holder.workload->name);
+  out.member("quota", holder.quota->title());
+  out.member("extraPods", holder.extra_pods);
+  out.member("used", holder.used);
+  out.member("since", format_timestamp(holder.since));
+  out.member("lasting", holder.is_lasting);
+}
+
+void write_ranking(JsonWriter& out, const Overview::Ranking& ranking) {
+  out.member("kind", ranking.quota->kind());
+  out.member("namespace", ranking.quota->ns);
+  out.member("name", ranking.quota->name);
+  out.member("resource", ranking.line.key);
+  out.objects("holders", ranking.holders, [&](const Overview::Ranking::Entry& holder) {
+    out.member("name", holder.name);
+    out.member("depth", holder.depth);
+    out.member("used", holder.used.to_string());
+  });
+}
+
 }  // namespace
 
 std::string overview_as_json(const Overview& overview) {
@@ -93,6 +128,12 @@ std::string overview_as_json(const Overview& overview) {
                    out.member("fit", workload.fit);
                    out.values("reasons", workload.reasons);
                  });
+               out.objects("notJudged", overview.not_judged, [&](const Overview::Blocked& workload) {
+                 write_subject(out, workload);
+                 out.values("reasons", workload.reasons);
+               });
+               out.objects("inReserve", overview.in_reserve,
+                           [&](const Overview::ReserveHolder& one) { write_reserve_holder(out, one); });
                out.objects("nodes", overview.nodes, [&](const Overview::NodeVolumes& node) {
                  out.member("name", node.node);
                  out.member("driver", node.driver);
@@ -100,6 +141,10 @@ std::string overview_as_json(const Overview& overview) {
                  out.member("used", node.used);
                  out.member("basis", basis_name(overview.nodes_basis));
                });
+               if (overview.is_whole_cluster) out.values("uncovered", overview.uncovered);
+               if (overview.rankings)
+                 out.objects("rankings", *overview.rankings,
+                             [&](const Overview::Ranking& one) { write_ranking(out, one); });
                out.values("notes", overview.notes);
              },
              JsonWriter::Layout::indented) +

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "admission/kinds/workloads/workload.h"
 #include "admission/values/resource_list.h"
 #include "quota/view/stored_status.h"
 
@@ -35,6 +36,16 @@ struct Overview {
     std::vector<Quota::Raise> raises;
     std::optional<Enforced> enforced;
     std::vector<WouldRefuse> would_refuse;
+    std::vector<CapView> label_caps;
+  };
+  // A workload that has more pods than it wants, under a quota whose reserve is in use.
+  struct ReserveHolder {
+    std::shared_ptr<const Quota> quota;
+    std::shared_ptr<const Workload> workload;
+    std::int64_t extra_pods = 0;
+    ResourceList used;  // By those pods.
+    WallTime since;     // When its newest pod was made.
+    bool is_lasting = false;
   };
   struct Blocked {
     std::string kind;
@@ -50,14 +61,31 @@ struct Overview {
     std::int64_t used = 0;
     std::int64_t limit = 0;
   };
+  // Who holds one key of one quota. Each holder comes after the one that it is part of.
+  struct Ranking {
+    struct Entry {
+      std::size_t depth = 0;
+      std::string name;
+      Quantity used;
+    };
 
-  std::string ns;  // Empty for all.
+    std::shared_ptr<const Quota> quota;
+    LineView line;
+    std::vector<Entry> holders;
+  };
+
+  std::string ns;                 // Empty for all.
+  bool is_whole_cluster = false;  // No name and no selector narrows it either.
   std::vector<QuotaUsage> quotas;
   std::vector<Room> rooms;
   std::vector<Blocked> blocked;
-  std::vector<Blocked> at_risk;    // They run, but could not be recreated or rolled out.
+  std::vector<Blocked> at_risk;     // They run, but could not be recreated or rolled out.
+  std::vector<Blocked> not_judged;  // Their WorkloadKind failed.
+  std::vector<ReserveHolder> in_reserve;
   std::vector<NodeVolumes> nodes;  // Those near a limit, fullest first.
   Basis nodes_basis = Basis::counted;
+  std::vector<std::string> uncovered;            // Namespaces that no quota binds.
+  std::optional<std::vector<Ranking>> rankings;  // If a key was asked about.
   std::vector<std::string> notes;
 };
 

@@ -1,17 +1,12 @@
 #include "server/commands/status/quota_usage.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <unordered_map>
 
 #include "admission/kinds/cluster/namespace.h"
-#include "admission/kinds/pods/pod.h"
-#include "admission/kinds/storage/claim.h"
-#include "admission/kinds/workloads/workload.h"
-#include "admission/known_kinds.h"
 #include "admission/policy/quota.h"
 #include "quota/keys/key_advice.h"
+#include "quota/view/level_json.h"
+#include "server/commands/status/ranking.h"
 
 namespace allot {
 namespace {
@@ -24,41 +19,6 @@ bool is_whole(const State& state, const LoadedSource& loaded, const Account& acc
          (loaded.has_all(resource) ||
           std::all_of(account.members().begin(), account.members().end(),
                       [&](const auto& member) { return loaded.has_all(resource, member.first); }));
-}
-
-std::string title_of(const Object& object) {
-  const Kind* kind = find_kind(object.resource);
-  return fmt::format("{}/{}",
-                     as<Workload>(&object) != nullptr ? as<Workload>(&object)->kind()
-                     : kind != nullptr                ? kind->name
-                                                      : object.resource,
-                     object.name);
-}
-
-// What each workload uses through its pods, and each pod or claim that has none. One Secret is no larger than another.
-std::vector<Holder> holders_in_namespace(const State& state, const Account& account) {
-  const std::string& ns = account.quota().ns;
-  std::unordered_map<Uid, const Object*> workloads;
-  state.for_each_workload(ns, [&](const Workload& workload) {
-    if (workload.uid) workloads[workload.uid] = &workload;
-  });
-  const auto owner_of = [&](const Object* object) {
-    const auto* owner = find_in(workloads, object->owner);
-    return owner != nullptr ? *owner : object;
-  };
-  std::map<std::string, Amounts> sums;
-  for (const std::string_view resource : {Pod::resource_name, Claim::resource_name}) {
-    if (!account.metering().looks_at(resource)) continue;
-    for (const ObjectPtr& object : state.in(resource, ns)) {
-      const Amounts amounts = account.measure(*object);
-      Amounts& sum = sums[title_of(*owner_of(owner_of(object.get())))];
-      sum.resize(amounts.size());
-      for (std::size_t index = 0; index < sum.size(); ++index) sum[index] += amounts[index];
-    }
-  }
-  std::vector<Holder> holders;
-  for (auto& [name, sum] : sums) holders.push_back({name, false, std::move(sum)});
-  return holders;
 }
 
 // Under the keys whose usage comes from the status, a holder has at least what the status says.
@@ -74,6 +34,22 @@ void add_reported_holders(const LevelView& reported, LevelView& usage) {
           line != nullptr && usage.lines[index].basis == Basis::reported)
         ours->used[index] = std::max(ours->used[index], reported.used_by(theirs, *line));
   }
+}
+
+CapView count_cap(const CapByLabel& cap, Basis basis) {
+  std::vector<ResourceList::Entry> hard;
+  for (const CapByLabel::Line& line : *cap.lines)
+    if (line.hard) hard.push_back({line.key, *line.hard});
+  return {cap.spec->is_of_pods, cap.spec->label, ResourceList(std::move(hard)), fullest_values(cap, most_values_shown),
+          basis};
+}
+
+// Only the leader knows of writes in flight, and the groups of hidden namespaces cannot be counted.
+void add_reported_holds(const LineView& reported, LineView& line) {
+  line.in_flight = reported.in_flight;
+  if (line.basis != Basis::reported) return;
+  line.awaited = std::max(line.awaited, reported.awaited);
+  line.kept = std::min(line.kept, reported.kept);
 }
 
 }  // namespace
@@ -104,11 +80,21 @@ Overview::QuotaUsage survey_quota(const Judge& judge, const LoadedSource& loaded
       line.available.reset();
     }
     if (line.basis != Basis::no_effect) line.counting = {};
-    // Only the leader knows of writes in flight.
-    if (const LineView* theirs = reported.level.find(line.key)) line.in_flight = theirs->in_flight;
+    if (const LineView* theirs = reported.level.find(line.key)) add_reported_holds(*theirs, line);
   }
+  const auto sees_all = [&](const CapByLabel& cap) {
+    return std::all_of(cap.lines->begin(), cap.lines->end(), [&](const CapByLabel::Line& line) {
+      return is_whole(state, loaded, account, account.metering().meters()[line.meter].key.resource);
+    });
+  };
+  const bool are_caps_whole = !stands_in && std::all_of(usage.caps.begin(), usage.caps.end(), sees_all);
+  if (!are_caps_whole && !reported.caps.empty())
+    usage.label_caps = reported.caps;
+  else
+    for (const CapByLabel& cap : usage.caps)
+      usage.label_caps.push_back(count_cap(cap, are_caps_whole ? Basis::counted : Basis::at_least));
   if (stands_in) usage.members = reported.level.members;
-  if (!quota.is_shared()) usage.holders = holders_in_namespace(state, account);
+  if (!quota.is_shared()) usage.holders = workloads_as_holders(state, account, quota.ns);
   if (quota.is_shared() && !stands_in) MemberScan(&level).add_to(usage, level.member_count);
   add_reported_holders(reported.level, usage);
   std::erase_if(usage.holders, [&](const Holder& holder) { return usage.largest_part(holder) == 0; });
@@ -119,7 +105,9 @@ Overview::QuotaUsage survey_quota(const Judge& judge, const LoadedSource& loaded
 }
 
 Overview::QuotaUsage reported_share(const std::shared_ptr<const Quota>& share) {
-  Overview::QuotaUsage usage{read_status(*share).level};
+  const StoredStatus status = read_status(*share);
+  Overview::QuotaUsage usage{status.level};
+  usage.label_caps = status.caps;
   usage.quota = share;
   usage.is_divided = true;
   usage.holders.clear();

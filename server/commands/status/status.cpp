@@ -21,9 +21,13 @@ std::string look(const StatusOptions& options) {
   Focus focus{.ns_was_typed = !options.ns.empty(),
               .names = options.names,
               .selector = options.selector,
-              .most_users = options.format == Format::wide ? 50U : 5U};
-  SourceScope scope{
-      .all_namespaces = is_everywhere, .namespaces = {options.ns}, .named_quotas = options.names, .with_leases = true};
+              .most_users = options.format == Format::wide ? 50U : 5U,
+              .key = options.key};
+  SourceScope scope{.all_namespaces = is_everywhere,
+                    .namespaces = {options.ns},
+                    .named_quotas = options.names,
+                    .with_leases = true,
+                    .excluded = options.excluded};
   if (has_selector)
     scope.on_object = [&](const StoredManifest& stored) {
       if (const auto* quota = as<Quota>(&stored.object);

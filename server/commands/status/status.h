@@ -16,6 +16,8 @@ struct StatusOptions {
   bool all_namespaces = false;
   std::vector<std::string> names;  // Of quotas and shares. If empty, all.
   LabelSelector selector;          // Of quotas, or of the namespaces that they bind.
+  std::string key;                 // If set, its holders are ranked.
+  std::vector<std::string> excluded;
   HeldBackSlots held_back_slots;
   Format format = Format::text;
   bool watch = false;

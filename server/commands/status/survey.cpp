@@ -12,11 +12,15 @@
 #include "admission/kinds/storage/volume_attachment.h"
 #include "quota/forecast/forecaster.h"
 #include "quota/forecast/messages/raises.h"
+#include "quota/forecast/model/family.h"
+#include "quota/forecast/operators/findings.h"
 #include "quota/handlers/policy/shares.h"
 #include "quota/keys/key_advice.h"
 #include "quota/view/alerts.h"
 #include "server/commands/status/enforced.h"
 #include "server/commands/status/quota_usage.h"
+#include "server/commands/status/ranking.h"
+#include "server/commands/status/reserve_holders.h"
 
 namespace allot {
 namespace {
@@ -181,12 +185,25 @@ void add_rooms(const Judge& judge, Overview& overview) {
   }
 }
 
+void add_not_judged(const State& state, const std::string& ns, Overview& overview) {
+  state.for_each_workload(ns, [&](const Workload& workload) {
+    if (!workload.custom || workload.controlled) return;
+    for (Finding& finding : forecasting::description_failure(forecasting::with_template(state, workload)))
+      overview.not_judged.push_back({.kind = std::string(workload.kind()),
+                                     .ns = ns,
+                                     .name = workload.name,
+                                     .reasons = {std::move(finding.message)}});
+  });
+}
+
 void add_workloads(const Judge& judge, const LoadedSource& loaded, const std::set<std::string>& namespaces,
                    Overview& overview) {
   const Forecaster forecaster(judge.facts);
+  overview.in_reserve = find_reserve_holders(judge, loaded, forecaster, overview);
   Raises raises;
   raises.add(forecaster.stored_demands());
   for (const std::string& ns : namespaces) {
+    if (!ns.empty()) add_not_judged(judge.state, ns, overview);
     // A workload whose pods are hidden would seem to be short of them.
     if (ns.empty() || !loaded.has_all(Pod::resource_name, ns)) continue;
     for (StoredForecast& stored : forecaster.survey(ns)) {
@@ -229,6 +246,27 @@ void add_nodes(const Judge& judge, const LoadedSource& loaded, Overview& overvie
                                        overview.ns.empty() ? "not all could be read" : "-A reads every namespace"));
 }
 
+// A quota that is hidden may cover any namespace, so nothing is said unless all can be seen.
+void add_uncovered(const Judge& judge, const LoadedSource& loaded, Overview& overview) {
+  const State& state = judge.state;
+  if (!state.is_complete(Quota::cluster_resource_name) || !state.is_complete(Namespace::resource_name)) return;
+  const std::vector<std::string> with_objects = state.namespaces();
+  std::set<std::string> all(with_objects.begin(), with_objects.end());
+  for (const ObjectPtr& ns : state.in(Namespace::resource_name, "")) all.insert(ns->name);
+  for (const std::string& ns : all) {
+    const Object* object = state.find(Namespace::resource_name, "", ns);
+    if (!ns.empty() && (object == nullptr || !object->deleting) && loaded.has_all(Quota::resource_name, ns) &&
+        judge.ledger.totals().memberships(ns).empty())
+      overview.uncovered.push_back(ns);
+  }
+}
+
+void add_rankings(const Judge& judge, const Focus& focus, Overview& overview) {
+  overview.rankings = rank_holders_of(judge, overview, focus.key, focus.most_users);
+  if (overview.rankings->empty() && !overview.quotas.empty())
+    overview.notes.push_back("None of these quotas has the key " + focus.key + ".");
+}
+
 // An empty answer must not pass for "no limits" when the name was mistyped or the quotas are hidden.
 void explain_emptiness(const Judge& judge, const LoadedSource& loaded, Overview& overview) {
   const State& state = judge.state;
@@ -249,10 +287,13 @@ void explain_emptiness(const Judge& judge, const LoadedSource& loaded, Overview&
 }  // namespace
 
 Overview survey(const Judge& judge, const LoadedSource& loaded, const Focus& focus) {
-  Overview overview{.ns = focus.ns};
+  const bool is_filtered = !focus.names.empty() || !focus.selector.requirements.empty();
+  Overview overview{.ns = focus.ns, .is_whole_cluster = focus.ns.empty() && !is_filtered};
   add_workloads(judge, loaded, QuotaSurvey(judge, loaded, focus, overview).run(), overview);
   add_rooms(judge, overview);
-  if (focus.names.empty() && focus.selector.requirements.empty()) add_nodes(judge, loaded, overview);
+  if (!is_filtered) add_nodes(judge, loaded, overview);
+  if (overview.is_whole_cluster) add_uncovered(judge, loaded, overview);
+  if (!focus.key.empty()) add_rankings(judge, focus, overview);
   for (std::string& gap : say_gaps(judge.state, loaded, judge.facts.now)) overview.notes.push_back(std::move(gap));
   if (focus.names.empty() || focus.ns_was_typed) explain_emptiness(judge, loaded, overview);
   return overview;

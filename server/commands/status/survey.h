@@ -12,6 +12,7 @@ struct Focus {
   LabelSelector selector;
   std::set<QuotaRef> labelled;  // The quotas whose own labels the selector picks.
   std::size_t most_users = 5;
+  std::string key;  // If set, its holders are ranked.
 };
 
 // Throws BadInput if a name is that of no quota.

@@ -14,8 +14,15 @@ struct Need {
   Quantity rollout;      // For the largest rollout to finish.
   Quantity autoscalers;  // Up to their maxima.
   std::string largest_rollout;
+  Quantity peak;  // The highest that is recorded.
 
-  Quantity total() const { return stored + wanted + rollout + autoscalers; }
+  // Of a ClusterQuota that exists.
+  Quantity for_floors;  // The unused floors of its shares.
+  Quantity stored_reserve;
+  double reserve_percent = 0;
+
+  Quantity present() const { return stored + wanted + autoscalers + for_floors; }
+  bool is_unused() const { return present().is_zero() && peak.is_zero(); }
 };
 using Needs = std::map<std::string, Need>;
 

@@ -26,14 +26,17 @@ struct Suggestion {
 Suggestion suggest(const std::string& yaml, const SuggestOptions& options = {.headroom_percent = 0}) {
   Judge judge;
   LonePods lone_pods;
+  ExistingQuotas existing;
   judge.load({}, [&] {
     read_manifests(bytes_of(yaml), "state", [&](const Manifest& manifest) {
       const ObjectPtr object = read_manifest_object(manifest, "web", {});
       if (auto pod = as_lone_pod(*object, manifest.object)) lone_pods[object->ns][object->name] = std::move(pod);
+      existing.take(*object, manifest.object);
       judge.state.put(object);
     });
   });
-  Suggestion found{suggest_quotas(judge, lone_pods, options)};
+  existing.finish(*parse_day("2026-12-30"));
+  Suggestion found{suggest_quotas(judge, lone_pods, existing, options)};
   read_manifests(bytes_of(found.text), "output", [&](const Manifest& manifest) {
     const ObjectPtr object = read_manifest_object(manifest, "", {});
     if (const auto* quota = as<Quota>(object))
@@ -146,6 +149,69 @@ TEST_CASE("by a label, each value gets a ClusterQuota with a valid name of its o
   CHECK(found.quotas.at("shop-1-2").at("requests.cpu") == "2");
   CHECK_THAT(found.text, Contains("no label team: namespace d.") && Contains("nothing to size by: namespace e."));
   CHECK_THROWS_WITH(suggest(yaml, {.namespaces = {"f"}}), Contains("was not found"));
+}
+
+std::string cluster_quota(std::string_view spec) {
+  return fmt::format(R"(---
+apiVersion: allot.dev/v1alpha1
+kind: ClusterQuota
+metadata: {{name: retail, labels: {{owner: finance}}, resourceVersion: "5"}}
+spec: {{namespaceSelector: {{matchLabels: {{team: shop}}}}, {}}}
+)",
+                     spec);
+}
+
+std::string record(std::string_view month, int peak) {
+  return fmt::format(R"(---
+apiVersion: allot.dev/v1alpha1
+kind: UsageRecord
+metadata: {{name: retail.{0}}}
+spec: {{version: 1, quota: retail, month: {0}, from: "{0}-01T00:00:00Z", until: "{0}-02T00:00:00Z",
+       rows: [{{resource: requests.cpu, seconds: ["1"], peaks: ["{1}"]}}]}}
+)",
+                     month, peak);
+}
+
+const std::string shop = labelled("web", "team: shop") + deployment("api", 2, "cpu: 1, memory: 1Gi");
+
+TEST_CASE("a new ClusterQuota has a reserve for its largest rollout, and a ResourceQuota has none") {
+  CHECK_THAT(suggest(shop, {.by_label = "team"}).text,
+             Contains("reserve:\n    amounts:\n      pods: \"1\"\n      requests.cpu: \"1\"\n      requests.memory: "));
+  CHECK_THAT(suggest(shop).text, !Contains("reserve"));
+}
+
+TEST_CASE("a quota that exists is changed, with its own spellings and its other fields") {
+  const std::string yaml =
+      shop + cluster_quota("mode: warn, hard: {cpu: 100, count/secrets: 7, requests.example.com/gpu: 4}");
+  const Suggestion found = suggest(yaml, {.by_label = GENERATE("", "team"), .headroom_percent = 0});
+  REQUIRE(found.quotas.size() == 1);
+  CHECK(found.quotas.at("retail") == Sizes{{"count/secrets", "7"}, {"cpu", "3"}, {"requests.example.com/gpu", "4"}});
+  CHECK_THAT(found.text, Contains("It goes from 100 to 3") && Contains("mode: warn") && Contains("owner: finance") &&
+                             Contains("amounts:\n      cpu: ") && !Contains("resourceVersion"));
+  const Suggestion own =
+      suggest(shop + "---\napiVersion: v1\nkind: ResourceQuota\nmetadata: {name: compute}\nspec: {hard: {pods: 50}}");
+  CHECK(own.quotas.at("web") == Sizes{{"pods", "3"}});
+  CHECK_THAT(own.text, Contains("name: compute") && !Contains("suggested"));
+}
+
+TEST_CASE("a size covers the peak of recent months, and a reserve that is stored") {
+  const auto size = [](const std::string& more, std::string_view spec = "hard: {cpu: 100}") {
+    return suggest(shop + cluster_quota(spec) + more).quotas.at("retail").at("cpu");
+  };
+  CHECK(size(record("2026-12", 1)) == "3");
+  CHECK(size(record("2026-12", 5) + record("2026-09", 9) + record("2026-08", 70)) == "10");
+  CHECK(size("", "hard: {cpu: 100}, reserve: {amounts: {cpu: 8}}") == "10");
+  CHECK(size("", "hard: {cpu: 100}, reserve: {amounts: {cpu: 50%}}") == "4");
+}
+
+TEST_CASE("a namespace that is terminating is left out") {
+  const std::string yaml = shop + deployment("api", 9, "cpu: 1, memory: 1Gi", "", "old") + R"(---
+apiVersion: v1
+kind: Namespace
+metadata: {name: old, labels: {team: shop}, deletionTimestamp: "2026-12-01T00:00:00Z"}
+)";
+  CHECK(suggest(yaml).quotas.size() == 1);
+  CHECK(suggest(yaml, {.by_label = "team", .headroom_percent = 0}).quotas.at("shop").at("requests.cpu") == "3");
 }
 
 }  // namespace allot::suggest_test
