@@ -168,7 +168,8 @@ TEST_CASE("past the bound on the proof, a pod is charged though it avoids the po
   const auto terms_for_other_pools = [](std::size_t count) {
     return affinity_text(std::vector(count, text_of(Clauses{{0, "In", {"y"}}})));
   };
-  CHECK(!is_charged(terms_for_other_pools(300), pool));
+  CHECK(!is_charged(terms_for_other_pools(24), pool));
+  CHECK(is_charged(terms_for_other_pools(300), pool));  // Too heavy to be kept.
   CHECK(is_charged(terms_for_other_pools(Placement::max_clauses), pool));
 
   // Few clauses, but each value of the first must be tried against all of the last.

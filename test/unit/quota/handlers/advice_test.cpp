@@ -84,7 +84,7 @@ std::string pod_spec(const std::string& resources) {
   return "{containers: [{name: app, resources: {" + resources + "}}]}";
 }
 std::string pod(const std::string& resources) { return object("v1", "Pod", "name: p", "spec: " + pod_spec(resources)); }
-std::string quota(const std::string& hard) {
+std::string quota_json(const std::string& hard) {
   return object("v1", "ResourceQuota", "name: q", "spec: {hard: {" + hard + "}}");
 }
 
@@ -203,9 +203,9 @@ TEST_CASE("an amount in the wrong unit gets one warning, wherever it stands") {
       {object("v1", "PersistentVolumeClaim", "name: c", claim), "web/c: claim c: requests.storage" + milli},
       {object("v1", "LimitRange", "name: l", "spec: {limits: [{type: Container, max: {memory: 512m}}]}"),
        "web/l: type Container: max.memory" + milli},
-      {quota("limits.memory: 512m"), "web/q: limits.memory" + milli},
-      {quota("requests.storage: 10"), "web/q: requests.storage=10 is only 10 bytes. Did you mean 10Gi?"},
-      {quota("requests.storage: 0, cpu: 1000000, pods: 5"), ""},
+      {quota_json("limits.memory: 512m"), "web/q: limits.memory" + milli},
+      {quota_json("requests.storage: 10"), "web/q: requests.storage=10 is only 10 bytes. Did you mean 10Gi?"},
+      {quota_json("requests.storage: 0, cpu: 1000000, pods: 5"), ""},
   };
   Judge judge;
   for (const auto& [manifest, warning] : rows) {
@@ -237,36 +237,35 @@ TEST_CASE("a quota key with no effect gets its likely spelling") {
   Judge judge;
   store(judge, object("storage.k8s.io/v1", "StorageClass", "name: gold", "provisioner: a"));
   for (const auto& [key, meant] : rows) {
-    const Lines found = warnings(judge, {quota(key + ": 0")});
+    const Lines found = warnings(judge, {quota_json(key + ": 0")});
     REQUIRE(found.size() == 1);
     CHECK_THAT(found[0], Catch::StartsWith("web/q: " + key) && Catch::EndsWith(". Did you mean " + meant + "?"));
   }
-  CHECK(warnings(judge, {quota("count/nodes: 1")}) ==
+  CHECK(warnings(judge, {quota_json("count/nodes: 1")}) ==
         Lines{"web/q: count/nodes has no effect: only what is in a namespace is counted."});
-  CHECK(warnings(judge, {quota("count/jobs.batch: 1, count/jobs.batch.volcano.sh: 1, requests.nvidia.com/gpu: 1, "
-                               "gold.storageclass.storage.k8s.io/persistentvolumeclaims: 1")})
+  CHECK(warnings(judge, {quota_json("count/jobs.batch: 1, count/jobs.batch.volcano.sh: 1, requests.nvidia.com/gpu: 1, "
+                                    "gold.storageclass.storage.k8s.io/persistentvolumeclaims: 1")})
             .empty());
   judge.state.set_coverage(StorageClass::resource_name, {Coverage::Level::unavailable});
-  CHECK(warnings(judge, {quota("tin.storageclass.storage.k8s.io/requests.storage: 1Gi")}).empty());
+  CHECK(warnings(judge, {quota_json("tin.storageclass.storage.k8s.io/requests.storage: 1Gi")}).empty());
 }
 
-TEST_CASE("a mistake in a pool's key, or outside hard, gets a warning too") {
+TEST_CASE("a mistake in a pool's key, or outside hard, is told too") {
   Judge judge;
   const auto told = [&](const std::string& spec) {
-    return join(
-        texts(ask(judge, {object("allot.dev/v1alpha1", "ClusterQuota", "name: q",
-                                 "spec: {namespaceSelector: {}, pools: {a: {nodeSelector: {}}}, " + spec + "}")})
-                  .warnings),
-        "\n");
+    const Verdict verdict =
+        ask(judge, {object("allot.dev/v1alpha1", "ClusterQuota", "name: q",
+                           "spec: {namespaceSelector: {}, pools: {a: {nodeSelector: {}}}, " + spec + "}")});
+    return verdict.denial().value_or(join(texts(verdict.warnings), "\n"));
   };
   using Catch::Contains;
   CHECK_THAT(told("hard: {a.pool.allot.dev/nvidia.com/gpu: 1}"),
              Contains("mean a.pool.allot.dev/requests.nvidia.com/gpu?"));
   CHECK_THAT(told("hard: {a.pools.allot.dev/pods: 1}"), Contains("mean a.pool.allot.dev/pods?"));
   CHECK_THAT(told("hard: {a.pool.allot.dev/services: 1}"), Contains("a pool limits only what pods use"));
-  CHECK_THAT(told("perNamespace: {request.cpu: 1}"), Contains("perNamespace: request.cpu has no effect"));
+  CHECK_THAT(told("perNamespace: {request.cpu: 1}"), Contains("spec.perNamespace.request.cpu: has no effect"));
   CHECK_THAT(told("perNamespace: {memory: 512m}"), Contains("Did you mean 512Mi?"));
-  CHECK(warnings(judge, {quota("a.pool.allot.dev/pods: 1")}) ==
+  CHECK(warnings(judge, {quota_json("a.pool.allot.dev/pods: 1")}) ==
         Lines{"web/q: a.pool.allot.dev/pods has no effect: only a ClusterQuota has pools."});
 }
 
