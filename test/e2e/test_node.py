@@ -14,7 +14,7 @@ from harness.cert_manager import CertManager, tls_secret
 from harness.chart import CHART
 from harness.installation import HOME, PATIENCE, Installation, is_ready, longest_pause
 from harness.node import container_id
-from harness.objects import cluster_quota, creation_review, manifest, pod, pod_spec
+from harness.objects import cluster_quota, creation_review, manifest, pod, pod_spec, workload
 from harness.programs import allot_binary, wait_for
 from harness.registered import is_enforced, paths_of
 
@@ -124,16 +124,58 @@ def test_a_tenants_pod_gets_nothing_from_the_port(allot):
     assert not re.search('"(busy|full)"|exceeded quota', printed)
 
 
+def add_namespace(allot, name, labels):
+    """Returns once Kubernetes has put into it what every pod needs."""
+    namespace = manifest("v1", "Namespace", name)
+    namespace["metadata"]["labels"] = labels
+    allot.api.create(namespace).must()
+    for kind, standard in ("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt"):
+        wait_for(f"its {kind}", lambda: allot.api.get(manifest("v1", kind, standard, name)))
+    return namespace
+
+
+def test_a_key_is_refused_with_its_remedy_or_else_enforced(allot):
+    labels = {"team": "keys"}
+
+    def refusal(hard, **spec):
+        return allot.api.create(cluster_quota(labels, hard, **spec), dry_run=True).message
+
+    assert "Add secrets to the chart's countedResources" in refusal({"secrets": 1})
+    assert "requests.example.com/gpu" in refusal({"example.com/gpu": 1})
+    assert "Node node has kubernetes.io/os=linux" in refusal(
+        {"all.pool.allot.dev/pods": 1}, pools={"all": {"nodeSelector": {"matchLabels": {"kubernetes.io/os": "Linux"}}}})
+
+    quota = cluster_quota(labels, {"configmaps": 0, "count/deployments.apps": 0, "limits.cpu": 1})
+    allot.api.create(quota).must()
+    add_namespace(allot, "keys", labels)
+    wait_for("the quota to be enforced", lambda: is_enforced(allot.api, quota))
+    add_namespace(allot, "keys-at-the-cap", labels)
+    writes = [manifest("v1", "ConfigMap", None, "keys"), workload("Deployment", "keys", "web", 0),
+              pod("keys"), pod("keys", limits={"cpu": 0}), pod("keys", limits={"cpu": 1})]
+    assert [allot.api.create(obj, dry_run=True).code for obj in writes] == [403, 403, 403, 403, 201]
+    allot.api.delete(quota).must()
+
+
+def test_no_move_of_a_namespace_is_silent(allot):
+    namespace = add_namespace(allot, "moving", {"team": "busy"})
+    deployment = workload("Deployment", "moving", "web", 1)
+    deployment["spec"]["template"]["spec"]["schedulerName"] = "none"
+    allot.api.create(deployment).must()
+
+    def warnings(team):
+        return " ".join(allot.api.send("PUT", "/api/v1/namespaces/moving?dryRun=All", {
+            **namespace, "metadata": {"name": "moving", "labels": {"team": team}}}).warnings)
+
+    wait_for("both warnings", lambda: re.search(
+        r"takes ClusterQuota full past its limit \(pods: 1 of 0\).*could no longer be recreated", warnings("full")))
+    assert "leaves it under no quota at all" in warnings("none")
+    allot.api.delete(namespace).must()
+    wait_for("its pod to go", lambda: not allot.api.pods("moving"))
+
+
 def test_with_both_replicas_gone_only_members_wait_and_the_secret_that_they_saw_ends(allot):
     labels = {"team": "counting"}
     quota = cluster_quota(labels, {"configmaps": 2, "count/jobs.batch": 0, "pods": 5}, "counting")
-
-    def add_namespace(name):
-        namespace = manifest("v1", "Namespace", name)
-        namespace["metadata"]["labels"] = labels
-        allot.api.create(namespace).must()
-        for kind, standard in ("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt"):
-            wait_for(f"its {kind}", lambda: allot.api.get(manifest("v1", kind, standard, name)))
 
     def config_map(namespace):
         return allot.api.create(manifest("v1", "ConfigMap", None, namespace))
@@ -141,7 +183,7 @@ def test_with_both_replicas_gone_only_members_wait_and_the_secret_that_they_saw_
     def scale(replicas):
         allot.node.kubectl("--namespace", HOME, "scale", "deployment/allot", f"--replicas={replicas}")
 
-    add_namespace("early")
+    add_namespace(allot, "early", labels)
     allot.api.create(quota).must()
     wait_for("the quota to be enforced", lambda: is_enforced(allot.api, quota))
     assert [config_map("early").code for _ in range(2)] == [201, 403]
@@ -150,7 +192,7 @@ def test_with_both_replicas_gone_only_members_wait_and_the_secret_that_they_saw_
 
     with allot.until_the_old_pods_are_gone():
         scale(0)
-    add_namespace("late")
+    add_namespace(allot, "late", labels)
     refusals = [allot.create(name) for name in ("busy", "early", "late")]
     assert [reply.code for reply in refusals] == [500] * 3
     assert allot.create("default").ok and config_map("default").ok and config_map("busy").ok
@@ -186,6 +228,9 @@ def test_switching_off_and_on_fails_no_create_and_keeps_the_mode(allot):
     with allot.failing_no_create() as load:
         allot.node.kubectl("delete", "validatingwebhookconfiguration", "allot")
         wait_for("allot to be off", lambda: allot.create("full", dry_run=True).ok)
+        wait_for("the condition to say so", lambda: not is_enforced(
+            allot.api, manifest("allot.dev/v1alpha1", "ClusterQuota", "full")))
+        wait_for("the metric to say so", lambda: "\nallot_webhook_registered 0" in allot.metrics())
         allot.upgrade()
         allot.wait_enforced()
         # Neither of these may take allot's entries away.

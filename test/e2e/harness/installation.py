@@ -84,12 +84,13 @@ class Installation:
 
         return wait_for("a leader", holder)
 
-    def wait_for_standby(self):
-        def has_one():
-            path = f"/api/v1/namespaces/{HOME}/pods/https:{self.leader()['metadata']['name']}:8443/proxy/metrics"
-            return "\nallot_has_standby 1" in self.api.call("GET", path).message
+    def metrics(self):
+        """Those that the leader gives to anyone."""
+        path = f"/api/v1/namespaces/{HOME}/pods/https:{self.leader()['metadata']['name']}:8443/proxy/metrics"
+        return self.api.call("GET", path).message
 
-        wait_for("a standby", has_one, PATIENCE)
+    def wait_for_standby(self):
+        wait_for("a standby", lambda: "\nallot_has_standby 1" in self.metrics(), PATIENCE)
 
     def configuration(self):
         return self.api.get(manifest(*CONFIGURATION, "allot"))
