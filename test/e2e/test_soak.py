@@ -36,6 +36,22 @@ def test_floors_are_kept_and_hard_wins(used, a, b):
     assert (room("a", used), room("b", used)) == (a, b)
 
 
+def test_a_floor_that_came_late_may_not_be_filled_from_anothers():
+    inner = share("inner", 30)
+    inner["spec"].update(parent={"name": "a"}, namespaceSelector={"matchLabels": {"squad": "inner"}})
+    outer = share("a", 30)
+    outer["spec"]["sharesFrom"] = "leads"
+    root = grow(cluster_quota({}, {"pods": 100}, "root", sharesFrom="leads"), [outer, inner, share("b", 20)],
+                {**LABELS, "inner": {"team": "a", "squad": "inner"}}, 0)
+
+    # The floor of inner came when the rest of a had 80, so growth there raises no `held`, and takes b's floor.
+    def passed(namespace):
+        before = {"a": Counter(pods=80_000)}
+        return list(breaches(root, before, {**before, namespace: Counter(pods=1000)}, namespace))
+
+    assert (passed("inner"), passed("b")) == (["root: pods is held to 130000m, over hard 100000m"], [])
+
+
 def test_a_cap_is_a_part_of_hard_with_the_raises_that_have_not_ended():
     spec = {"perNamespace": {"pods": "50%"}, "raises": [{"by": {"pods": 20}, "until": "1970-01-01T00:01:00Z"}]}
     assert [room("a", (0, 0, 0), now, **spec) for now in (59, 60)] == [60, 50]

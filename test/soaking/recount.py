@@ -49,6 +49,14 @@ class Node:
         return self.used(usage, key) + sum(
             max(share.floor.get(key, 0), share.held(usage, key)) - share.used(usage, key) for share in self.shares)
 
+    def is_within_a_floor(self, usage: Usage, key: str, namespace: str) -> bool:
+        """Whether a share of the namespace holds no more than its floor, and those on the way to it use no more."""
+        for share in (one for one in self.shares if namespace in one.members):
+            floor = share.floor.get(key, 0)
+            return share.held(usage, key) <= floor or (
+                share.used(usage, key) <= floor and share.is_within_a_floor(usage, key, namespace))
+        return False
+
 
 def amounts(spec: Json, name: str) -> dict[str, int]:
     return {key: thousandths(amount) for key, amount in spec.get(name, {}).items()}
@@ -92,7 +100,7 @@ def breaches(root: Node, before: Usage, after: Usage, namespace: str) -> Iterato
                 continue
             if (used := node.used(after, key)) > node.hard[key]:
                 yield f"{node.name}: {key} is {used}m, over hard {node.hard[key]}m"
-            elif (held := node.held(after, key)) > max(node.hard[key], node.held(before, key)):
+            elif (held := node.held(after, key)) > node.hard[key] and not node.is_within_a_floor(after, key, namespace):
                 yield f"{node.name}: {key} is held to {held}m, over hard {node.hard[key]}m"
 
 

@@ -98,8 +98,10 @@ class Tenants:
         return found
 
     def edit(self) -> set[str]:
-        """Relabels a namespace, or changes a quota or share. Returns the trees that this may have changed."""
+        """Relabels a namespace, moves a floor, or changes a quota or share. Returns the trees that may differ."""
         tree = self.dice.choice(TREES)
+        if self.dice.random() < 0.3:
+            return self._edit_floor(tree)
         if self.dice.random() < 0.4:
             return self._relabel(self.dice.choice(list(self.labels)), tree)
         wanted = self._some_quota(tree, self.dice.choice(["", *SHARES]))
@@ -112,6 +114,18 @@ class Tenants:
         patch = [{"op": "replace", "path": "/spec", "value": wanted["spec"]}]
         reply = self.api.patch(old, patch, strategy="json") if old else self.api.create(wanted)
         self.counts[f"tree edit {reply.code}"] += 1
+        if reply.ok:
+            self._keep(reply.body)
+        return {tree} if reply.ok else set()
+
+    def _edit_floor(self, tree: str) -> set[str]:
+        """Up to most of the tree's room, so that a floor often comes while others hold it."""
+        share = self.quotas.get(f"{tree}-{self.dice.choice(list(SHARES))}")
+        if not share:
+            return set()
+        floor = self._some_amounts(0, 10, [self.dice.choice(KEYS)])
+        reply = self.api.patch(share, {"spec": {"floor": floor}})
+        self.counts[f"floor edit {reply.code}"] += 1
         if reply.ok:
             self._keep(reply.body)
         return {tree} if reply.ok else set()
