@@ -37,11 +37,15 @@ TEST_CASE("under any faults no hard is passed, and once they stop every write wi
     }
     all.allowed += one.allowed;
     all.refused += one.refused;
+    all.allowed_into_reserve += one.allowed_into_reserve;
+    all.allowed_into_kept_room += one.allowed_into_kept_room;
     for (const auto& [way, count] : one.takeovers) all.takeovers[way] += count;
   }
   // Runs in which no one leads, or the quota is never full, would prove nothing.
   CHECK(all.allowed > 10 * static_cast<int>(seeds));
   CHECK(all.refused > 10 * static_cast<int>(seeds));
+  CHECK(all.allowed_into_reserve > static_cast<int>(seeds) / 4);
+  CHECK(all.allowed_into_kept_room > static_cast<int>(seeds) / 4);
   for (const Takeover way : {Takeover::handover, Takeover::standby, Takeover::slow})
     CHECK(all.takeovers[way] > seeds / 20);
 }

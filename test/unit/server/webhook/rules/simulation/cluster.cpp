@@ -2,8 +2,8 @@
 
 namespace allot::simulation {
 
-Cluster::Cluster(unsigned seed, const plain::Policy& chosen, LeadershipOptions options)
-    : World(seed), policy(chosen), flags(std::move(options)), tenants(*this, policy, flags.commit_window) {}
+Cluster::Cluster(unsigned seed, const plain::Policy& chosen, LeadershipOptions options, Features features)
+    : World(seed), policy(chosen), flags(std::move(options)), tenants(*this, policy, features, flags.commit_window) {}
 
 Process& Cluster::start(bool reuses_address) {
   std::string address = fmt::format("r{}", addresses.size());
@@ -93,12 +93,12 @@ std::string Cluster::come_to_rest_and_fill() {
   for (const auto& [ns, labels] : policy.namespaces) open.push_back(ns);
   while (!open.empty() && tenants.fault().empty()) {
     const std::string ns = schedule.dice.among(open);
-    const int cpu = schedule.dice.between(1, 3);
-    const bool has_room = tenants.has_room(ns, cpu);
-    if (const int code = write({.ns = ns, .cpu = cpu}); code != (has_room ? 200 : 403))
+    const Tenants::Write next = tenants.of_any_purpose({.ns = ns, .cpu = schedule.dice.between(1, 3)});
+    const bool has_room = tenants.has_room(next);
+    if (const int code = write(next); code != (has_room ? 200 : 403))
       return fmt::format("at rest, a pod in {} that has {} gets {}", ns, has_room ? "room" : "no room", code);
     schedule.run_for(5ms);
-    if (!tenants.has_room(ns, 1) && !has_room) std::erase(open, ns);
+    if (!tenants.has_room({.ns = ns}) && !has_room) std::erase(open, ns);
   }
   return tenants.fault();
 }

@@ -7,7 +7,7 @@ namespace allot::simulation {
 // An API server, the replicas of allot, and the tenants who write.
 class Cluster : public World {
  public:
-  Cluster(unsigned seed, const plain::Policy& policy, LeadershipOptions flags);
+  Cluster(unsigned seed, const plain::Policy& policy, LeadershipOptions flags, Features features = {});
 
   // At an address that no live process has: a new one, or as a restarted container, that of a dead one.
   Process& start(bool reuses_address = false);

@@ -8,10 +8,7 @@ Process::Process(World& world, LeadershipOptions options)
     : world_(world),
       identity_(options.identity),
       clock_offset_(world.schedule.dice.between(1s, 1000h)),
-      replica_({}, Replica::Options{
-                       .leadership = std::move(options),
-                       .home = "allot",
-                       .resources = {"pods", "namespaces", "clusterquotas.allot.dev", "quotashares.allot.dev"}}) {
+      replica_({}, Replica::Options{.leadership = std::move(options), .home = "allot", .resources = world.resources}) {
   world_.addresses[address_in(identity_)] = this;
   world_.schedule.tell("{} starts", identity_);
   after(0s, [this] {

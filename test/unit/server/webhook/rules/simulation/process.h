@@ -15,6 +15,7 @@ struct World {
   Network network{schedule};
   Store store{schedule};
   std::map<std::string, Process*> addresses;
+  std::set<std::string> resources{"pods", "namespaces", "clusterquotas.allot.dev", "quotashares.allot.dev"};
   bool has_bookmarks = true;
   Duration delay_between_replicas{};  // Each way.
   Duration time_per_reservation{};    // That a standby takes to count one.

@@ -143,11 +143,13 @@ class Storm {
 Aftermath run_storm(unsigned seed, std::string* story) {
   sample::Dice dice(~seed);
   const plain::Policy policy = random_policy(dice);
+  const Features features{.reserve = dice.one_of({0, 0, 1, 2}), .groups = dice.percent(40)};
   Cluster cluster(seed, policy,
                   {.lease_duration = std::chrono::seconds(dice.between(2, 4)),
                    .commit_window = std::chrono::seconds(dice.between(3, 6)),
                    .standby = dice.percent(85),
-                   .piece_load = dice.one_of<std::size_t>({1, 2, 500})});
+                   .piece_load = dice.one_of<std::size_t>({1, 2, 500})},
+                  features);
   cluster.schedule.story = story;
   cluster.time_per_reservation = dice.one_of<Duration>({0ms, 0ms, 30ms});
   cluster.has_bookmarks = dice.percent(50);
@@ -155,7 +157,8 @@ Aftermath run_storm(unsigned seed, std::string* story) {
   Storm storm(cluster);
   storm.rage(dice.between(5s, 15s));
 
-  Aftermath aftermath{cluster.come_to_rest_and_fill(), cluster.tenants.allowed(), cluster.tenants.refused()};
+  Aftermath aftermath{cluster.come_to_rest_and_fill(), cluster.tenants.allowed(), cluster.tenants.refused(),
+                      cluster.tenants.allowed_into_reserve(), cluster.tenants.allowed_into_kept_room()};
   using Takeover = Leadership::Takeover;
   for (const Takeover way : {Takeover::first_start, Takeover::handover, Takeover::standby, Takeover::slow})
     aftermath.takeovers[way] = cluster.takeovers(way);

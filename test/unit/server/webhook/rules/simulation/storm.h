@@ -11,6 +11,8 @@ struct Aftermath {
   std::string fault;  // Empty if every promise was kept.
   int allowed = 0;
   int refused = 0;
+  int allowed_into_reserve = 0;
+  int allowed_into_kept_room = 0;
   std::map<Leadership::Takeover, std::uint64_t> takeovers;
 };
 

@@ -6,16 +6,52 @@ namespace allot::simulation {
 namespace {
 
 constexpr Duration webhook_timeout = 3s;
-constexpr int largest_pod = 3;
+constexpr std::string_view rescuer = "rescuer";
+
+// The first letter of a pod's name tells its purpose. A ReplicaSet's pods start with its name.
+constexpr std::string_view initials = "paudt";
+constexpr std::string_view app_name = "a";
+
+char initial_of(Purpose purpose) { return initials[static_cast<std::size_t>(purpose)]; }
+
+Purpose purpose_of(std::string_view name) {
+  const std::size_t index = initials.find(name.front());
+  return index == std::string_view::npos ? Purpose::plain : static_cast<Purpose>(index);
+}
 
 // Reading JSON for each write would take most of the time.
-const Review& create_of(int cpu) {
-  static const std::vector<Review> reviews = [] {
-    std::vector<Review> all;
-    for (int size = 0; size <= largest_pod; ++size) all.push_back(sample::create({"p", std::to_string(size)}));
-    return all;
-  }();
-  return reviews.at(cpu);
+const Review& create_of(int cpu, Purpose purpose) {
+  static std::map<std::pair<int, Purpose>, Review> reviews;
+  const auto [known, is_new] = reviews.try_emplace({cpu, purpose});
+  Review& review = known->second;
+  if (!is_new) return review;
+  std::string text = sample::pod_text({"p", std::to_string(cpu)});
+  if (const int size = group_size(purpose))
+    text.insert(
+        text.find("'name'"),
+        fmt::format("'labels':{{'allot.dev/group':'of-{0}'}},'annotations':{{'allot.dev/group-size':'{0}'}},", size));
+  review = sample::write("pods", text);
+  if (purpose == Purpose::of_named_user) review.user = rescuer;
+  if (purpose == Purpose::of_app) {
+    review.user = "system:serviceaccount:kube-system:replicaset-controller";
+    review.workload = fmt::format("ReplicaSet/{}", app_name);
+  }
+  return review;
+}
+
+std::shared_ptr<Object> app_in(const std::string& ns) {
+  const std::string text = fmt::format(
+      "{{'metadata':{{'namespace':'{0}','name':'{1}','uid':'{0}'}},'spec':{{'replicas':{2},'template':{3}}}}}", ns,
+      app_name, app_replicas, sample::pod_text({"p"}));
+  return read_object("replicasets.apps", JsonParser().parse(sample::json(text)), {});
+}
+
+std::shared_ptr<Object> with_reserve(const plain::Node& root, int cpu) {
+  std::string text = root.text();
+  if (cpu > 0)
+    text.insert(text.find("'hard'"),
+                fmt::format("'reserve':{{'amounts':{{'requests.cpu':{}}},'users':['{}']}},", cpu, rescuer));
+  return read_object("clusterquotas.allot.dev", JsonParser().parse(sample::json(text)), {});
 }
 
 plain::Amounts amounts_of(const Object& pod) {
@@ -24,13 +60,19 @@ plain::Amounts amounts_of(const Object& pod) {
 
 }  // namespace
 
-Tenants::Tenants(World& world, const plain::Policy& policy, Duration commit_window)
-    : world_(world), policy_(policy), tree_(policy, WallTime()), bounds_(tree_), commit_window_(commit_window) {
+Tenants::Tenants(World& world, const plain::Policy& policy, Features features, Duration commit_window)
+    : world_(world),
+      policy_(policy),
+      features_(features),
+      promises_(policy, features.reserve),
+      commit_window_(commit_window) {
   for (const auto& [ns, labels] : policy.namespaces) {
     world_.store.put(plain::namespace_object(ns, labels));
     namespaces_.push_back(ns);
+    if (features.reserve > 0) world_.store.put(app_in(ns));
   }
-  world_.store.put(policy.root.object());
+  if (features.reserve > 0) world_.resources.emplace("replicasets.apps");
+  world_.store.put(with_reserve(policy.root, features.reserve));
   for (const auto& [name, share] : policy.shares) world_.store.put(share.object());
 }
 
@@ -43,12 +85,24 @@ void Tenants::act_at_random(int slow_percent) {
     return world_.store.erase(some);
   }
   Write write{.ns = dice.among(namespaces_), .cpu = dice.one_of({1, 1, 1, 2, 3}), .from_controller = dice.percent(80)};
-  if (some && dice.percent(15))
+  if (some && purpose_of(some->name) == Purpose::plain && dice.percent(15))
     write = {some->ns, some->name, write.cpu, write.from_controller, true};
   else if (dice.percent(15))
     write.name = dice.one_of({"web-0", "web-1"});
+  else
+    write = of_any_purpose(write);
   write.commit_delay = dice.between(0s, dice.percent(slow_percent) ? commit_window_ * 5 / 4 : 5ms);
   send(write);
+}
+
+Tenants::Write Tenants::of_any_purpose(Write create) {
+  sample::Dice& dice = world_.schedule.dice;
+  if (features_.reserve > 0 && dice.percent(50))
+    create.purpose = dice.percent(85) ? Purpose::of_app : Purpose::of_named_user;
+  else if (features_.groups && dice.percent(50))
+    create.purpose = dice.one_of({Purpose::of_duo, Purpose::of_trio});
+  if (create.purpose != Purpose::plain) create.cpu = 1;
+  return create;
 }
 
 void Tenants::edit_floor() {
@@ -57,20 +111,18 @@ void Tenants::edit_floor() {
   share.floor[plain::cpu] = 1000 * world_.schedule.dice.between(0, 5);
   world_.schedule.tell("the floor of {} is now {}m", share.name.second, share.floor[plain::cpu]);
   world_.store.put(share.object());
-  tree_ = plain::Tree(policy_, WallTime());
-  plain::Policy floorless = policy_;
-  for (auto& [name, other] : floorless.shares) other.floor.clear();
-  bounds_ = plain::Tree(floorless, WallTime());
+  promises_.follow_floors(policy_);
 }
 
 void Tenants::send(const Write& write, Told told) {
-  Review review = create_of(write.cpu);
+  Review review = create_of(write.cpu, write.purpose);
   const auto pod = std::make_shared<Pod>(*as<Pod>(review.object));
   pod->uid = {1, ++writes_};
   review.ns = pod->ns = write.ns;
-  review.name = pod->name = write.name.empty() ? "p" + std::to_string(writes_) : write.name;
+  review.name = pod->name = write.name.empty() ? fmt::format("{}{}", initial_of(write.purpose), writes_) : write.name;
   review.object = pod;
   if (write.from_controller) pod->owner = {2, writes_ % 3};
+  if (write.purpose == Purpose::of_app) pod->owner = Uid::from(write.ns);
   if (write.resizes) {
     review.old_object = world_.store.find(*pod);
     static_cast<Object&>(*pod) = *review.old_object;
@@ -114,6 +166,12 @@ void Tenants::call_webhook(const std::shared_ptr<Request>& request, Process* rep
 void Tenants::on_allowed(const std::shared_ptr<Request>& request) {
   ++allowed_;
   std::erase_if(in_flight_, [&](const auto& one) { return !can_be_stored(*one); });
+  const std::string& ns = request->review.ns;
+  if (const Purpose purpose = purpose_of(request->review.name); purpose != Purpose::plain) {
+    const Census before = census(true);
+    if (!promises_.admits(before, ns, Purpose::plain, request->amounts))
+      ++(group_size(purpose) > 0 ? allowed_into_kept_room_ : allowed_into_reserve_);
+  }
   in_flight_.push_back(request);
   check(true);
   world_.schedule.after(request->commit_delay, nullptr, [this, request] {
@@ -137,40 +195,34 @@ bool Tenants::has_writes_in_flight() const {
 }
 
 // Of all that has one name, only one thing is stored at a time.
-plain::Usage Tenants::usage(bool with_allowed) const {
+Census Tenants::census(bool with_allowed) const {
   std::map<std::pair<std::string_view, std::string_view>, plain::Amounts> allowed;
   for (const auto& request : in_flight_) {
     if (!with_allowed || !can_be_stored(*request)) continue;
     plain::Amounts& most = allowed[{request->review.ns, request->review.name}];
     most = plain::larger_of(most, request->amounts);
   }
-  using plain::operator+;
-  plain::Usage usage;
+  Census pods;
   for (const auto& [name, pod] : world_.store.all("pods").objects) {
     const auto wanted = allowed.extract(name);
-    plain::Amounts& sum = usage[pod->ns];
-    sum = sum + plain::larger_of(amounts_of(*pod), wanted ? wanted.mapped() : plain::Amounts());
+    pods.add(pod->ns, purpose_of(pod->name),
+             plain::larger_of(amounts_of(*pod), wanted ? wanted.mapped() : plain::Amounts()));
   }
-  for (const auto& [name, amounts] : allowed) {
-    plain::Amounts& sum = usage[std::string(name.first)];
-    sum = sum + amounts;
-  }
-  return usage;
+  for (const auto& [name, amounts] : allowed) pods.add(std::string(name.first), purpose_of(name.second), amounts);
+  return pods;
 }
 
 void Tenants::check(bool with_allowed) {
   if (!fault_.empty()) return;
-  if (const auto excess = bounds_.excess(usage(with_allowed))) {
+  if (const auto excess = promises_.broken_by(census(with_allowed))) {
     fault_ = (with_allowed ? "if every allowed write is stored, " : "by what is stored, ") + *excess;
     world_.schedule.tell("FAULT: {}", fault_);
   }
 }
 
-bool Tenants::has_room(const std::string& ns, int cpu) const {
-  using plain::operator+;
-  plain::Usage after = usage(false);
-  after[ns] = after[ns] + amounts_of(*create_of(cpu).object);
-  return tree_.admits(ns, {plain::keys.begin(), plain::keys.end()}, after);
+bool Tenants::has_room(const Write& create) const {
+  return promises_.admits(census(false), create.ns, create.purpose,
+                          amounts_of(*create_of(create.cpu, create.purpose).object));
 }
 
 }  // namespace allot::simulation
