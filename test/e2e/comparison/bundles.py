@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass, replace
 
-from harness.objects import manifest, pod_spec
+from harness.objects import cluster_quota, manifest, pod_spec, resource_quota
 
 SIDECAR = {"pods": 0, "requests.cpu": 250, "requests.memory": 64}
 UNITS = {"pods": "", "requests.cpu": "m", "requests.memory": "Mi"}
@@ -22,6 +22,7 @@ class App:
     strategy: dict
     version: int = 1
     minimum: int = 0  # Of its HorizontalPodAutoscaler, if it has one.
+    is_group: bool = False  # Its pods are admitted all or none.
 
     @property
     def pods(self):
@@ -38,6 +39,8 @@ class App:
                         terminationGracePeriodSeconds=3600)
         pods["containers"][0]["image"] = f"app:{self.version}"
         spec = {"template": {"metadata": {"labels": labels}, "spec": pods}}
+        if self.is_group:
+            spec["template"]["metadata"]["annotations"] = {"allot.dev/group-size": str(self.replicas)}
         if self.kind == "Job":
             pods["restartPolicy"] = "Never"
             spec.update(parallelism=self.replicas, completions=self.replicas)
@@ -61,6 +64,16 @@ class Bundle:
     stored: list
     applied: list
     hard: dict  # In UNITS.
+    reserve: dict | None = None  # A part of `hard`, which may be empty. With None, the quota is a ResourceQuota.
+
+    def quota(self, namespace):
+        def written(amounts):
+            return {key: f"{value}{UNITS[key]}" for key, value in amounts.items()}
+
+        if self.reserve is None:
+            return resource_quota(namespace, written(self.hard), name="q")
+        return cluster_quota({"kubernetes.io/metadata.name": namespace}, written(self.hard), namespace,
+                             reserve={"amounts": written(self.reserve)})
 
     def passes_hard(self):
         lasting = [app for app in self.applied if app.kind != "Job"]
@@ -86,7 +99,18 @@ def _changed(dice, app):
     return dice.choice(changes)
 
 
+def _under_cluster_quota(dice, bundle):
+    """Only a ClusterQuota has a reserve, and heeds groups."""
+    names = {app.name for app in bundle.stored}
+    applied = [replace(app, is_group=app.name not in names and dice.random() < 0.7) for app in bundle.applied]
+    reserve = {key: int(dice.choice([0.5, 1, 1, 2]) * dice.choice(applied).each(key, bundle.mesh))
+               for key in bundle.hard if dice.random() < 0.8}
+    hard = {key: amount + reserve.get(key, 0) for key, amount in bundle.hard.items()}
+    return replace(bundle, applied=applied, hard=hard, reserve=reserve)
+
+
 def make_bundle(seed):
+    """Those with an even seed are under a ClusterQuota."""
     dice = random.Random(seed)
     mesh = dice.choice(["", "", "declared", "learnt"])
     kinds = ["Deployment"] * 6 + ["StatefulSet"] * 2 + ["ReplicationController"]
@@ -102,4 +126,5 @@ def make_bundle(seed):
         before, after = (sum(app.pods * app.each(key, mesh) for app in apps) for apps in (stored, applied))
         spare = dice.choice([-1, 0, 0, 0.5, 1, 1, 2]) * dice.choice(applied).each(key, mesh)
         hard[key] = max(before, after + int(spare))
-    return Bundle(seed, mesh, stored, applied, hard)
+    bundle = Bundle(seed, mesh, stored, applied, hard)
+    return bundle if seed % 2 else _under_cluster_quota(dice, bundle)

@@ -1,4 +1,4 @@
-"""Plays the kubelet, and tells when the controllers of a namespace have got as far as they can. It never asks allot."""
+"""Plays the kubelet, and tells when a namespace's controllers have got as far as they can. It reads no forecast."""
 
 import collections
 import itertools
@@ -6,11 +6,13 @@ import re
 import time
 from fractions import Fraction
 
-from harness.objects import manifest
+from harness.objects import manifest, unique
 
 KINDS = [("v1", "Pod"), ("v1", "ResourceQuota"), ("v1", "ReplicationController"), ("apps/v1", "Deployment"),
          ("apps/v1", "ReplicaSet"), ("apps/v1", "StatefulSet"), ("batch/v1", "Job")]
 SUFFIXES = {"": 1, "m": Fraction(1, 1000), "k": 1000, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30}
+ACCOUNTS = {"ReplicaSet": "replicaset-controller", "ReplicationController": "replication-controller",
+            "StatefulSet": "statefulset-controller", "Job": "job-controller"}
 ROUNDS_AT_REST = 3
 _nudges = itertools.count()
 
@@ -66,8 +68,13 @@ class View:
 
     def _is_refused(self, maker):
         """Whether the API server refuses its next pod. If not, this ends its controller's back-off."""
-        pod = manifest("v1", "Pod", None, maker["metadata"]["namespace"], spec=maker["spec"]["template"]["spec"])
-        if "exceeded quota" in self.api.create(pod, dry_run=True).message:
+        metadata, template = maker["metadata"], maker["spec"]["template"]
+        owner = {"apiVersion": maker["apiVersion"], "kind": maker["kind"], "name": metadata["name"],
+                 "uid": metadata["uid"], "controller": True}
+        pod = manifest("v1", "Pod", unique(metadata["name"]), metadata["namespace"], spec=template["spec"])
+        pod["metadata"].update(annotations=template["metadata"].get("annotations"), ownerReferences=[owner])
+        controller = self.api.as_user(f"system:serviceaccount:kube-system:{ACCOUNTS[maker['kind']]}")
+        if "exceeded quota" in controller.create(pod, dry_run=True).message:
             return True
         self.api.patch(maker, {"metadata": {"annotations": {"nudge": str(next(_nudges))}}})
         return False

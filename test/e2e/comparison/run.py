@@ -7,20 +7,25 @@ from dataclasses import replace
 
 from harness import mesh
 from harness.client import collection_path, object_path
-from harness.objects import resource_quota
+from harness.organisation import condition
 from harness.programs import allot_binary, wait_for
 
-from .bundles import UNITS, make_bundle
+from .bundles import make_bundle
 from .cluster import KINDS, amount, look, settle
 from .score import BLOCKS, Said, Trial
 
+CONTROLLERS = ["deployment", "replicaset", "replicationcontroller", "statefulset", "job", "horizontalpodautoscaling",
+               "resourcequota", "garbagecollector"]
+
 
 class Comparison:
-    """For a Lab whose API server enforces quotas itself, and whose workload and quota controllers run."""
+    """For a Lab whose API server enforces ResourceQuotas itself, and which has no controllers yet."""
 
     def __init__(self, lab):
         self.lab, self.api = lab, lab.api
-        lab.component("kube-controller-manager", "--controllers=horizontalpodautoscaling,replicationcontroller")
+        # The reserve goes by who makes a pod.
+        lab.component("kube-controller-manager", f"--controllers={','.join(CONTROLLERS)}",
+                      "--use-service-account-credentials")
         mesh.install_mesh(lab)
         self.allot = lab.allot(resource_quota="defer")
         lab.register(self.allot)
@@ -46,8 +51,11 @@ class Comparison:
 
         def is_current():
             text = self.allot.call("GET", "/metrics").must()
-            series = {(re.search('namespace="(.*?)"', labels)[1], re.search('resource="(.*?)"', labels)[1]): value
-                      for labels, value in re.findall(r"^allot_quota_used\{(.*)\} (\S+)$", text, re.MULTILINE)}
+            series = {}
+            for found, value in re.findall(r"^allot_quota_used\{(.*)\} (\S+)$", text, re.MULTILINE):
+                labels = dict(re.findall(r'(\w+)="(.*?)"', found))
+                # A ClusterQuota has the name of its one member.
+                series[labels["namespace"] or labels["name"], labels["resource"]] = value
             return all(abs(float(series.get((trial.namespace, key), -1)) - views[trial.namespace].used(key)) < 1e-6
                        for trial in trials for key in trial.bundle.hard)
 
@@ -62,8 +70,7 @@ class Comparison:
         stored = {trial.namespace: trial.bundle.stored for trial in trials}
         settle(self.api, stored)
         for trial in trials:
-            hard = {key: f"{value}{UNITS[key]}" for key, value in trial.bundle.hard.items()}
-            self.api.create(resource_quota(trial.namespace, hard, name="q")).must()
+            self.api.create(trial.bundle.quota(trial.namespace)).must()
         settle(self.api, stored)
         self._wait_for_cache(trials)
         return trials
@@ -83,9 +90,11 @@ class Comparison:
         trial.said += [Said("status", workload["name"], reason)
                        for workload in self._ask("status", trial)["blocked"] for reason in workload["reasons"]]
         trial.advice = trial.least_advice()
-        quota = self.api.get(resource_quota(trial.namespace, {}, name="q"))
+        quota = self.api.get(trial.bundle.quota(trial.namespace))
         assert all(amount(to) > amount(quota["spec"]["hard"][key]) for key, to in trial.advice.items()), str(trial)
         self.api.patch(quota, {"spec": {"hard": trial.advice}}).must()
+        if quota["kind"] == "ClusterQuota":
+            wait_for("allot to see the raise", lambda: condition(self.lab, quota), 300)
 
     def _try_next_rollout(self, trial):
         """Of one workload that was warned of it. Returns its name."""
@@ -120,4 +129,5 @@ class Comparison:
             elif tried[trial.namespace]:
                 trial.next_rollouts[tried[trial.namespace]] = bool(stuck[trial.namespace])
             self._clear(trial.namespace)
+            self.api.delete(trial.bundle.quota(trial.namespace))
         return trials

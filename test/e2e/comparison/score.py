@@ -26,7 +26,7 @@ class Said:
         return "waits" if re.search("will wait|will be slow", self.text) else "sticks"
 
     def raises(self):
-        if not (advice := re.search(r"aise q to (\w+)(?: \(also (.*?)\))?", self.text)):
+        if not (advice := re.search(r"aise [\w-]+ to (\w+)(?: \(also (.*?)\))?", self.text)):
             return {}
         key = re.search(r"(?:needs|hold) ([\w.]+)=", self.text)[1]
         return {key: advice[1], **dict(re.findall(r"([\w.]+) to (\w+)", advice[2] or ""))}
@@ -65,7 +65,7 @@ class Trial:
 
     def is_overshot(self):
         """Kubernetes' own quota lets pods past `hard` when its controller recounts from a cache that lags."""
-        return not self.stuck and self.bundle.passes_hard()
+        return not self.stuck and self.bundle.reserve is None and self.bundle.passes_hard()
 
     def verdicts(self):
         """Each warning that could be put to the test, and whether it was true."""
@@ -81,7 +81,7 @@ class Trial:
     def __str__(self):
         bundle = self.bundle
         return "\n".join([
-            f"seed {bundle.seed}: mesh {bundle.mesh or 'off'}, hard {bundle.hard}",
+            f"seed {bundle.seed}: mesh {bundle.mesh or 'off'}, hard {bundle.hard}, reserve {bundle.reserve}",
             *(f"  stored  {app}" for app in bundle.stored), *(f"  applied {app}" for app in bundle.applied),
             *(f"  {one.source}: {one.name}: {one.text}" for one in self.said),
             f"  stuck: {sorted(self.stuck)}; missed by {self.missed_by()}; next rollouts stuck: {self.next_rollouts}; "
