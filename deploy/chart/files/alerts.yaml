@@ -113,3 +113,26 @@ groups:
         annotations:
           summary: "A raise of {{ $labels.kind }} {{ $labels.name }} ends in {{ $value | humanizeDuration }}, and its room for {{ $labels.resource }} is in use."
           description: Nothing is evicted when it ends, but growth is refused until usage is below the limit.
+      - alert: AllotReserveInUse
+        expr: max by (kind, namespace, name, resource) (allot_quota_reserve_used) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The reserve of {{ $labels.kind }} {{ $labels.name }} for {{ $labels.resource }} has been in use for 30 minutes."
+          description: Other rollouts may find no room. `allot status -A` names the workloads that keep it.
+      - alert: AllotHoursRunningOut
+        expr: min by (kind, namespace, name, resource) (allot_quota_hours_run_out_timestamp_seconds) - time() < 3 * 24 * 3600
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "At the present rate, the hours of {{ $labels.resource }} of {{ $labels.kind }} {{ $labels.name }} run out within three days, and before the period ends."
+          description: New pods are then refused until the next period. `allot status -A` gives the day.
+      - alert: AllotHoursAlmostSpent
+        expr: >-
+          min by (kind, namespace, name, resource) (allot_quota_hours_left)
+          / max by (kind, namespace, name, resource) (allot_quota_hours_hard > 0) < 0.1
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.name }} has {{ $value | humanizePercentage }} of its hours of {{ $labels.resource }} left."
+          description: The rest is spent, or committed to running pods. `allot usage --by namespace` shows who spent it.
