@@ -20,11 +20,11 @@ bool is_read_by_allot(std::string_view annotation) {
   return annotation.starts_with("meta.helm.sh/") || annotation.starts_with("helm.sh/") ||
          annotation.starts_with("autoscaling.keda.sh/paused") || annotation.ends_with("/is-default-class") ||
          is_any_of(annotation,
-                   {"kubectl.kubernetes.io/restartedAt", "volume.beta.kubernetes.io/storage-class",
-                    "storage.alpha.kubernetes.io/migrated-plugins", "resource.kubernetes.io/extended-resource-claim",
-                    "apf.kubernetes.io/autoupdate-spec", "argocd.argoproj.io/hook", "argocd.argoproj.io/sync-wave",
-                    "argocd.argoproj.io/sync-options", "argocd.argoproj.io/tracking-id",
-                    "kustomize.toolkit.fluxcd.io/prune"});
+                   {"allot.dev/group-size", "kubectl.kubernetes.io/restartedAt",
+                    "volume.beta.kubernetes.io/storage-class", "storage.alpha.kubernetes.io/migrated-plugins",
+                    "resource.kubernetes.io/extended-resource-claim", "apf.kubernetes.io/autoupdate-spec",
+                    "argocd.argoproj.io/hook", "argocd.argoproj.io/sync-wave", "argocd.argoproj.io/sync-options",
+                    "argocd.argoproj.io/tracking-id", "kustomize.toolkit.fluxcd.io/prune"});
 }
 
 // By these labels `check --prune` finds the objects of an application.
@@ -88,7 +88,7 @@ class Redaction::Writer {
         is_scripted_(described_by != nullptr && described_by->script),
         paths_(described_by != nullptr ? paths_of(*described_by) : std::vector<Trail>()),
         // A script that names no fields may read any, and any may hold a secret.
-        is_bare_((typeid(stored.object) == typeid(Object) && stored.kind != "AppliedQuota") ||
+        is_bare_((typeid(stored.object) == typeid(Object) && !stored.api_version.starts_with("allot.dev/")) ||
                  (is_scripted_ && paths_.empty())) {}
 
   // NOLINTBEGIN(misc-no-recursion): the parser bounds the depth.
@@ -167,6 +167,9 @@ class Redaction::Writer {
       const bool is_label = at.size() > 1 && is_any_of(at[at.size() - 2], {"tolerations", "taints"});
       write(out, key, value, at, in_template || is_template,
             (may_be_secret(key) && !is_label) || is_secret_of_operator(key, value));
+    } else if (key == "state" && stored_.kind == "Pod" && value["terminated"]["finishedAt"]) {
+      out.object(
+          key, [&] { out.object("terminated", [&] { out.member("finishedAt", value["terminated"]["finishedAt"]); }); });
     } else if (key == "nodeInfo" && stored_.kind == "Node") {
       out.object(key, [&] { out.member("kubeletVersion", value["kubeletVersion"]); });
     }

@@ -46,6 +46,17 @@ TEST_CASE("a snapshot keeps only the name of a Secret or a ConfigMap") {
   CHECK_THAT(json, Contains(R"("name":"db")") && !Contains("hunter2"));
 }
 
+TEST_CASE("a snapshot keeps what groups and hours are counted from") {
+  CHECK_THAT(redacted("{apiVersion: allot.dev/v1alpha1, kind: UsageRecord, metadata: {name: a}, spec: {quota: ml}}"),
+             Contains(R"("spec":{"quota":"ml"})"));
+  const std::string ended = redacted(
+      R"({apiVersion: v1, kind: Pod, metadata: {name: a, annotations: {allot.dev/group-size: "8"}}, status: {containerStatuses:
+      [{name: app, state: {terminated: {finishedAt: "2026-12-01T10:00:00Z", message: hunter2}}}]}, spec: )" +
+      pod_spec() + "}");
+  CHECK_THAT(ended,
+             Contains(R"("allot.dev/group-size":"8")") && Contains("2026-12-01T10:00:00Z") && !Contains("hunter2"));
+}
+
 TEST_CASE("a snapshot keeps a pod's sizes, and none of its secrets") {
   const std::string json = redacted(
       "{apiVersion: v1, kind: Pod, metadata: {name: a, annotations: {a: hunter2}}, "
