@@ -85,7 +85,11 @@ Task<std::optional<Duration>> UsageWriter::visit_next() {
       live_.with([&](Replica&, Instant) { schedule_->on_read(*visit, std::move(stored)); });
     } else {
       next_routine_write_ = boot_now() + routine_write_spacing * std::ssize(visit->months);
-      for (UsageMonth& month : visit->months) co_await write(month);
+      for (UsageMonth& month : visit->months) {
+        const std::ptrdiff_t parts_replaced = std::ssize(month.parts);
+        co_await write(month);
+        next_routine_write_ += routine_write_spacing * (parts_replaced + std::ssize(month.parts));
+      }
       live_.with([&](Replica&, Instant) { schedule_->on_written(*visit); });
     }
   } catch (const std::exception& error) {
