@@ -105,6 +105,18 @@ std::string say_holds(const LevelView& level, const std::string& whose) {
   return out;
 }
 
+std::string say_label_cap(const LevelView& level, const CapView& cap) {
+  if (cap.hard.empty()) return "";
+  const std::vector<Quota::LabelCap>& specs = level.quota->division.per_label;
+  const bool has_overrides = std::any_of(specs.begin(), specs.end(), [&](const Quota::LabelCap& spec) {
+    return spec.label == cap.label && !spec.overrides.empty();
+  });
+  return printable(fmt::format("Each value of the {} label {}{} may use {}{}.", cap.is_of_pods ? "pod" : "namespace",
+                               cap.label, level.depth == 0 ? "" : " in " + level.quota->name, say_amounts(cap.hard),
+                               has_overrides ? ", unless it has an override" : "")) +
+         "\n";
+}
+
 std::string say_units(const Quota& root) {
   std::string out;
   for (const Quota::Unit& unit : root.division.units) {
@@ -132,12 +144,7 @@ std::string say_terms(const Overview::QuotaUsage& quota, bool colour, bool wide)
   for (const LineView& line : quota.lines)
     if (line.per_namespace) caps.push_back(line.key + "=" + readable(*line.per_namespace, line));
   if (!caps.empty()) out += printable(fmt::format("Each namespace{} may use {}.", whose, join(caps, ", "))) + "\n";
-  for (const CapView& cap : quota.label_caps)
-    if (!cap.hard.empty())
-      out +=
-          printable(fmt::format("Each value of the {} label {}{} may use {}.", cap.is_of_pods ? "pod" : "namespace",
-                                cap.label, quota.depth == 0 ? "" : " in " + quota.quota->name, say_amounts(cap.hard))) +
-          "\n";
+  for (const CapView& cap : quota.label_caps) out += say_label_cap(quota, cap);
   out += say_holds(quota, whose) + say_units(*quota.quota);
   for (const Quota::Raise& raise : quota.raises) {
     std::vector<std::string> amounts;

@@ -94,14 +94,18 @@ std::string member_bars(std::string_view resource, std::span<const UsageReport::
 
 std::string level_card(const UsageReport& report, const Row& row) {
   constexpr std::size_t most_members = 4;
-  const auto figure = [&](std::string_view name, const std::string& amount, const std::string& part) {
-    return fmt::format("<div><dt>{}</dt><dd>{}{}</dd></div>", name, as_html_text(amount),
-                       part.empty() ? "" : element("small", "", part + " of limit"));
+  const auto figure = [&](std::string_view name, std::string_view amount, std::string_view below) {
+    return fmt::format("<div><dt>{}</dt><dd>{}{}</dd></div>", name, as_html_text(amount), element("small", "", below));
   };
-  const std::string figures =
-      figure("Hours", readable_hours(row.resource, row.total.seconds), "") +
-      figure("Average", readable_amount(row.resource, row.average()), part_of_hard(row.average(), row.hard)) +
-      figure("Peak", readable_amount(row.resource, row.total.peak), part_of_hard(row.total.peak, row.hard));
+  const auto against_limit = [&](std::string_view name, Milli amount) {
+    const std::string part = part_of_hard(amount, row.hard);
+    return figure(name, readable_amount(row.resource, amount), part.empty() ? "" : part + " of limit");
+  };
+  // A unit goes below its number, so that the three figures fit on one line.
+  const std::string hours = readable_hours(row.resource, row.total.seconds);
+  const std::size_t number_end = std::min(hours.find(' '), hours.size());
+  const std::string figures = figure("Hours", hours.substr(0, number_end), hours.substr(number_end)) +
+                              against_limit("Average", row.average()) + against_limit("Peak", row.total.peak);
   return fmt::format("<article class=\"card\">{}<dl>{}</dl>{}{}</article>\n", element("h3", "", row.resource), figures,
                      chart_of(report, row), member_bars(row.resource, row.members, most_members));
 }
