@@ -235,18 +235,13 @@ std::shared_ptr<Object> read_described(Object metadata, const Field& object, con
   if (kind.rolls) workload->strategy = {.type = Strategy::Type::rolling, .max_unavailable = {1}};
   if (input) {
     custom->input = input;
-    custom->input_bytes = input->json.size();
+    custom->input_bytes = 2 * input->json.size();  // Once more for the result, which is kept too.
     // Until the script has run, any change may be one that asks for more.
     workload->revision.content = hash_without_status(object);
   } else {
     read_by_paths(object, kind, *workload, *custom);
   }
   return workload;
-}
-
-void read_described(const Field& object, const WorkloadKind& kind, Workload& workload) {
-  workload = *as<Workload>(read_described(workload, object, kind).get());
-  if (!workload.custom->failure.empty()) workload.unknown_values.push_back(workload.custom->failure);
 }
 
 }  // namespace allot

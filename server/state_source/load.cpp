@@ -30,7 +30,8 @@ class FileLoader {
   FileLoader(const SourceScope& scope, Judge& judge, WallTime now) : scope_(scope), judge_(judge), now_(now) {}
 
   LoadedSource load(const std::vector<std::string>& paths) && {
-    for (const Skipped& skipped : read_manifest_paths(paths, [&](const Manifest& manifest) { take(manifest); }))
+    const auto visit = [&](const Manifest& manifest) { take(manifest); };
+    for (const Skipped& skipped : read_manifest_paths(paths, visit, scope_.excluded))
       log::warn("--state: skipped {} ({})", skipped.path, skipped.why);
     if (empty_) log::warn("--state holds no objects");
     JsonParser parser(JsonParser::ManagedFields::keep, JsonParser::Extremes::skip);

@@ -55,7 +55,7 @@ target_link_libraries(fuzzed INTERFACE client)
 
 add_library(entry OBJECT entry.cpp mutator.cpp)
 target_compile_options(entry PRIVATE -O1 -fno-sanitize=fuzzer-no-link)
-foreach(target commands kubeconfig manifests quantity review standby watch)
+foreach(target commands kubeconfig manifests quantity review scripts standby watch)
   add_executable(${target} ${target}.cpp)
   target_link_libraries(${target} PRIVATE entry fuzzed)
   target_precompile_headers(${target} REUSE_FROM fuzzed)

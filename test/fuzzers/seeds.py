@@ -64,6 +64,19 @@ def for_kubeconfig() -> list[bytes]:
     return as_json(*configs) + [yaml.safe_dump(configs[0]).encode()]
 
 
+def for_scripts() -> list[bytes]:
+    inputs = []
+    for file in sorted(ROOT.glob("deploy/chart/files/workload-kinds/*.yaml")):
+        kind = yaml.safe_load(file.read_text())["spec"]
+        for row in yaml.safe_load((file.parent / "cases" / file.name).read_text()):
+            item = {**row["object"], "apiVersion": kind["group"] + "/v1", "kind": kind["kind"],
+                    "metadata": {"name": "it", "uid": "it", **row["object"].get("metadata", {})}}
+            quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q"},
+                     "spec": {"hard": row.get("quota", {"requests.memory": "4Gi"})}}
+            inputs.append({"state": [quota, *row.get("others", []), *[item] * ("stored" in row)], "object": item})
+    return as_json(*inputs)
+
+
 def seeds() -> dict[str, list[bytes]]:
     cases: list[dict[str, Any]] = [json.loads(line) for file in sorted(ROOT.glob("test/conformance/*.jsonl"))
                                    for line in file.read_text().splitlines()]
@@ -87,6 +100,7 @@ def seeds() -> dict[str, list[bytes]]:
     return {
         "commands": for_commands(),
         "kubeconfig": for_kubeconfig(),
+        "scripts": for_scripts(),
         "standby": for_standby(),
         "quantity": [f"{left} {right}".encode() for left, right in zip(texts, texts[1:])],
         "review": as_json(*reviews) + [file.read_bytes() for file in sorted(ROOT.glob("deploy/reviews/*.json"))],

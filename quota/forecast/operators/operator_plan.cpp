@@ -10,13 +10,6 @@
 namespace allot::forecasting {
 namespace {
 
-std::vector<const PodGroup*> all_groups(const CustomWorkload& custom) {
-  std::vector<const PodGroup*> all{&custom.first_group};
-  for (const auto* groups : {&custom.more_groups, &custom.helpers, &custom.suspended})
-    for (const PodGroup& group : *groups) all.push_back(&group);
-  return all;
-}
-
 ModelPod model_of_group(const ClusterFacts& facts, const Policy& policy, const Workload& workload,
                         const PodGroup& group, const Workload* before, const Family& family) {
   ModelPod model = make_model_pod(facts, policy, workload, *group.pods, before, family);
@@ -28,10 +21,12 @@ ModelPod model_of_group(const ClusterFacts& facts, const Policy& policy, const W
   for (ModelPod::LastingClaim& lasting : bare.lasting_claims)
     if (lasting.claim.storage.is_zero()) lasting.faults.clear();
   bare.pod.best_effort = false;
-  if (!group.only_claims) return bare;
-  ModelPod claims{.pod = std::move(bare.pod), .lasting_claims = std::move(bare.lasting_claims)};
-  claims.pod.copies = 0;
-  return claims;
+  if (group.only_claims) {
+    bare.pod.copies = 0;
+    bare.faults.clear();
+    bare.remarks.clear();
+  }
+  return bare;
 }
 
 // The claim of that name in an earlier version of the workload, and how many pods had one.
@@ -74,6 +69,13 @@ Amounts growth_of(const Budget& budget, const Claim& wanted, const Claim& was) {
 }
 
 }  // namespace
+
+std::vector<const PodGroup*> all_groups(const CustomWorkload& custom) {
+  std::vector<const PodGroup*> all{&custom.first_group};
+  for (const auto* groups : {&custom.more_groups, &custom.helpers, &custom.suspended})
+    for (const PodGroup& group : *groups) all.push_back(&group);
+  return all;
+}
 
 const PodGroup& group_at(const Workload& workload, std::size_t group) {
   return group == 0 ? workload.custom->first_group : workload.custom->more_groups.at(group - 1);

@@ -50,6 +50,9 @@ inline bool ends_by_itself(const Workload& workload) {
   return workload.is_batch() || (workload.custom && workload.custom->ends);
 }
 
+// With its helpers and its suspended groups.
+std::vector<const PodGroup*> all_groups(const CustomWorkload& custom);
+
 // Group 0 is the one that the workload itself has the count and the template of.
 const PodGroup& group_at(const Workload& workload, std::size_t group);
 

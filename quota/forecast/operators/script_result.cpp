@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t max_script_sets = 64;
 constexpr std::size_t max_claims_of_set = 16;
 constexpr std::size_t max_names_of_set = 4;
+constexpr std::size_t max_patterns = 128;  // Each claim and each name may take a search of the namespace.
 constexpr std::size_t max_phrase_bytes = 200;
 
 bool is_set(const Field& flag) { return flag.boolean().value_or(false); }
@@ -99,7 +100,12 @@ ScriptResult read_script_result(const Field& sets) {
   ScriptResult result;
   CustomWorkload& custom = result.custom;
   std::vector<PodGroup> groups;
-  for (const Field set : at_most(max_script_sets, sets)) add_set(set, groups, result);
+  std::size_t patterns = 0;
+  for (const Field set : at_most(max_script_sets, sets)) {
+    patterns += set["claims"].items().size() + set["names"].items().size();
+    if (patterns > max_patterns) sets.fail(fmt::format("has more than {} claims and names in all", max_patterns));
+    add_set(set, groups, result);
+  }
   // An object that takes no room is forecast as a workload of no pods.
   if (groups.empty()) groups.push_back({0, std::make_shared<const PodTemplate>()});
   if (groups.size() > 1) result.strategy = Strategy();

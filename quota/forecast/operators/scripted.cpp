@@ -9,6 +9,7 @@
 #include "admission/policy/kind_script.h"
 #include "admission/script/limits.h"
 #include "admission/script/script.h"
+#include "quota/forecast/operators/operator_plan.h"
 #include "quota/forecast/operators/script_result.h"
 
 namespace allot {
@@ -95,7 +96,9 @@ std::shared_ptr<const ScriptOutcome> run_anew(const State& state, const Workload
   ScriptResult result;
   std::size_t steps = 0;
   try {
-    result = run_and_read(state, workload, *outcome, steps);
+    // The operator makes nothing more for an object that is being deleted.
+    const rapidjson::Value no_sets;
+    result = workload.deleting ? read_script_result(Field(no_sets)) : run_and_read(state, workload, *outcome, steps);
   } catch (const BadInput& fault) {
     result.custom.failure =
         fmt::format("the script of WorkloadKind {} failed: {}", workload.custom->input->script->owner, fault.what());
@@ -108,6 +111,21 @@ std::shared_ptr<const ScriptOutcome> run_anew(const State& state, const Workload
   return outcome;
 }
 
+// A namespace's allowance is charged for a result as large as its input. A much larger one is made anew each time.
+bool is_worth_keeping(const ScriptOutcome& outcome, const ScriptInput& input) {
+  constexpr std::size_t free_bytes = 4 << 10;
+  std::size_t bytes = 0;
+  for (const ScriptOutcome::Lookup& lookup : outcome.lookups)
+    bytes += sizeof lookup + lookup.found.size() * sizeof lookup.found.front();
+  for (const PodGroup* group : all_groups(*outcome.custom)) {
+    if (!group->pods) continue;
+    const PodTemplate& pods = *group->pods;
+    bytes += sizeof *group + sizeof pods + weight_of(pods.spec) + weight_of(pods.labels) + weight_of(pods.annotations) +
+             pods.claims.size() * sizeof(Claim);
+  }
+  return bytes <= free_bytes + input.json.size();
+}
+
 std::shared_ptr<const ScriptOutcome> outcome_of(const State& state, const Workload& workload) {
   const ScriptInput& input = *workload.custom->input;
   const std::lock_guard lock(input.mutex);
@@ -116,10 +134,11 @@ std::shared_ptr<const ScriptOutcome> outcome_of(const State& state, const Worklo
     return std::equal(found.begin(), found.end(), lookup.found.begin(), lookup.found.end(),
                       [](const auto& is, const auto& was) { return is == was.lock(); });
   };
-  auto& last = input.last_outcome;
-  if (!last || !std::all_of(last->lookups.begin(), last->lookups.end(), finds_the_same))
-    last = run_anew(state, workload);
-  return last;
+  const auto& last = input.last_outcome;
+  if (last && std::all_of(last->lookups.begin(), last->lookups.end(), finds_the_same)) return last;
+  auto outcome = run_anew(state, workload);
+  input.last_outcome = is_worth_keeping(*outcome, input) ? outcome : nullptr;
+  return outcome;
 }
 
 bool has_script(const Workload& workload) { return workload.custom && workload.custom->input; }

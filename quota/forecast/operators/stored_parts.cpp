@@ -18,6 +18,21 @@ std::vector<ObjectPtr> named_by_description(const State& state, const Workload& 
   return found;
 }
 
+// What each pod must request to be up to date, where that is known exactly. An operator also replaces pods when another
+// object gives them larger sizes, and no revision shows that.
+ResourceList exact_requests(const Workload& workload) {
+  const CustomWorkload& custom = *workload.custom;
+  if (!custom.scripted || !custom.at_least.empty() || !custom.more_groups.empty() || !workload.pod_template) return {};
+  return sum_containers(workload.pod_template->spec).requests;
+}
+
+bool requests_less(const Pod& pod, const ResourceList& wanted) {
+  return std::any_of(wanted.begin(), wanted.end(), [&](const auto& entry) {
+    const Quantity* amount = pod.footprint->requests.find(entry.name);
+    return amount == nullptr || *amount < entry.amount;
+  });
+}
+
 }  // namespace
 
 bool name_matches(std::string_view name, std::string_view pattern) {
@@ -59,13 +74,14 @@ void find_operator_family(const ClusterFacts& facts, const Workload& workload, b
   if (found.empty() || workload.custom->scripted)
     for (const ObjectPtr& object : named_by_description(facts.state, workload)) add({object.get(), nullptr, true});
 
+  const ResourceList wanted = exact_requests(workload);
   for (std::size_t next = 0; next < found.size(); ++next) {
     const Descendant one = found[next];
     const auto* maker = as<Workload>(one.object);
     const auto* pod = as<Pod>(one.object);
     if (maker != nullptr && one.is_direct) family.children.push_back(maker);
     if (pod != nullptr && !pod->deleting && pod->uses_quota())
-      family.pods.push_back({pod, one.parent, !template_changed});
+      family.pods.push_back({pod, one.parent, !template_changed && !requests_less(*pod, wanted)});
     if (maker == nullptr && pod == nullptr) continue;
     for (const Object* child : facts.owners.children(*one.object)) add({child, maker, false});
   }
