@@ -126,15 +126,19 @@ void Assessment::add_shortfall(Forecast& forecast) const {
   const bool waits = only_waits(plan_);
   forecast.gets_a_turn =
       plan_.stored.kept + Progress(plan_, plus(plan_.budget.nothing(), plan_.others.of_jobs, -1)).settled.made > 0;
+  const std::string never =
+      !waits && could_run_alone(plan_) ? " What holds that room does not end, so no turn will come." : "";
   const Rule rule = waits                                         ? Rule::pods_wait
                     : plan_.wanted.raised && plan_.faults.empty() ? Rule::autoscaler_minimum
                                                                   : Rule::pods_do_not_fit;
   std::size_t index = 0;
   for (Finding& reason :
-       say_why_short(plan_, progress_.settled, progress_.prerequisite_refused_by, forecast.demands, waits))
+       say_why_short(plan_, progress_.settled, progress_.prerequisite_refused_by, forecast.demands, waits)) {
+    reason.message += never;
     forecast.findings.push_back(finding_of(plan_, waits ? Severity::warning : Severity::error,
                                            index++ < plan_.model.missing_classes ? Rule::missing_class : rule,
                                            head + ": ", std::move(reason)));
+  }
 }
 
 void Assessment::add_leftovers(Forecast& forecast) const {

@@ -35,9 +35,10 @@ TEST_CASE("a Job waits only for room that can come back") {
   const Text job = workload("Job", "", app(), "backup");
   const Text full = "0 of 1 replicas fit: each needs pods=1, and quota q has 0 of 1 free. ";
   const Text waits = "0/1 none W " + full + "Pods will wait their turn. Raise q to 2.";
+  const Text never = "0/1 none E " + full + "Raise q to 2. What holds that room does not end, so no turn will come.";
   check_forecasts({
-      {"behind a Deployment", quota("pods: 1") + running(1), job, "0/1 none E " + full + "Raise q to 2."},
-      {"behind a pod that restarts", quota("pods: 1") + pod("other"), job, "0/1 none E " + full + "Raise q to 2."},
+      {"behind a Deployment", quota("pods: 1") + running(1), job, never},
+      {"behind a pod that restarts", quota("pods: 1") + pod("other"), job, never},
       {"behind a pod that finishes",
        quota("pods: 1") + object("v1", "Pod", "other", "spec: {restartPolicy: Never, " + app() + "}"), job, waits},
       {"behind another Job", quota("pods: 1") + workload("Job", "") + pods_of("Job", "api", 1), job, waits},
