@@ -23,7 +23,8 @@ std::vector<const Object*> adopted_by(const ClusterFacts& facts, const Workload&
   found = facts.owners.orphans(workload.ns, *workload.pod_template->selector);
   const bool takes_sets = workload.type == Type::deployment || workload.type == Type::rollout;
   std::erase_if(found, [&](const Object* orphan) {
-    return (as<Pod>(orphan) == nullptr) != takes_sets ||
+    // A pod that a forecast assumed has labels and no owner, but it is no orphan. Only its name has a slash.
+    return (as<Pod>(orphan) == nullptr) != takes_sets || orphan->name.find('/') != std::string::npos ||
            (workload.type == Type::stateful_set && !is_numbered(orphan->name, workload.name + "-"));
   });
   return found;
