@@ -8,7 +8,12 @@ from harness.programs import allot_binary, wait_for
 from harness.tenant import HALF, Tenant
 
 SCRIPT = """
-while object.spec.loops do end
+local fault, kept = object.spec.fault, {}
+local function deeper() return 1 + deeper() end
+while fault == "loops" do end
+while fault == "allocates" do kept[#kept + 1] = ("a"):rep(4):rep(20):rep(200) end
+if fault == "recurses" then deeper() end
+if fault == "matches" then ("a"):rep(200):find("a*a*a*a*a*a*a*a*b") end
 local size = allot.read("Size", object.spec.size)
 if not size then return {{unknown = "its Size is not known"}} end
 return {{count = object.spec.cars, template = {spec = {containers = {{name = "car", resources = size.spec.each}}}}}}
@@ -34,7 +39,7 @@ def test_a_script_forecasts_alike_everywhere_and_refuses_nothing(stock_lab, tmp_
     define(lab, group, "Size", "Cluster")
     define(lab, "ray.io", "RayCluster")
     spec = {"group": group, "kind": "Train", "resource": "trains", "script": SCRIPT,
-            "fields": ["spec.cars", "spec.size", "spec.loops"],
+            "fields": ["spec.cars", "spec.size", "spec.fault"],
             "reads": [{"group": group, "kind": "Size", "resource": "sizes", "scope": "Cluster",
                        "fields": ["spec.each"]}]}
     lab.create(manifest("allot.dev/v1alpha1", "WorkloadKind", None, spec=spec))
@@ -57,8 +62,9 @@ def test_a_script_forecasts_alike_everywhere_and_refuses_nothing(stock_lab, tmp_
     said = team.check(train)
     assert team.apply(train) == said == team.blocked()
 
-    looping = manifest(f"{group}/v1", "Train", "loop", team.name, spec={"loops": True})
-    assert "it takes more than 500000 steps" in team.apply(looping)[0]
+    for fault, cap in [("loops", "500000"), ("allocates", "16 MiB of memory"), ("recurses", ""), ("matches", "500000 steps")]:
+        endless = manifest(f"{group}/v1", "Train", fault, team.name, spec={"fault": fault})
+        assert f"it takes more than {cap}" in team.apply(endless)[0]
     wait_for_warning(team, team.deployment(1), "once other workloads have their pods")
 
     snapshot = tmp_path / "snapshot.json"
