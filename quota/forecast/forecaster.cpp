@@ -113,9 +113,10 @@ std::optional<Forecast> Forecaster::assume_companions(State& state, const Review
 void Forecaster::reassess(Forecast& forecast) const {
   if (!forecast.plan || forecast.plan->assumed_usage.empty()) return;
   Plan& plan = *forecast.plan;
-  const Budget budget(facts_, stored_policy(facts_, plan.workload.ns), plan.workload.ns);
+  const Budget budget(facts_, stored_policy(facts_, plan.workload.ns), plan.workload.ns, false, &plan.workload);
   for (std::size_t line = 0; line < budget.lines().size(); ++line)
     plan.others.lasting[line] = budget.used()[line] - plan.assumed_usage[line];
+  plan.count_group(facts_);
   others_.allow_for_others(plan);
   forecast = assess(std::move(forecast.plan));
   keep_new_rollout(forecast);

@@ -31,13 +31,25 @@ ResourceList measured(const Plan& plan, const Amounts& amounts) {
   return ResourceList(std::move(entries));
 }
 
+// The least `hard` under which a workload with no neighbours gets a pod: that of its group, beside the reserve.
+Amounts room_to_start(const Plan& plan) {
+  Amounts room =
+      plus(plan.cost, seen_by_groups(plan.budget, plan.cost), std::max<std::int64_t>(plan.own_part_of_group - 1, 0));
+  for (std::size_t line = 0; line < room.size(); ++line)
+    if (room[line].is_positive()) room[line] += plan.budget.lines()[line].reserve;
+  return room;
+}
+
+PodsMade make_first_pod(const Plan& plan, const Amounts& beside) {
+  return make_pods(plan.budget,
+                   {.staying = beside, .arriving = {{1, plan.cost}}, .group_size = plan.own_part_of_group});
+}
+
 }  // namespace
 
 bool could_run_alone(const Plan& plan) {
-  Amounts first_pods = plus(plan.budget.nothing(), plan.cost, std::max<std::int64_t>(plan.group_size, 1));
-  for (std::size_t line = 0; line < first_pods.size(); ++line)
-    if (first_pods[line].is_positive()) first_pods[line] += plan.budget.lines()[line].reserve;
   if (!plan.workload.is_batch() || !plan.faults.empty()) return false;
+  const Amounts first_pods = room_to_start(plan);
   // A CronJob's new Job cannot wait for a count of Jobs to fall, since finished Jobs count too.
   const Amounts lasting = plus(plus(plan.others.lasting, plan.others.of_jobs, -1), plan.prerequisite.cost);
   for (std::size_t line = 0; line < plan.cost.size(); ++line)
@@ -51,9 +63,7 @@ bool only_waits(const Plan& plan) {
   if (!could_run_alone(plan)) return false;
   const Amounts steady =
       positive_part(plus(plus(plan.others.lasting, plan.others.of_jobs, -1), plan.others.may_end, -1));
-  return plan.stored.kept > 0 ||
-         make_pods(plan.budget, {.staying = steady, .arriving = {{1, plan.cost}}, .group_size = plan.group_size})
-             .complete;
+  return plan.stored.kept > 0 || make_first_pod(plan, steady).complete;
 }
 
 CompanionForecast forecast_companions(const ClusterFacts& facts, const Policy& policy, const Review& review) {
@@ -203,9 +213,9 @@ void Assessment::add_autoscaler(Forecast& forecast) const {
 void Assessment::add_resumption(Forecast& forecast) const {
   const Workload& job = plan_.workload;
   if (!job.suspended || job.managed_elsewhere || job.finished || job.deleting) return;
-  PodsMade outcome = make_pods(plan_.budget, {.staying = plan_.others.lasting, .arriving = {{1, plan_.cost}}});
+  PodsMade outcome = make_first_pod(plan_, plan_.others.lasting);
   // Other workloads may have gone by then.
-  if (outcome.refusal && !plan_.budget.exceeds(outcome.refusal->line, plan_.cost)) outcome.refusal.reset();
+  if (outcome.refusal && !plan_.budget.exceeds(outcome.refusal->line, room_to_start(plan_))) outcome.refusal.reset();
   for (Finding& reason : say_why_short(plan_, outcome, std::nullopt, demands_for(plan_, outcome.need)))
     forecast.findings.push_back(finding_of(plan_, Severity::warning, Rule::cannot_resume,
                                            "it is suspended, and could never run: ", std::move(reason)));
@@ -268,7 +278,7 @@ bool Assessment::deserves_denial() const {
   if (!plan_.faults.empty() && more_pods) return true;
 
   const bool one_at_a_time = plan_.workload.is_batch();
-  Amounts alone = one_at_a_time ? plan_.cost : progress_.settled.need;
+  Amounts alone = one_at_a_time ? room_to_start(plan_) : progress_.settled.need;
   if (!one_at_a_time) add_times(alone, plan_.others.lasting, -1);
   for (std::size_t line = 0; line < alone.size(); ++line) {
     // Only a StatefulSet's claims cost something here and nothing in `cost`.

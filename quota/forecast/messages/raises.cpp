@@ -3,11 +3,25 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include "admission/base/text.h"
 
 namespace allot {
+namespace {
+
+// Rounds `amount` up to whole Gi, Mi or ones, whichever is the largest that `model` is a multiple of.
+Quantity as_round_as(const Quantity& model, const Quantity& amount) {
+  for (const Quantity& unit : {Quantity(1 << 30), Quantity(1 << 20), Quantity(1)}) {
+    if (unit * model.times_fitting(unit) != model) continue;
+    const Quantity below = unit * amount.times_fitting(unit);
+    return below < amount ? std::max(amount, below + unit) : amount;
+  }
+  return amount;
+}
+
+}  // namespace
 
 void Raises::add(const std::vector<Demand>& demands) {
   for (const Demand& demand : demands) {
@@ -39,10 +53,21 @@ void Raises::widen(Forecast& forecast) const {
   }
 }
 
+Quantity hard_to_advise(const Demand& demand) {
+  Quantity hard = demand.need;
+  const Quantity all(100);
+  const Quantity* percent = demand.quota->division.reserve.amounts.percents.find(demand.key);
+  if (percent != nullptr && *percent < all && !demand.per_namespace && demand.need > demand.hard) {
+    const Quantity lacking = demand.need - demand.hard;
+    const Quantity outside_reserve = all - *percent;
+    const std::array terms{Quantity::Weighted{&lacking, &all, &outside_reserve}};
+    hard = as_round_as(demand.need, demand.hard + Quantity::weighted_sum(terms));
+  }
+  return hard.in_format((demand.hard.is_zero() ? demand.need : demand.hard).format());
+}
+
 std::string say_raise(const std::vector<Demand>& raise) {
-  const auto amount = [](const Demand& one) {
-    return (one.hard.is_zero() ? one.need : one.need.in_format(one.hard.format())).to_string();
-  };
+  const auto amount = [](const Demand& one) { return hard_to_advise(one).to_string(); };
   const auto part_of = [](const Demand& one) -> std::string {
     if (!one.label.empty()) return "the cap for " + one.label + " of ";
     return one.per_namespace ? "the perNamespace of " : "";

@@ -26,6 +26,9 @@ class Raises {
   std::map<std::uint64_t, Total> totals_;
 };
 
+// The `hard` to advise, in the units of the quota's author. A reserve that is a percentage takes its part of a raise.
+Quantity hard_to_advise(const Demand& demand);
+
 // "q to 5 (also pods to 7, pods in quota r to 9)": the first, then every other that is past its limit.
 std::string say_raise(const std::vector<Demand>& raise);
 

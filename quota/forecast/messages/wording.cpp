@@ -64,7 +64,7 @@ Finding say_no_room(const Plan& plan, const PodsMade::Refusal& refusal, const st
                                                                            : "each on pool " + pool + " needs";
   const std::string each =
       fmt::format("{} {}{}={}", who, plan.workload.custom ? "at least " : "", line.key, refusal.cost.to_string());
-  if (plan.group_size > 1 && plan.stored.kept < plan.group_size)
+  if (refusal.is_of_group && plan.group_size > 1)
     return with_raise(
         plan, refusal.line,
         fmt::format("its group of {} pods starts whole or not at all: {}, and {}. {}Raise ", plan.group_size, each,
@@ -164,14 +164,18 @@ Finding say_why_stuck(const Plan& plan, const PodChanges& changes, const PodsMad
     fix = fmt::format("Set {}maxUnavailable: {} or raise ",
                       plan.workload.type == Type::daemon_set ? "maxSurge: 0 and " : "", unavailable);
     if (unavailable >= plan.wanted.pods) caution = " The first takes its last pod down.";
-    if (line.quota->is_shared() && !line.per_namespace && line.reserve < refusal.cost)
+    if (line.quota->is_shared() && !line.per_namespace && line.reserve < refusal.cost && !refusal.is_of_group)
       caution +=
           fmt::format(" A reserve of {}={} would keep that room for rollouts.", line.key, refusal.cost.to_string());
   }
-  return with_raise(plan, refusal.line,
-                    fmt::format("it needs {}={} more, and {}{}. {}", line.key, refusal.cost.to_string(),
-                                say_free(line, refusal.used), say_pending(plan, refusal.line), fix),
-                    demands, caution);
+  const std::string needs = refusal.is_of_group && plan.group_size > 1
+                                ? fmt::format("its new group of {} pods starts whole or not at all: each needs {}={}",
+                                              plan.group_size, line.key, refusal.cost.to_string())
+                                : fmt::format("it needs {}={} more", line.key, refusal.cost.to_string());
+  return with_raise(
+      plan, refusal.line,
+      fmt::format("{}, and {}{}. {}", needs, say_free(line, refusal.used), say_pending(plan, refusal.line), fix),
+      demands, caution);
 }
 
 Finding say_why_it_stops(const Plan& plan, std::size_t line, const std::vector<Demand>& demands) {

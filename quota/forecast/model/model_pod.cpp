@@ -223,7 +223,7 @@ Wanted with_autoscaler(std::int64_t replicas, const Autoscaler* autoscaler, Kube
           .most = most > pods ? most : 0};
 }
 
-void check_specified(const State& state, const QuotaView& view, ModelPod& model) {
+void check_specified(const State& state, const QuotaView& view, const Workload& workload, ModelPod& model) {
   const Charge charge(model.pod);
   Object owned;
   owned.owner = Uid::from("its workload");
@@ -242,7 +242,12 @@ void check_specified(const State& state, const QuotaView& view, ModelPod& model)
       const auto used = std::find_if(cap.lines->begin(), cap.lines->end(), [&](const CapByLabel::Line& line) {
         return line.hard && charge.measure(view.metering->meters()[line.meter], pools).is_positive();
       });
-      if (used != cap.lines->end())
+      if (used == cap.lines->end()) continue;
+      // Operators add labels of their own.
+      if (workload.custom && cap.spec->is_of_pods)
+        model.unknown.push_back(
+            fmt::format("whether they get the label {}, without which {} refuses them", cap.spec->label, title));
+      else
         model.faults.push_back(fmt::format("under {}, {}.", title, say_label_needed(cap, used->key)));
     }
   }
@@ -301,7 +306,7 @@ ModelPod make_model_pod(const ClusterFacts& facts, const Policy& policy, const W
   policy.limit_ranges.for_each<LimitRange>(pod.ns, [&](const LimitRange& range) { check_limits(range, spec, faults); });
   model.spec = std::make_shared<const PodSpec>(without_unseen_sizes(workload, pods, spec));
   for (const QuotaView& view : *policy.views)
-    if (faults.size() < max_faults && view.metering->covers(pod)) check_specified(facts.state, view, model);
+    if (faults.size() < max_faults && view.metering->covers(pod)) check_specified(facts.state, view, workload, model);
   check_limited_resources(facts, policy, pod, faults);
 
   // The pod itself is judged as it is written.

@@ -58,6 +58,20 @@ Workload with_takeover_strategy(const ClusterFacts& facts, Workload workload) {
   return workload;
 }
 
+std::int64_t pods_of_others_in_group(const ClusterFacts& facts, const Workload& workload, std::string_view label) {
+  const auto members_in = [&](const Pod& pod) -> std::int64_t {
+    const bool is_live = pod.uses_quota() && !pod.deleting;
+    return is_live && pod.details->marks->group_size > 0 && pod.labels().find(group_label) == label ? pod.copies : 0;
+  };
+  const std::string own_prefix = assumed_name_prefix(workload);
+  std::int64_t count = 0;
+  facts.state.for_each<Pod>(workload.ns, [&](const Pod& pod) {
+    if (!pod.name.starts_with(own_prefix)) count += members_in(pod);
+  });
+  for (const Family::Member& member : Family(facts, workload, false).pods) count -= members_in(*member.pod);
+  return count;
+}
+
 // Fills in a Plan from the state.
 class Planner {
  public:
@@ -331,13 +345,7 @@ Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, 
   stored = {nothing, nothing, nothing};
   prerequisite.cost = leftovers.cost = leftovers.history = earlier.cost = nothing;
   cost = model.cost(budget);
-  const auto keeps_groups = [&](const QuotaView& view) {
-    return view.root().is_shared() && view.metering->covers(model.pod);
-  };
-  if (workload.type != Type::lone_pod && std::any_of(policy.views->begin(), policy.views->end(), keeps_groups))
-    group_size = std::max(model.pod.details->marks->group_size, 0);
-  if (workload.completions && !model.pod.labels().find(group_label))
-    group_size = std::min<std::int64_t>(group_size, *workload.completions - workload.succeeded);
+  count_group(facts);
   sets = pod_sets(facts, policy, budget, workload, model, {wanted.pods, cost});
   std::vector<PodSet> earlier_sets;  // Of another template.
   if (write.is == Write::Is::nothing) earlier = {wanted.pods, cost, model.faults.empty()};
@@ -353,11 +361,25 @@ Plan::Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, 
     if (budget.lines()[line].quota) others.lasting[line] = budget.used()[line] - stored.usage[line];
 }
 
+void Plan::count_group(const ClusterFacts& facts) {
+  const Amounts seen = seen_by_groups(budget, budget.cost(model.pod));
+  if (model.pod.details->marks->group_size <= 0 || seen == budget.nothing()) return;
+  group_size = model.pod.details->marks->group_size;
+  const std::optional<std::string_view> label = model.pod.labels().find(group_label);
+  if (workload.completions && !label)
+    group_size = std::min<std::int64_t>(group_size, *workload.completions - workload.succeeded);
+  own_part_of_group = group_size - (label ? pods_of_others_in_group(facts, workload, *label) : 0);
+}
+
 PodChanges Plan::settling() const {
+  // Without the label, a group is the pods of one owner, and each template has a ReplicaSet of its own.
+  const bool has_replica_sets = workload.type == Type::deployment || workload.type == Type::rollout;
   PodChanges changes{.staying = plus(plus(others.lasting, stored.claims_cost), stored.kept_cost),
                      .kept = stored.kept,
                      .arriving = batches.replacements,
-                     .group_size = group_size};
+                     .group_size = own_part_of_group,
+                     .starts_group = has_replica_sets && !model.pod.labels().find(group_label),
+                     .full_at = takes_over ? 0 : wanted.pods};
   changes.arriving.insert(changes.arriving.end(), batches.missing.begin(), batches.missing.end());
   return changes;
 }
@@ -403,7 +425,14 @@ PodChanges Plan::recreating() const {
   return changes;
 }
 
-PodChanges Plan::rolling_again() const { return {others.lasting, 0, all_pods(), all_pods()}; }
+PodChanges Plan::rolling_again() const {
+  PodChanges changes = settling();
+  changes.staying = others.lasting;
+  changes.kept = 0;
+  changes.leaving = changes.arriving = all_pods();
+  changes.full_at = wanted.pods;
+  return changes;
+}
 
 bool keeps_outdated_pods(const Workload& workload) {
   if (workload.type == Type::deployment) return workload.paused;

@@ -85,6 +85,9 @@ enum class Measure { quota_keys, all_usage };
 struct Plan {
   Plan(const ClusterFacts& facts, const Policy& policy, const Write& write, Measure measure = Measure::quota_keys);
 
+  // Sets `group_size` and `own_part_of_group` by the pods that the state has now.
+  void count_group(const ClusterFacts& facts);
+
   // To the end state, if all old pods go first.
   PodChanges settling() const;
   // To the end state, by a rollout. A StatefulSet fills its gaps before it replaces any pod.
@@ -112,8 +115,9 @@ struct Plan {
   std::vector<PodSet> sets;
   std::vector<std::string> faults;  // The model pod's, and those of claims that are still to be made.
 
-  Batch earlier;                // The pods that the version before the write wanted.
-  std::int64_t group_size = 0;  // How many pods a ClusterQuota must have room for before it admits the first.
+  Batch earlier;                       // The pods that the version before the write wanted.
+  std::int64_t group_size = 0;         // How many pods a ClusterQuota must have room for before it admits the first.
+  std::int64_t own_part_of_group = 0;  // That number, less the pods that other workloads have in the group.
   bool template_changed = false;
   bool rolls = false;       // Pods of another template are to be replaced.
   bool takes_over = false;  // The pods to replace are those of the Deployment that a Rollout names.

@@ -1,7 +1,6 @@
 #include "quota/forecast/rollout/pod_changes.h"
 
 #include <algorithm>
-#include <limits>
 
 namespace allot::forecasting {
 namespace {
@@ -14,7 +13,7 @@ class PodMaker {
         ceiling_(ceiling),
         used_(changes.staying),
         pods_(changes.kept),
-        wanted_(changes.kept + count_of(changes.arriving)) {
+        full_at_(changes.full_at) {
     outcome_.need = budget.nothing();
     std::erase_if(leaving_, [](const Batch& batch) { return batch.count == 0; });
     std::reverse(leaving_.begin(), leaving_.end());
@@ -29,8 +28,9 @@ class PodMaker {
     for (std::int64_t left = batch.count; left > 0;) {
       while (pods_ >= ceiling_ && !leaving_.empty()) release(std::min(pods_ - ceiling_ + 1, leaving_.back().count));
       const bool swaps = !leaving_.empty() && pods_ + 1 == ceiling_;
-      const std::int64_t count =
+      std::int64_t count =
           leaving_.empty() ? left : std::min(left, swaps ? leaving_.back().count : ceiling_ - 1 - pods_);
+      if (!swaps && pods_ < full_at_) count = std::min(count, full_at_ - pods_);
       make(count, batch.cost, swaps ? leaving_.back().cost : budget_.nothing());
       if (swaps) release(count);
       left -= count;
@@ -47,17 +47,21 @@ class PodMaker {
     if (leaving_.back().count == 0) leaving_.pop_back();
   }
 
+  // A pod beyond those that the workload wants may take from the reserve all that it does not grow by.
+  Quantity from_reserve(std::size_t line, const Quantity& cost) const {
+    if (full_at_ == 0 || pods_ < full_at_ || leaving_.empty()) return {};
+    const Quantity& reserve = budget_.lines()[line].reserve;
+    const Quantity& replaced = leaving_.back().cost[line];
+    return cost <= replaced ? reserve : std::min(reserve, replaced);
+  }
+
   // After each pod, one that costs `freed` goes. A quota looks only at the keys under which a pod uses something.
   void make(std::int64_t count, const Amounts& cost, const Amounts& freed) {
     std::int64_t fit = count;
     for (std::size_t line = 0; line < cost.size(); ++line) {
       if (!cost[line].is_positive()) continue;
       const Quantity step = cost[line] - freed[line];
-      // A pod beyond those that the workload wants may take from the reserve all that it does not grow by.
-      Quantity from_reserve =
-          pods_ >= wanted_ && freed[line].is_positive() ? budget_.lines()[line].reserve : Quantity();
-      if (step.is_positive()) from_reserve = std::min(from_reserve, freed[line]);
-      const Quantity first = used_[line] + cost[line] - from_reserve;
+      const Quantity first = used_[line] + cost[line] - from_reserve(line, cost[line]);
       outcome_.need[line] = std::max({outcome_.need[line], first, first + step * (count - 1)});
       if (!outcome_.complete || budget_.lines()[line].quota == nullptr) continue;
       const Quantity& hard = budget_.lines()[line].hard;
@@ -79,9 +83,31 @@ class PodMaker {
   std::int64_t ceiling_;
   Amounts used_;
   std::int64_t pods_;
-  std::int64_t wanted_;
+  std::int64_t full_at_;
   PodsMade outcome_;
 };
+
+PodsMade make_one_by_one(const Budget& budget, const PodChanges& changes, std::int64_t ceiling) {
+  PodMaker maker(budget, changes, ceiling);
+  for (const Batch& batch : changes.arriving) maker.arrive(batch);
+  return maker.finish();
+}
+
+// What the group lacks, all at once and beside the old pods that must stay. Nothing if it lacks no pod.
+std::optional<PodChanges> whole_group(const Budget& budget, const PodChanges& changes, std::int64_t ceiling) {
+  const std::int64_t lacking =
+      changes.group_size - changes.kept - (changes.starts_group ? 0 : count_of(changes.leaving));
+  if (lacking <= 0 || count_of(changes.arriving) == 0) return std::nullopt;
+  const std::vector<Batch> old = changes.starts_group
+                                     ? last_of(changes.leaving, std::max<std::int64_t>(ceiling - 1 - changes.kept, 0))
+                                     : changes.leaving;
+  PodChanges whole{.staying = plus_all(changes.staying, old), .arriving = first_of(changes.arriving, lacking)};
+  std::erase_if(whole.arriving, [](const Batch& batch) { return batch.count == 0; });
+  // The group may be larger than the workload, and its further pods are taken to be like the workload's.
+  whole.arriving.back().count += lacking - count_of(whole.arriving);
+  for (Batch& batch : whole.arriving) batch.cost = seen_by_groups(budget, std::move(batch.cost));
+  return whole;
+}
 
 std::int64_t resolve(PodCount count, std::int64_t replicas, bool round_up) {
   return count.percent ? (count.value * replicas + (round_up ? 99 : 0)) / 100 : count.value;
@@ -94,6 +120,13 @@ std::vector<Batch> first_of(std::vector<Batch> batches, std::int64_t count) {
     batch.count = std::min(batch.count, count);
     count -= batch.count;
   }
+  return batches;
+}
+
+std::vector<Batch> last_of(std::vector<Batch> batches, std::int64_t count) {
+  std::reverse(batches.begin(), batches.end());
+  batches = first_of(std::move(batches), count);
+  std::reverse(batches.begin(), batches.end());
   return batches;
 }
 
@@ -113,23 +146,25 @@ Amounts positive_part(Amounts amounts) {
   return amounts;
 }
 
-PodsMade make_pods(const Budget& budget, const PodChanges& changes, std::int64_t ceiling) {
-  PodMaker maker(budget, changes, ceiling);
-  for (const Batch& batch : changes.arriving) maker.arrive(batch);
-  PodsMade outcome = maker.finish();
-  const std::int64_t lacking = changes.group_size - changes.kept - count_of(changes.leaving);
-  if (lacking <= 0 || outcome.made == 0) return outcome;
+Amounts seen_by_groups(const Budget& budget, Amounts amounts) {
+  for (std::size_t line = 0; line < amounts.size(); ++line)
+    if (const auto& quota = budget.lines()[line].quota; !quota || !quota->is_shared()) amounts[line] = {};
+  return amounts;
+}
 
-  // The group may be larger than the workload, and its further pods are taken to be like the workload's.
-  PodChanges whole{changes.staying, changes.kept, changes.leaving, first_of(changes.arriving, lacking)};
-  std::erase_if(whole.arriving, [](const Batch& batch) { return batch.count == 0; });
-  whole.arriving.back().count += lacking - count_of(whole.arriving);
-  PodsMade at_once = make_pods(budget, whole, std::numeric_limits<std::int64_t>::max());
-  if (at_once.complete) return outcome;
-  at_once.made = 0;
+PodsMade make_pods(const Budget& budget, const PodChanges& changes, std::int64_t ceiling) {
+  PodsMade outcome = make_one_by_one(budget, changes, ceiling);
+  const std::optional<PodChanges> whole = whole_group(budget, changes, ceiling);
+  if (!whole) return outcome;
+  const PodsMade at_once = make_one_by_one(budget, *whole, 0);
   for (std::size_t line = 0; line < outcome.need.size(); ++line)
-    at_once.need[line] = std::max(at_once.need[line], outcome.need[line]);
-  return at_once;
+    outcome.need[line] = std::max(outcome.need[line], at_once.need[line]);
+  if (!at_once.refusal) return outcome;
+  const std::size_t line = at_once.refusal->line;
+  outcome.made = 0;
+  outcome.complete = false;
+  outcome.refusal = {line, at_once.refusal->cost, whole->staying[line], true};
+  return outcome;
 }
 
 Leeway leeway_of(const Workload& workload, std::int64_t replicas) {

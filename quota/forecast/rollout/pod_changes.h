@@ -16,13 +16,17 @@ struct Batch {
   std::size_t group = 0;   // Of an operator's kind.
 };
 
-// The first `count` pods of these.
+// The first or the last `count` pods of these.
 std::vector<Batch> first_of(std::vector<Batch> batches, std::int64_t count);
+std::vector<Batch> last_of(std::vector<Batch> batches, std::int64_t count);
 std::int64_t count_of(const std::vector<Batch>& batches);
 Amounts plus_all(Amounts sum, const std::vector<Batch>& batches);
 
 // With 0 in place of each negative amount.
 Amounts positive_part(Amounts amounts);
+
+// With 0 under all but ClusterQuotas and their shares, since only those keep a group whole.
+Amounts seen_by_groups(const Budget& budget, Amounts amounts);
 
 // The pods that a controller sets out to remove and to make.
 struct PodChanges {
@@ -30,7 +34,10 @@ struct PodChanges {
   std::int64_t kept = 0;        // How many of the workload's pods `staying` counts.
   std::vector<Batch> leaving;   // In the order in which they go.
   std::vector<Batch> arriving;  // In the order in which they are made. None is made after a refusal.
-  std::int64_t group_size = 0;  // No pod is made until this many fit at once.
+  std::int64_t group_size = 0;  // A ClusterQuota admits no pod until this many fit at once.
+  bool starts_group = false;    // The pods that leave are not of that group.
+  // Once there are this many pods, a new one replaces another and may take from a reserve. With 0, none may.
+  std::int64_t full_at = 0;
 };
 
 // How far a controller gets with its PodChanges.
@@ -40,6 +47,7 @@ struct PodsMade {
     std::size_t line = 0;
     Quantity cost;
     Quantity used;
+    bool is_of_group = false;  // It is the whole group that does not fit, and `used` is without it.
   };
 
   std::int64_t made = 0;

@@ -8,6 +8,8 @@
 namespace allot::forecasting {
 namespace {
 
+constexpr std::int64_t no_ceiling = std::numeric_limits<std::int64_t>::max();
+
 void raise_to(Amounts& amounts, const Amounts& other) {
   for (std::size_t line = 0; line < amounts.size(); ++line) amounts[line] = std::max(amounts[line], other[line]);
 }
@@ -18,15 +20,18 @@ void lower_to(Amounts& amounts, const Amounts& other) {
 
 // The old pods that are left at a stage are the last to go.
 PodChanges at_stage(const PodChanges& changes, const Stage& stage, const Amounts& cost) {
-  const std::vector<Batch> old = first_of({changes.leaving.rbegin(), changes.leaving.rend()}, stage.old);
   const Batch fresh{std::max<std::int64_t>(stage.fresh - changes.kept, 0), cost};
-  return {plus_all(changes.staying, old), changes.kept, {}, {fresh}};
+  return {.staying = changes.staying,
+          .kept = changes.kept,
+          .leaving = last_of(changes.leaving, stage.old),
+          .arriving = {fresh},
+          .full_at = changes.full_at};
 }
 
 PodsMade with_stages(const Plan& plan, const PodChanges& changes, PodsMade outcome) {
   const std::int64_t replicas = plan.wanted.pods;
   for (const Stage& stage : stages_of(plan.workload.strategy, replicas, leeway_of(plan.workload, replicas).surge > 0)) {
-    PodsMade there = make_pods(plan.budget, at_stage(changes, stage, plan.cost));
+    PodsMade there = make_pods(plan.budget, at_stage(changes, stage, plan.cost), no_ceiling);
     raise_to(outcome.need, there.need);
     if (there.complete || outcome.at_stage || (!outcome.complete && outcome.made < there.made)) continue;
     there.at_stage = true;
@@ -77,8 +82,9 @@ Progress::Progress(const Plan& plan, const Amounts& extra)
   raise_to(need, roll(plan, roomy).need);
   PodChanges head_start = changes;
   head_start.arriving = plan.batches.old_to_come;
-  const std::vector<Batch> added = first_of(
-      plan.batches.old_to_come, make_pods(plan.budget, head_start, std::numeric_limits<std::int64_t>::max()).made);
+  head_start.starts_group = false;
+  const std::vector<Batch> added =
+      first_of(plan.batches.old_to_come, make_pods(plan.budget, head_start, no_ceiling).made);
   changes.leaving.insert(changes.leaving.begin(), added.begin(), added.end());
   rolled = roll(plan, changes);
   raise_to(need, rolled.need);
@@ -95,7 +101,7 @@ Amounts Progress::achieved() const {
   const std::int64_t replicas = plan_.wanted.pods;
   const std::int64_t must_run = replicas - leeway_of(plan_.workload, replicas).unavailable;
   const std::int64_t old = std::max<std::int64_t>(must_run - changes.kept - rolled.made, 0);
-  Amounts usage = plus(at_stage(changes, {0, old}, plan_.cost).staying, others_, -1);
+  Amounts usage = plus(plus_all(changes.staying, last_of(changes.leaving, old)), others_, -1);
   usage = plus_all(std::move(usage), first_of(plan_.all_pods(), rolled.made));
   raise_to(usage, plan_.stored.usage);
   return usage;

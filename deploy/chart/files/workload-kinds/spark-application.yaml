@@ -114,7 +114,7 @@ spec:
       local containers = pod.template.spec.containers
       if not allot.find(containers, name) then name = containers[1].name or name end
       local template = allot.merge(pod.template, {
-        metadata = {labels = pod.labels, annotations = pod.annotations},
+        metadata = {labels = allot.merge(pod.labels, {["spark-role"] = role}), annotations = pod.annotations},
         spec = {containers = {{name = name, resources = resources}}, nodeSelector = spec.nodeSelector},
       })
       template = allot.merge(template, {spec = allot.scheduling(pod)})

@@ -47,6 +47,15 @@ TEST_CASE("a script's sets are forecast") {
   }
 }
 
+TEST_CASE("a label that an operator may add is not said to be missing") {
+  const Text capped = object("v1", "Namespace", "web", "") +
+                      object("allot.dev/v1alpha1", "ClusterQuota", "team",
+                             "spec: {namespaceSelector: {}, perLabel: [{pod: user, hard: {requests.cpu: 2}}]}");
+  CHECK(summary(OperatorCluster(capped + kind_with("return {{template = " + one_cpu + "}}")).forecast(train())) ==
+        "1/1 none W its pods need at least what is forecast, since allot does not know whether they get the label "
+        "user, without which ClusterQuota team refuses them.");
+}
+
 TEST_CASE("a script that fails leaves its object not judged, and refuses nothing") {
   for (const auto& [script, cause] : std::vector<std::pair<Text, Text>>{
            {"while true do end", "it takes more than 500000 steps"},
