@@ -62,7 +62,8 @@ def test_a_script_forecasts_alike_everywhere_and_refuses_nothing(stock_lab, tmp_
     said = team.check(train)
     assert team.apply(train) == said == team.blocked()
 
-    for fault, cap in [("loops", "500000"), ("allocates", "16 MiB of memory"), ("recurses", ""), ("matches", "500000 steps")]:
+    caps = {"loops": "500000 steps", "allocates": "16 MiB of memory", "recurses": "", "matches": "500000 steps"}
+    for fault, cap in caps.items():
         endless = manifest(f"{group}/v1", "Train", fault, team.name, spec={"fault": fault})
         assert f"it takes more than {cap}" in team.apply(endless)[0]
     wait_for_warning(team, team.deployment(1), "once other workloads have their pods")
