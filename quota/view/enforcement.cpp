@@ -132,7 +132,6 @@ Enforcement judge_enforcement(const Surroundings& surroundings, Mode own_mode, c
   std::vector<std::string> sentences;
   const auto flaw = [&](std::string_view reason, std::string sentence) {
     if (found.is_whole()) found.reason = reason;
-    if (!sentences.empty() && !sentences.back().ends_with('.')) sentences.back() += '.';
     sentences.push_back(std::move(sentence));
   };
   if (registration.is == Registration::Is::missing)
