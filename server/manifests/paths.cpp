@@ -38,7 +38,8 @@ bool is_tool_configuration(const Manifest& manifest) {
     if (group.ends_with(tool)) return true;
   const Field metadata = manifest.object["metadata"];
   if (!metadata)
-    return manifest.kind == "Config" || (!built_in_kind(manifest.group(), manifest.kind) && !manifest.object["spec"]);
+    return manifest.kind == "Config" || manifest.kind == "IstioOperator" ||
+           (!built_in_kind(manifest.group(), manifest.kind) && !manifest.object["spec"]);
   return manifest.api_version == "builtin";
 }
 

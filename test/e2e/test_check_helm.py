@@ -152,7 +152,8 @@ def test_a_hook_that_is_a_workload_keeps_its_pods(stock_lab):
 
 
 def test_a_leftover_hook_blocks_the_next_unless_it_is_deleted_first(stock_lab):
-    chart, only_on_success = Chart(stock_lab, {"requests.cpu": "2"}), {"delete-policy": "hook-succeeded"}
+    chart = Chart(stock_lab, {"requests.cpu": "2", "configmaps": "9"})
+    only_on_success = {"delete-policy": "hook-succeeded"}
     with pods_running(stock_lab.api, chart.ns):
         assert chart.predict(migration("3", **only_on_success)) == [("error", "hook-does-not-fit", "migrate")]
         assert chart.upgrade("2s").returncode != 0

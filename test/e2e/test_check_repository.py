@@ -164,6 +164,7 @@ NO_MANIFESTS = {
     "helmfile.yaml": "releases:\n{{ range .Values }}\n- name: {{ . }}\n{{ end }}\n",
     "skaffold.yaml": "apiVersion: skaffold/v4beta1\nkind: Config\nmetadata: {name: x}\n",
     "kind.yaml": "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster\nnodes: []\n",
+    "istio.yaml": "apiVersion: install.istio.io/v1alpha1\nkind: IstioOperator\nspec: {profile: demo}\n",
     "catalog-info.yaml": "apiVersion: backstage.io/v1alpha1\nkind: Component\nmetadata: {name: x, title: X}\n",
 }
 
@@ -185,6 +186,8 @@ def test_what_is_no_manifest_is_skipped_in_a_folder_and_refused_by_name(reposito
     ({"odd.yaml": api(77, "odd").replace("77", "${REPLICAS}")}, "a variable"),
     ({"odd.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: '${NS}'}}"}, "a variable"),
     ({"odd.yaml": "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Name }}\n"}, "a template"),
+    ({"templates/odd.yaml": "apiVersion: v1\nkind: Pod\nmetadata: {name: null}\n"}, "a template"),
+    ({"x/kustomization.yaml": "resources:\n{% for one in all %}\n- {{ one }}\n{% endfor %}\n"}, "a template"),
     ({"x/odd.yaml": api(9), "x/kustomization.yaml": "resources: []"}, "none names it"),
     ({"x/kustomization.yaml": "kind: Component"}, "uses the component"),
 ])

@@ -60,8 +60,8 @@ std::optional<WhyNotJudged> find_unmodelled_injection(const State& state, const 
         modelled, [&](const std::string& name) { return std::find(asked.begin(), asked.end(), name) != asked.end(); });
     // A stored Injector of that name says how this cluster differs.
     if (!asked.empty() && found == 0 && state.find(Injector::resource_name, "", injector->name) == nullptr)
-      return {{fmt::format("its pods ask for the containers of {}, which are not counted", injector->name),
-               fmt::format("Pass --injector {}.", injector->name)}};
+      return WhyNotJudged{fmt::format("its pods ask for the containers of {}, which are not counted", injector->name),
+                          fmt::format("Pass --injector {}.", injector->name)};
   }
   if (!modelled.empty()) return std::nullopt;
   const auto* own_namespace = as<Namespace>(stored_namespace);
@@ -70,8 +70,8 @@ std::optional<WhyNotJudged> find_unmodelled_injection(const State& state, const 
     if (!is_on && own_namespace != nullptr)
       is_on = is_switched_on(one, own_namespace->labels, own_namespace->annotations);
     if (is_on.value_or(false))
-      return {{fmt::format("its pods ask for the containers of {}, which are not counted", one.tool),
-               "Describe them with an Injector."}};
+      return WhyNotJudged{fmt::format("its pods ask for the containers of {}, which are not counted", one.tool),
+                          "Describe them with an Injector."};
   }
   return std::nullopt;
 }

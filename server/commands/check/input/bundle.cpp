@@ -195,10 +195,10 @@ void Bundle::read_custom(Entry& entry, const Field& manifest, const ReadOptions&
       takes_no_room(entry.group, entry.kind))
     return;
   const std::string kind = qualified_resource(entry.kind, entry.group);
-  entry.not_judged = {
-      "its kind may make pods or claims, and is not forecast",
-      fmt::format("Describe the kind with a WorkloadKind, or pass --accept-kind {} if it takes no room.",
-                  shell_word(kind))};
+  entry.not_judged =
+      WhyNotJudged{"its kind may make pods or claims, and is not forecast",
+                   fmt::format("Describe the kind with a WorkloadKind, or pass --accept-kind {} if it takes no room.",
+                               shell_word(kind))};
 }
 
 void Bundle::resolve(const SourceScope& scope, const Judge& judge, const LoadedSource& loaded,
@@ -266,7 +266,8 @@ void Bundle::link_entries(const State& state) {
     const Entry* owner = find(kind, entry, name);
     const auto* workload = as<Workload>(entry.object.get());
     if (workload != nullptr && workload->controlled && owner == nullptr && entry.stored_in(state) == nullptr)
-      entry.not_judged = {"the workload is forecast only through its controller, which is not among the manifests"};
+      entry.not_judged =
+          WhyNotJudged{"the workload is forecast only through its controller, which is not among the manifests"};
     if (!entry.pod) continue;
     // A ReplicaSet or a Job that the bundle leaves out has its own controller's name, and a suffix.
     if (owner == nullptr && (kind == "ReplicaSet" || kind == "Job"))

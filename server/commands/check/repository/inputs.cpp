@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "server/commands/check/input/templates.h"
@@ -18,20 +19,27 @@ std::optional<WhyNotJudged> obstacle_to(const Overlay& overlay, const RenderOpti
   const auto by_hand = [&](std::string_view flags) {
     return pipe_in("kubectl kustomize", overlay.file.parent_path(), flags);
   };
-  if (overlay.is_component) return {{"no kustomization here uses the component"}};
+  if (overlay.is_component) return WhyNotJudged{"no kustomization here uses the component"};
   if (overlay.needs_plugins)
-    return {{"the kustomization needs a plugin, and allot runs none", "Pipe " + by_hand(" --enable-alpha-plugins")}};
+    return WhyNotJudged{"the kustomization needs a plugin, and allot runs none",
+                        "Pipe " + by_hand(" --enable-alpha-plugins")};
   if (overlay.reads_outside_files)
-    return {{"the kustomization reads files outside its folder",
-             "Pipe " + by_hand(" --load-restrictor LoadRestrictionsNone")}};
+    return WhyNotJudged{"the kustomization reads files outside its folder",
+                        "Pipe " + by_hand(" --load-restrictor LoadRestrictionsNone")};
   if (overlay.needs_network && !options.remote_bases)
-    return {{"the kustomization fetches from the network", "Pass --remote-bases to allow that."}};
+    return WhyNotJudged{"the kustomization fetches from the network", "Pass --remote-bases to allow that."};
   if (overlay.needs_helm && !options.charts)
-    return {{"the kustomization has a Helm chart", "Pass --render-charts to allow that."}};
+    return WhyNotJudged{"the kustomization has a Helm chart", "Pass --render-charts to allow that."};
   return std::nullopt;
 }
 
-bool holds_text_template(const std::string& path) {
+bool is_among_templates(const std::filesystem::path& file) {
+  return std::find(file.begin(), file.end(), "templates") != file.end();
+}
+
+// Whether a file that cannot be read or rendered as it stands is a pattern, from which some tool makes the real one.
+bool is_template_file(const std::string& path) {
+  if (is_among_templates(path)) return true;
   constexpr std::size_t enough = 1 << 20;
   std::string text(enough, '\0');
   try {
@@ -100,9 +108,15 @@ class InputReader {
         [&](const BadFile& fault) {
           faults.push_back({file.path, fault.line(), fault.cause()});
         }));
-    if (!faults.empty() && holds_text_template(file.path))
+    add_faults(faults);
+  }
+
+  // The faults are all of one file.
+  void add_faults(const std::vector<Unreadable>& faults) {
+    if (faults.empty()) return;
+    if (const Unreadable& first = faults.front(); is_template_file(first.file))
       inputs_.omissions.push_back(
-          {{"the file is a template", "Pipe in what its tool makes of it."}, file.path, faults.front().line});
+          {{"the file is a template", "Pipe in what its tool makes of it."}, first.file, first.line});
     else
       inputs_.unreadable.insert(inputs_.unreadable.end(), faults.begin(), faults.end());
   }
@@ -123,7 +137,7 @@ class InputReader {
     std::vector<RenderJob> jobs;
     for (const Overlay& overlay : overlays.outermost()) {
       if (!overlay.fault.empty())
-        inputs_.unreadable.push_back({overlay.file, 1, "it cannot be rendered: " + overlay.fault});
+        add_faults({{overlay.file, 1, "it cannot be rendered: " + overlay.fault}});
       else if (std::optional<WhyNotJudged> why = obstacle_to(overlay, options_.render))
         inputs_.omissions.push_back({std::move(*why), overlay.file});
       else
@@ -143,6 +157,9 @@ class InputReader {
   }
 
   void read_rendered(const RenderJob& job) {
+    // A kustomization's inline patches often hold other tools' template syntax, so only its place tells.
+    if (job.ending == RenderJob::Ending::failed && is_among_templates(job.file))
+      return add_faults({{job.file, 1, job.text}});
     if (job.ending == RenderJob::Ending::failed) return inputs_.unreadable.push_back({job.file, 1, job.text});
     if (job.ending == RenderJob::Ending::no_renderer) {
       if (job.is_chart) return inputs_.unreadable.push_back({job.file, 1, "--render-charts needs helm on the PATH"});
