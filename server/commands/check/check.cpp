@@ -64,6 +64,14 @@ void require_manifests(const Inputs& inputs, const CheckOptions& options) {
   throw BadInput(printable(join(sentences, " ")));
 }
 
+// The notes tell these in any case.
+void add_gaps_of_source(const Source& source, const LoadedSource& loaded, Summary& summary) {
+  const std::string flag = source.is_given() && source.state.empty() ? "--live" : "--state";
+  if (loaded.shared_usage_partial) summary.add_omission({{"part of the usage of a ClusterQuota cannot be read"}, flag});
+  for (const std::string& sentence : loaded.not_judged)
+    summary.add_omission({{"a limit of another tool is left out", sentence}, flag});
+}
+
 // Records the changes to a state, so that each bundle starts from the same one.
 class Checkpoint {
  public:
@@ -153,6 +161,10 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
     for (const Entry& entry : bundle.entries())
       if (!entry.json.empty()) changed.emplace(entry.kind, entry.object->name);
   }
+  const auto has_entries = [](const Bundle& bundle) { return !bundle.entries().empty(); };
+  const bool has_one_bundle = std::count_if(inputs.bundles.begin(), inputs.bundles.end(), has_entries) == 1;
+  for (Bundle& bundle : inputs.bundles)
+    bundle.plan_other_tools(has_one_bundle || bundle.origin().folder.empty(), scope);
   if (release) scope.namespaces.insert(options.ns);
   scope.on_object = [&](const StoredManifest& one) {
     release.notice(one);
@@ -176,9 +188,7 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
   summary.report.notes = say_gaps(judge.state, loaded, now);
   summary.report.notes.insert(summary.report.notes.end(), unseen.begin(), unseen.end());
   judge_bundles(options, inputs, release, leavers, judge, loaded, summary);
-  if (loaded.shared_usage_partial && options.strict)
-    summary.add_omission(
-        {{"part of the usage of a ClusterQuota cannot be read"}, options.source.state.empty() ? "--live" : "--state"});
+  if (options.strict) add_gaps_of_source(options.source, loaded, summary);
   return std::move(summary).finish(inputs);
 }
 

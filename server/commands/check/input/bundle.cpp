@@ -18,6 +18,7 @@
 #include "server/commands/check/input/templates.h"
 #include "server/manifests/objects.h"
 #include "server/state_source/described.h"
+#include "server/state_source/other_tools/converter.h"
 #include "server/state_source/shipped.h"
 
 namespace allot {
@@ -192,13 +193,30 @@ void Bundle::read_custom(Entry& entry, const Field& manifest, const ReadOptions&
   }
   const Object& object = *entry.object;
   if (as<Workload>(&object) != nullptr || entry.is_refused() || entry.not_judged ||
-      takes_no_room(entry.group, entry.kind))
+      takes_no_room(entry.group, entry.kind) || find_other_kind(entry.group, entry.kind) != nullptr)
     return;
   const std::string kind = qualified_resource(entry.kind, entry.group);
   entry.not_judged =
       WhyNotJudged{"its kind may make pods or claims, and is not forecast",
                    fmt::format("Describe the kind with a WorkloadKind, or pass --accept-kind {} if it takes no room.",
                                shell_word(kind))};
+}
+
+void Bundle::plan_other_tools(bool binds_all, SourceScope& scope) {
+  for (Entry& entry : entries_) {
+    if (!Converter::reads(entry.group, entry.kind) || entry.json.empty() || entry.is_refused() || entry.not_judged)
+      continue;
+    const bool is_namespace = entry.group.empty();
+    if (!is_namespace && entry.text != Text::final && has_placeholder(entry.json))
+      entry.not_judged =
+          WhyNotJudged{"another tool's quota has a variable", "Pipe it in with its variables filled in."};
+    else if (binds_all)
+      scope.planned_for_other_tools.push_back(
+          {entry.group, entry.kind, entry.in_current_namespace ? "" : entry.object->ns, entry.json});
+    else if (!is_namespace)
+      entry.not_judged =
+          WhyNotJudged{"another tool's quota is in one of several rendered folders", "Check that folder on its own."};
+  }
 }
 
 void Bundle::resolve(const SourceScope& scope, const Judge& judge, const LoadedSource& loaded,

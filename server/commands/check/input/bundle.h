@@ -48,6 +48,10 @@ class Bundle {
   // Throws BadInput.
   void add(const Manifest& manifest, Text text);
 
+  // Has `load_source` convert the other tools' quotas among the manifests. They then bind every bundle, so they are not
+  // judged unless `binds_all` allows that. Call it before `resolve`.
+  void plan_other_tools(bool binds_all, SourceScope& scope);
+
   // Decides what had to wait for the stored objects: namespaces, the resources of custom kinds, and what applying each
   // manifest makes of the stored one. Throws BadInput for a final manifest that cannot be read.
   void resolve(const SourceScope& scope, const Judge& judge, const LoadedSource& loaded, const StoredDetails& stored);
