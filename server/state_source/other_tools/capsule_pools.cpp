@@ -1,11 +1,14 @@
 // Capsule's quotas over any namespaces. A GlobalResourceQuota limits their sum. A ResourcePool hands its total out
-// by claims: a namespace may use the pool's defaults plus what it has claimed.
+// by claims: a namespace may use the pool's defaults plus what it has claimed. A CustomQuota counts objects, or sums
+// one of their fields.
 
 #include <algorithm>
 #include <utility>
 
 #include "admission/base/text.h"
 #include "admission/json/parser.h"
+#include "admission/values/resource_name.h"
+#include "server/manifests/kind_names.h"
 #include "server/state_source/other_tools/tools.h"
 
 namespace allot {
@@ -96,6 +99,26 @@ void bind_claims(const OtherObject& pool, ConvertedQuota& quota, Conversion& con
   }
 }
 
+// The key that measures what one source of a CustomQuota does. Empty if there is none.
+std::string key_for_source(const Field& source) {
+  if (source["cel"] || !source["selectors"].items().empty()) return "";
+  const std::string_view version = source["apiVersion"].text();
+  const std::string_view group = source["group"] ? source["group"].text() : group_of_version(version);
+  const std::string_view kind = source["kind"].text();
+  // Capsule also takes a group alone, and wildcards.
+  if ((group.empty() && !version.empty() && version != "v1") || kind == "*") return "";
+  if (source["op"].text() == "count") {
+    const auto name = built_in_kind(group, kind);
+    return name && name->namespaced ? "count/" + name->resource : "";
+  }
+  if (!group.empty() || (source["op"] && source["op"].text() != "add")) return "";
+  const std::string_view path = source["path"].text();
+  if (kind == "PersistentVolumeClaim" && path == ".spec.resources.requests.storage") return "requests.storage";
+  for (const char* key : {"requests.cpu", "requests.memory", "limits.cpu", "limits.memory"})
+    if (kind == "Pod" && path == std::string(".spec.containers[*].resources.") + key) return key;
+  return "";
+}
+
 }  // namespace
 
 void convert_global_quota(const OtherObject& object, Conversion& conversion) {
@@ -138,8 +161,35 @@ void convert_pool_claim(const OtherObject& object, Conversion& conversion) {
 }
 
 void convert_custom_quota(const OtherObject& object, Conversion& conversion) {
-  if (!object.ns.empty()) conversion.known_members = {object.ns};
-  conversion.lost.emplace_back("It sums or counts by fields of objects, which no key of a ClusterQuota does.");
+  const Field spec = object.json["spec"];
+  lose_other_fields(spec, "spec", {"limit", "sources", "scopeSelectors", "namespaceSelectors", "options"}, conversion);
+  std::optional<LabelSelector> selector = LabelSelector();
+  if (!object.ns.empty()) {
+    conversion.known_members = {object.ns};
+    selector = conversion.membership = select_by_name({object.ns});
+  } else if (!spec["namespaceSelectors"].items().empty()) {
+    selector = select_any_of(spec["namespaceSelectors"], object, conversion);
+  }
+  if (!selector) return;
+
+  const auto sources = spec["sources"].items();
+  const auto scopes = spec["scopeSelectors"].items();
+  const std::string key = sources.size() == 1 ? key_for_source(*sources.begin()) : "";
+  const bool is_of_pods = !key.empty() && (*sources.begin())["kind"].text() == "Pod";
+  if (key.empty() || scopes.size() > (is_of_pods ? 1U : 0U)) {
+    conversion.lost.emplace_back("It sums or counts by fields of objects in a way that no key of a ClusterQuota does.");
+    return;
+  }
+  if (!spec["limit"]) spec["limit"].fail("is required");
+  ConvertedQuota quota{.name = object.ns.empty() ? object.name : object.ns + "-" + object.name,
+                       .selector = std::move(*selector),
+                       .hard = ResourceList({{key, read_quantity(spec["limit"])}})};
+  if (!scopes.empty()) quota.scopes["podSelector"] = to_json(*scopes.begin());
+  conversion.quotas.push_back(std::move(quota));
+  if (is_of_pods && !key.starts_with("count/"))
+    conversion.differences.push_back(
+        key +
+        " also counts init containers, leaves out finished pods, and refuses a container that does not state it.");
 }
 
 }  // namespace allot

@@ -18,7 +18,7 @@ struct ConvertedQuota {
   ResourceList hard;
   ResourceList per_namespace;
   std::map<std::string, ResourceList> overrides;  // By namespace: the caps that differ from `per_namespace`.
-  std::map<std::string, std::string> scopes;      // `scopes` and `scopeSelector`, as JSON.
+  std::map<std::string, std::string> scopes;      // `scopes`, `scopeSelector` and `podSelector`, as JSON.
   std::vector<std::string> limits;                // The items of a LimitRange, as JSON.
 
   bool limits_nothing() const { return hard.empty() && per_namespace.empty() && overrides.empty() && limits.empty(); }

@@ -12,6 +12,7 @@
 #include "admission/kinds/cluster/namespace.h"
 #include "admission/known_kinds.h"
 #include "admission/policy/quota.h"
+#include "quota/keys/key_advice.h"
 #include "server/state_source/other_tools/tools.h"
 
 namespace allot {
@@ -57,30 +58,24 @@ std::string free_name(std::string_view wanted, std::string_view tool, std::set<s
   return name;
 }
 
-// A ClusterQuota has no cap for one namespace, no LimitRange and no count of its members.
-void restate_what_allot_lacks(Conversion& conversion) {
-  std::vector<ConvertedQuota> more;
+// Kubernetes takes a key that limits nothing, and a ClusterQuota is refused one.
+void drop_keys_without_effect(Conversion& conversion) {
+  std::set<std::string> told;
+  const auto has_effect = [&](const std::string& key) {
+    const auto why = why_without_effect(QuotaKey(key), true);
+    if (!why || !told.insert(key).second) return !why;
+    if (key.starts_with("openshift.io/"))
+      conversion.lost.push_back(fmt::format("allot does not know the key {}.", in_quotes(key)));
+    else
+      conversion.differences.push_back(fmt::format("The key {} is left out, since it {}", in_quotes(key), *why));
+    return false;
+  };
   for (ConvertedQuota& quota : conversion.quotas) {
-    if (!std::exchange(quota.limits, {}).empty())
-      conversion.lost.emplace_back("Its sizes for containers need a LimitRange in each namespace.");
-    if (quota.hard.find("count/namespaces") != nullptr)
-      conversion.lost.emplace_back("It limits the number of namespaces.");
-    quota.hard = quota.hard.only([](const std::string& key) { return key != "count/namespaces"; });
-    if (quota.overrides.empty()) continue;
-    Requirement others{std::string(Namespace::name_label), Requirement::Operator::not_in};
-    for (auto& [ns, caps] : std::exchange(quota.overrides, {})) {
-      caps.fill_from(quota.per_namespace);
-      more.push_back({.name = quota.name + "-" + ns, .selector = quota.selector, .hard = caps, .scopes = quota.scopes});
-      more.back().selector.requirements.push_back(select_by_name({ns}).requirements.front());
-      others.values.push_back(ns);
-    }
-    more.push_back({.name = quota.name + "-others",
-                    .selector = quota.selector,
-                    .per_namespace = std::exchange(quota.per_namespace, {}),
-                    .scopes = quota.scopes});
-    more.back().selector.requirements.push_back(std::move(others));
+    quota.hard = quota.hard.only(has_effect);
+    quota.per_namespace = quota.per_namespace.only(has_effect);
+    for (auto& entry : quota.overrides) entry.second = entry.second.only(has_effect);
+    std::erase_if(quota.overrides, [](const auto& entry) { return entry.second.empty(); });
   }
-  conversion.quotas.insert(conversion.quotas.end(), more.begin(), more.end());
 }
 
 // Throws BadInput if allot could not read it as a ClusterQuota.
@@ -120,12 +115,13 @@ void Converter::take(std::string_view group, std::string_view kind, const Field&
   // Objects without a name replace nothing.
   const std::string identity = name.empty() ? fmt::format("<{}>", kept_.size()) : name;
   Kept& kept = kept_[{is_copy ? "ClusterResourceQuota" : other.kind, is_copy ? "" : home, identity}];
-  kept = {&other,
-          std::move(home),
-          name,
-          to_json(object),
-          object["status"] ? to_json(object["status"]) : kept.status,
-          std::move(place)};
+  if (is_copy) kept.copied_to.insert(home);
+  kept.kind = &other;
+  kept.ns = std::move(home);
+  kept.name = name;
+  kept.json = to_json(object);
+  if (object["status"]) kept.status = to_json(object["status"]);
+  kept.place = std::move(place);
 }
 
 void Converter::take_namespace(const std::string& name, const Field& metadata) {
@@ -155,8 +151,9 @@ std::vector<Conversion> Converter::convert(std::set<std::string> taken_names) co
     Conversion conversion = blank;
     try {
       const Field json = parser.parse(kept.json);
-      kept.kind->convert({json, status_parser.parse(kept.status), kept.ns, kept.name, *this}, conversion);
-      restate_what_allot_lacks(conversion);
+      kept.kind->convert({json, status_parser.parse(kept.status), kept.ns, kept.name, kept.copied_to, *this},
+                         conversion);
+      drop_keys_without_effect(conversion);
       std::erase_if(conversion.quotas, [](const ConvertedQuota& quota) { return quota.limits_nothing(); });
       if (!conversion.quotas.empty()) json["metadata"]["name"].required_text();
       for (const ConvertedQuota& quota : conversion.quotas) require_readable(quota, parser);

@@ -20,6 +20,7 @@ struct OtherObject {
   Field status;  // Also that of an earlier version, if this one has none.
   std::string ns;
   std::string name;
+  const std::set<std::string>& copied_to;
   const Converter& others;
 };
 
@@ -53,6 +54,7 @@ class Converter {
     std::string json;
     std::string status = "null";
     std::string place;
+    std::set<std::string> copied_to;  // The namespaces that hold an Applied copy.
   };
 
   // Whether `take` has a use for this kind.

@@ -18,7 +18,7 @@ void convert_cluster_resource_quota(const OtherObject& object, Conversion& conve
   if (!choice["labels"] && annotations.empty()) choice.fail("needs labels or annotations");
 
   conversion.used = read_resource_list(object.status["total"]["used"]);
-  if (!object.ns.empty()) conversion.known_members.insert(object.ns);
+  conversion.known_members = object.copied_to;
   for (const Field member : object.status["namespaces"].items())
     conversion.known_members.emplace(member["namespace"].required_text());
   // The status may be of an earlier selector.

@@ -85,6 +85,8 @@ std::set<std::string> cluster_quota_names(const State& state, const SourceScope&
 
 void add_stand_ins(Converter& converter, const SourceScope& scope, State& state, LoadedSource& loaded) {
   if (scope.namespaces.empty() && !scope.all_namespaces && scope.planned_for_other_tools.empty()) return;
+  for (const OtherKind& kind : other_kinds())
+    loaded.kinds.learn(kind.group, kind.kind, {qualified_resource(kind.plural, kind.group), kind.namespaced});
   JsonParser parser;
   const auto or_current = [&](const std::string& ns) { return ns.empty() ? loaded.current_namespace : ns; };
   for (const SourceScope::PlannedJson& planned : scope.planned_for_other_tools)
