@@ -1,8 +1,10 @@
 #include "server/commands/check/policy_step.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "admission/kinds/cluster/limit_range.h"
+#include "admission/kinds/cluster/namespace.h"
 #include "admission/kinds/pods/device_claim.h"
 #include "admission/policy/kind_script.h"
 
@@ -45,6 +47,36 @@ void apply_in_order(const std::vector<const Entry*>& entries, Judge& judge, std:
   judge.ledger.count_on();
 }
 
+bool limits_namespaces(const Entry* entry) {
+  const auto* quota = as<Quota>(entry->object);
+  return quota != nullptr && std::any_of(quota->keys.begin(), quota->keys.end(), [](const QuotaKey& key) {
+           return key.measure == QuotaKey::Measure::namespaces;
+         });
+}
+
+// A quota is judged with the members that it will have, and those are judged under that quota. So the Namespaces are
+// applied before the quotas, taken back, and applied once more. The stored ones go first, since they may leave a place.
+void apply_with_namespaces_last(const std::vector<const Entry*>& entries, Judge& judge, std::deque<Outcome>& outcomes) {
+  std::vector<const Entry*> namespaces;
+  std::vector<const Entry*> new_namespaces;
+  std::vector<ObjectPtr> stored;
+  for (const Entry* entry : entries) {
+    if (as<Namespace>(entry->object) == nullptr) continue;
+    const bool is_stored = entry->stored_in(judge.state) != nullptr;
+    if (is_stored) stored.push_back(judge.state.share(Namespace::resource_name, "", entry->object->name));
+    (is_stored ? namespaces : new_namespaces).push_back(entry);
+  }
+  std::deque<Outcome> first_outcomes;
+  apply_in_order(entries, judge, first_outcomes);
+  for (Outcome& outcome : first_outcomes)
+    if (as<Namespace>(outcome.object) == nullptr) outcomes.push_back(std::move(outcome));
+
+  for (const ObjectPtr& ns : stored) judge.state.put(ns);
+  for (const Entry* entry : new_namespaces) judge.state.erase(Namespace::resource_name, "", entry->object->name);
+  namespaces.insert(namespaces.end(), new_namespaces.begin(), new_namespaces.end());
+  apply_in_order(namespaces, judge, outcomes);
+}
+
 }  // namespace
 
 bool is_policy(const Object& object) {
@@ -60,7 +92,10 @@ void apply_policy(std::vector<const Entry*> entries, Judge& judge, std::deque<Ou
       shares[quota->ref()] = quota;
   const auto turn = [&](const Entry* entry) { return turn_of(*entry->object, shares); };
   std::stable_sort(entries.begin(), entries.end(), [&](const Entry* a, const Entry* b) { return turn(a) < turn(b); });
-  apply_in_order(entries, judge, outcomes);
+  if (std::any_of(entries.begin(), entries.end(), limits_namespaces))
+    apply_with_namespaces_last(entries, judge, outcomes);
+  else
+    apply_in_order(entries, judge, outcomes);
 }
 
 }  // namespace allot
