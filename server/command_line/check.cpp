@@ -91,6 +91,9 @@ Examples:
   add_pruning(check, options->prune);
   add_rendering(check, options->render);
   add_injectors(check, options->source);
+  add_list(check, "--counted-resources", options->counted_resources, "a,b.group",
+           "Take allot to count these kinds too, as with the chart's countedResources")
+      ->delimiter(',');
   add_held_back_slots(check, options->held_back_slots);
   add_text(check, "--quota-config", options->quota_config, "FILE",
            "A ResourceQuotaConfiguration with limitedResources");

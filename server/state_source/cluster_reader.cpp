@@ -57,6 +57,7 @@ class ClusterReader {
     load_applied_quotas();
     read_usage_records(session_, scope_, binding_quotas_, now_, loaded_);
     if (scope_.with_leases) load_leases();
+    load_counted_resources();
     describe_gaps();
     return std::move(loaded_);
   }
@@ -269,6 +270,16 @@ class ClusterReader {
       loaded_.leases[home] =
           spec["holderIdentity"].text().empty() ? WallTime() : read_timestamp(spec["renewTime"]).value_or(WallTime());
     }
+  }
+
+  // The chart writes them on the configuration that it makes.
+  void load_counted_resources() {
+    const ApiResponse response =
+        session_.get("/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/allot");
+    if (!response.ok()) return;
+    JsonParser parser = parser_for_stored();
+    if (const Field list = parser.parse(response.body)["metadata"]["annotations"]["allot.dev/counted-resources"])
+      loaded_.counted_resources = split(list.text(), ',');
   }
 
   void describe_gaps() {

@@ -37,6 +37,7 @@ std::string write_snapshot_header(const Judge& judge, const LoadedSource& loaded
     out.member("currentNamespace", loaded.current_namespace);
     out.values("namespaces", loaded.wanted);
     out.values("resources", loaded.asked_for);
+    if (loaded.counted_resources) out.values("countedResources", *loaded.counted_resources);
     out.object("customKinds", [&] {
       for (const auto& [kind, resource] : custom_kinds) out.member(kind, resource);
     });
@@ -61,6 +62,7 @@ void read_snapshot_header(const Field& header, Judge& judge, LoadedSource& loade
   loaded.current_namespace = header["currentNamespace"].required_text();
   for (std::string& ns : header["namespaces"].strings()) loaded.wanted.insert(std::move(ns));
   for (std::string& resource : header["resources"].strings()) loaded.asked_for.insert(std::move(resource));
+  if (const Field counted = header["countedResources"]) loaded.counted_resources = counted.strings();
   for (const auto& [kind, resource] : header["customKinds"].members())
     loaded.kinds.learn(group_of(kind), plural_of(kind), {resource.string()});
   if (header["unavailable"].members().size() > 1024) header["unavailable"].fail("has more than 1024 entries");

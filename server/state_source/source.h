@@ -65,6 +65,8 @@ struct LoadedSource {
   std::string current_namespace = "default";  // The kubeconfig context's, or the pod's.
   WallTime taken;                             // Of a snapshot.
   CustomKinds kinds;
+  // The resources that the installed allot may count, if its webhook configuration tells.
+  std::optional<std::vector<std::string>> counted_resources;
 
   // What could not be read and what follows from that, a sentence each. See `say_gaps`.
   std::vector<std::string> gaps;

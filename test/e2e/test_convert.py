@@ -186,7 +186,8 @@ def state(tmp_path):
 @pytest.mark.parametrize("theirs, rest, fitting, refused", VERDICTS.values(), ids=VERDICTS.keys())
 def test_a_quota_gives_its_tool_s_verdicts_converted_and_as_it_is(state, theirs, rest, fitting, refused):
     converted = quotas_in(convert(*theirs, *rest, flags=["--strict"]).stdout)
-    assert check_report(as_stream(*converted), *state(*rest))["errors"] == []
+    counted = "--counted-resources=imagestreams.image.openshift.io"
+    assert check_report(as_stream(*converted), counted, *state(*rest))["errors"] == []
     for quotas in converted, theirs:
         flags = state(*quotas, *rest)
         for write in fitting + refused:

@@ -147,7 +147,7 @@ Report check_manifests(const CheckOptions& options, WallTime now) {
                                    options.excluded,
                                    options.render,
                                    {options.ns, options.selector, options.ignored, options.release,
-                                    options.accepted_kinds, options.source.is_given()}};
+                                    options.accepted_kinds, options.source.is_given(), options.counted_resources}};
   Inputs inputs = read_inputs(input_options, now);
   require_manifests(inputs, options);
 

@@ -29,6 +29,7 @@ struct CheckOptions {
   RenderOptions render;
   LabelSelector prune;  // Nothing is pruned if it is empty.
   std::vector<std::string> accepted_kinds;
+  std::vector<std::string> counted_resources;
 };
 
 // Judges the plain manifests as one bundle, and each folder that it renders as another. Throws BadInput.

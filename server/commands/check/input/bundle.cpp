@@ -16,6 +16,7 @@
 #include "server/commands/check/input/field_names.h"
 #include "server/commands/check/input/pointers.h"
 #include "server/commands/check/input/templates.h"
+#include "server/commands/check/input/uncounted_keys.h"
 #include "server/manifests/objects.h"
 #include "server/state_source/described.h"
 #include "server/state_source/other_tools/converter.h"
@@ -258,6 +259,9 @@ void Bundle::resolve(const SourceScope& scope, const Judge& judge, const LoadedS
             Rule::not_judged,
             std::string("it is taken to replace the stored object, since they cannot be merged: ") + fault.what());
     }
+    const auto* quota = as<Quota>(entry.object.get());
+    if (quota != nullptr && quota->is_shared() && !entry.ignored.contains(Rule::not_judged))
+      entry.refuse(Rule::not_judged, find_uncounted_keys(*quota, judge.state, loaded, options_.counted_resources));
   }
   link_entries(judge.state);
 }

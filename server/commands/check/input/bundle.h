@@ -18,6 +18,7 @@ struct BundleOptions {
   std::string release;                      // If it is given, Helm applies the manifests.
   std::vector<std::string> accepted_kinds;  // The user knows that they take no room: KIND, KIND.GROUP or *.GROUP.
   bool may_be_stored = true;
+  std::vector<std::string> counted_resources;  // The user knows that the installed allot counts them.
 };
 
 // The resources of custom kinds by their singular, such as widgets.example.com by widget.example.com.
