@@ -126,6 +126,14 @@ def test_a_renderer_that_goes_wrong_is_an_error_among_the_rest(repository, scrip
     assert words in report["findings"][-1]["message"]
 
 
+def test_a_missing_file_is_named_without_kustomize_s_chain_of_causes(repository):
+    repository.install("kubectl")
+    repository.write({"app/base/kustomization.yaml": "resources: [api.yaml]",
+                      "app/prod/kustomization.yaml": overlay(1)})
+    assert [one["message"] for one in repository.report(".")["findings"]] == [
+        "`kubectl kustomize ./app/prod` failed (exit code 1): app/base/api.yaml: no such file or directory"]
+
+
 def test_kustomizations_that_use_each_other_are_an_error(repository):
     repository.install("kubectl")
     repository.write({"a/kustomization.yaml": "resources: [../b]", "b/kustomization.yaml": "resources: [../a]"})

@@ -27,6 +27,10 @@ std::string last_words(std::string_view errors) {
   std::error_code unknown;
   if (const std::filesystem::path here = std::filesystem::current_path(unknown); here.has_relative_path())
     boost::algorithm::erase_all(text, here.native() + "/");
+  constexpr std::string_view before_path = " : lstat ";
+  constexpr std::string_view after_path = ": no such file or directory";
+  if (const std::size_t start = text.rfind(before_path); start != text.npos && text.ends_with(after_path))
+    text = text.substr(start + before_path.size());
   if (text.size() <= most_bytes) return text;
   const std::size_t cut = text.size() - most_bytes;
   const std::size_t next_word = text.find(' ', cut);
