@@ -96,6 +96,8 @@ std::optional<std::string> unknown_kind_fault(std::string_view group, std::strin
   if (other != built_in_groups.end()) return fault + ". It is in " + say(other->name) + ".";
   if (const std::string_view likely = likely_spelling(kind, views); !likely.empty())
     return fault.append(". Did you mean ").append(likely).append("?");
+  if (!std::all_of(kind.begin(), kind.end(), [](unsigned char one) { return std::isalnum(one) != 0; }))
+    return fault.append(". A kind has only ASCII letters and digits.");
   return group == "allot.dev" ? fault : fault.append(unless_newer);
 }
 

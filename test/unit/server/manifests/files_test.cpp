@@ -258,6 +258,7 @@ TEST_CASE("an unknown kind may be a newer one, unless it looks like a slip") {
   CHECK_FALSE(may_be_newer_kind("apps", "Deployment"));
   CHECK_FALSE(may_be_newer_kind("apps", "Deploymnet"));
   CHECK_FALSE(may_be_newer_kind("apps", "CronJob"));
+  CHECK_FALSE(may_be_newer_kind("", "ＲｅｓｏｕｒｃｅＱｕｏｔａ"));
   CHECK_FALSE(may_be_newer_kind("allot.dev", "Constellation"));
 }
 
