@@ -5,9 +5,10 @@ import subprocess
 
 import yaml
 
-from harness.objects import (claim, cluster_role, limit_range, manifest, pod, resource_quota, service, unique,
-                             workload)
-from harness.programs import allot_binary, wait_for
+from harness.checking import check_report, run_allot
+from harness.objects import (claim, cluster_quota, cluster_role, limit_range, manifest, pod, resource_quota, service,
+                             unique, workload)
+from harness.programs import ROOT, allot_binary, tool, wait_for
 
 
 def run_check(kubeconfig, *objects, flags=()):
@@ -112,6 +113,28 @@ def test_a_cluster_quota_counts_the_other_namespaces(lab):
     lab.create(pod(other))
     assert check(lab.plane.kubeconfig, pod(mine))["errors"] == []
     assert "exceeded quota" in check(lab.plane.kubeconfig, pod(mine), pod(mine))["errors"][0]
+
+
+def test_the_installed_chart_tells_which_kinds_a_cluster_quota_may_count(lab):
+    cluster, snapshot = ["--kubeconfig", lab.plane.kubeconfig], lab.folder / "snapshot.json"
+    rendered = subprocess.run([tool("helm"), "template", "allot", ROOT / "deploy/chart", "--kube-version=1.34.3",
+                               "--namespace=allot-system", "--set=countedResources={secrets}",
+                               "--show-only=templates/webhook.yaml"],
+                              capture_output=True, text=True, check=True).stdout
+    configuration = yaml.safe_load(rendered)
+    built_in = configuration["metadata"]["annotations"]["allot.dev/counted-resources"].split(",")
+    built_in.remove("secrets")
+    keys = {f"count/{resource}": 5 for resource in [*built_in, "secrets", "widgets.example.com"]}
+    quota = json.dumps(cluster_quota({"team": unique("team")}, keys, "team"))
+
+    def refused(*source):
+        return [error["message"].split(":")[0] for error in check_report(quota, *source)["errors"]]
+
+    assert refused() == ["spec.hard.count/secrets", "spec.hard.count/widgets.example.com"]
+    lab.create(configuration)
+    assert run_allot("snapshot", *cluster, "-n", lab.namespace(), snapshot).returncode == 0
+    for source in cluster, ["--state", snapshot]:
+        assert refused(*source) == ["spec.hard.count/widgets.example.com"]
 
 
 def test_a_tenant_is_told_what_they_may_not_read(lab):
