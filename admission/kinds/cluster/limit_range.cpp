@@ -3,6 +3,26 @@
 #include "admission/base/text.h"
 
 namespace allot {
+namespace {
+
+void read_maker(const Field& metadata, LimitRange& range) {
+  if (!range.name.starts_with(LimitRange::team_prefix)) return;
+  const Field label = metadata["labels"][LimitRange::made_for_label];
+  const std::optional<Field> owner = find_controller(metadata);
+  const bool is_owned = owner && (*owner)["kind"].text() == "ClusterQuota" &&
+                        (*owner)["name"].text() == std::string_view(range.name).substr(LimitRange::team_prefix.size());
+  range.has_made_for_label = label && label.text() == range.ns;
+  range.is_made_by_allot = label ? range.has_made_for_label : is_owned;
+}
+
+}  // namespace
+
+std::shared_ptr<Object> LimitRange::shed() const {
+  auto kept = with_only_metadata<LimitRange>(*this);
+  kept->has_made_for_label = has_made_for_label;
+  kept->is_made_by_allot = is_made_by_allot;
+  return kept;
+}
 
 std::size_t LimitRange::weight() const {
   std::size_t bytes = sizeof(LimitRange);
@@ -34,6 +54,7 @@ std::vector<LimitRange::Item> read_limit_items(const Field& limits) {
 }
 
 void read_body(const Field& object, const ReadOptions& /*options*/, LimitRange& range) {
+  read_maker(object["metadata"], range);
   range.items = read_limit_items(object["spec"]["limits"]);
 }
 

@@ -10,6 +10,10 @@ namespace allot {
 
 struct LimitRange final : Object {
   static constexpr std::string_view resource_name = "limitranges";
+  // One that allot makes has this prefix and its ClusterQuota's name. The label's value is the namespace, so that
+  // someone's copy in another namespace does not pass for allot's.
+  static constexpr std::string_view team_prefix = "allot-";
+  static constexpr std::string_view made_for_label = "allot.dev/made-for";
 
   struct Item {
     std::string type;
@@ -23,9 +27,14 @@ struct LimitRange final : Object {
   };
 
   std::vector<Item> items;
+  bool has_made_for_label = false;
+  bool is_made_by_allot = false;  // By that label or, if an edit has removed the label, by its owner.
+
+  // The ClusterQuota for which allot made it, or nothing.
+  std::string_view team() const { return is_made_by_allot ? std::string_view(name).substr(team_prefix.size()) : ""; }
 
   std::size_t weight() const override;
-  std::shared_ptr<Object> shed() const override { return with_only_metadata<LimitRange>(*this); }
+  std::shared_ptr<Object> shed() const override;
 };
 
 // As in a spec's `limits`, with the defaults that the API server fills in.

@@ -6,14 +6,24 @@
 namespace allot {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr int namespaces_per_slice = 50;
-
 std::uint64_t own_hash(const AppliedQuota& applied) {
   std::uint64_t hash = 1;
   for (const Quantity& own : applied.view.own) hash = mix_hash(hash, own.hash());
   return hash;
+}
+
+std::uint64_t figures_with_held_room(const AppliedQuota& applied) {
+  std::uint64_t hash = applied.figures_hash();
+  for (const LevelView& level : applied.view.path)
+    for (const LineView& line : level.lines) hash = mix_hash(hash, line.in_flight.hash());
+  return hash;
+}
+
+bool has_held_room(const AppliedQuota& applied) {
+  for (const LevelView& level : applied.view.path)
+    for (const LineView& line : level.lines)
+      if (line.counting.counted() && line.in_flight.is_positive()) return true;
+  return false;
 }
 
 // A tenant hears of a raise's end when their AppliedQuota is written, and that end nears with no write at all.
@@ -24,6 +34,10 @@ bool has_raise_neared(const AppliedQuota& applied, WallTime written, WallTime no
   return false;
 }
 
+bool has_applied_quota(const Membership& membership) {
+  return membership.root().is_shared() && !membership.root().deleting;
+}
+
 }  // namespace
 
 AppliedQuotaQueue::Stored::Stored(const Field& object) {
@@ -31,6 +45,8 @@ AppliedQuotaQueue::Stored::Stored(const Field& object) {
     const Field status = object["status"];
     available = read_resource_list(status["available"]);
     as_of = read_timestamp(status["asOf"]).value_or(WallTime());
+    for (const Field level : status["nodes"].items())
+      shows_held_room = shows_held_room || !read_resource_list(level["inFlight"]).empty();
     terms = parse_whole<std::uint64_t>(status["termsHash"].text()).value_or(0);
   } catch (const BadInput&) {
     terms = 0;
@@ -45,112 +61,118 @@ void AppliedQuotaQueue::on_listed(Key key, Stored stored) {
 }
 
 void AppliedQuotaQueue::on_active(const std::string& ns, Instant now) {
-  const Totals::Memberships memberships = judge_.ledger.totals().memberships(ns);
-  if (memberships.empty() || !memberships.back().root().is_shared()) return;
-  busy_until_ = now + active_spacing;
-  if (active_.insert(ns).second) queue_.emplace(now, ns);
+  const auto* stored = judge_.state.get<Namespace>("", ns);
+  if (stored == nullptr) return;
+  if (!Party::of_namespace(judge_.ledger.totals(), ns).team.empty()) busy_until_ = now + active_spacing;
+  add_due(*stored, true);
 }
 
-bool AppliedQuotaQueue::is_due(const Record& record, const AppliedQuota& applied, bool is_active) const {
+void AppliedQuotaQueue::on_namespace_gone(const std::string& ns) {
+  records_.erase(records_.lower_bound({ns, ""}), records_.lower_bound({ns + '\0', ""}));
+}
+
+AppliedQuotaQueue::Record& AppliedQuotaQueue::record_of(const Namespace& ns, const std::string& name) {
+  Record& record = records_[{ns.name, name}];
+  if (record.ns_uid && record.ns_uid != ns.uid) record = {};
+  record.ns_uid = ns.uid;
+  return record;
+}
+
+AppliedQuota AppliedQuotaQueue::describe(const std::string& ns, const Membership& membership,
+                                         std::size_t holders) const {
+  AppliedQuota applied{judge_.viewer.path(membership, holders),
+                       std::max(mode_of(judge_.state, ns, judge_.settings.mode), membership.root().division.mode)};
+  for (LevelView& level : applied.view.path) held_.hide_passing(level);
+  return applied;
+}
+
+bool AppliedQuotaQueue::is_due(const Record& record, const AppliedQuota& applied) const {
+  const WallTime& wall = judge_.ledger.totals().now();
   if (record.list != list_ || record.stored.terms != applied.terms_hash()) return true;
-  if (has_raise_neared(applied, record.stored.as_of, judge_.ledger.totals().now())) return true;
-  if (record.figures == applied.figures_hash()) return false;
-  if (is_active || (record.own != 0 && record.own != own_hash(applied))) return true;
+  if (has_raise_neared(applied, record.stored.as_of, wall)) return true;
+  if (record.stored.shows_held_room != has_held_room(applied)) return true;
+  if (record.figures == figures_with_held_room(applied)) return false;
+  if (record.is_active || (record.own != 0 && record.own != own_hash(applied))) return true;
   return applied.has_moved_much(record.stored.available) ||
-         (judge_.ledger.totals().now() - record.stored.as_of >= idle_spacing &&
-          record.stored.available != applied.view.room().available);
+         (wall - record.stored.as_of >= idle_spacing &&
+          (record.stored.shows_held_room || record.stored.available != applied.view.room().available));
 }
 
-std::optional<AppliedJob> AppliedQuotaQueue::consider(const Namespace& ns, bool is_active, Instant now,
-                                                      bool& too_soon) {
-  const State& state = judge_.state;
-  const Totals& totals = judge_.ledger.totals();
-  const Totals::Memberships memberships = totals.memberships(ns.name);
-  // Deleting the namespace removes what is in it, and the API server would refuse a new one.
-  if (ns.deleting) return std::nullopt;
-  for (auto at = records_.lower_bound({ns.name, ""}); at != records_.end() && at->first.first == ns.name; ++at) {
-    const auto is_its = [&](const Membership& membership) {
-      return membership.root().is_shared() && membership.root().name == at->first.second;
-    };
-    if (totals.is_counting() || now < at->second.not_before ||
-        std::any_of(memberships.begin(), memberships.end(), is_its))
-      continue;
-    at->second.not_before = now + active_spacing;
-    return AppliedJob{ns.name, at->first.second};
-  }
+// By the stored ClusterQuota, since one that is still being counted has no members yet.
+bool AppliedQuotaQueue::has_left(const Namespace& ns, const std::string& quota) const {
+  const auto* stored = as<Quota>(judge_.state.find(Quota::cluster_resource_name, "", quota));
+  return judge_.state.is_complete(Quota::cluster_resource_name) && (stored == nullptr || !stored->selects(ns.labels));
+}
 
-  for (const Membership& membership : memberships) {
-    if (!membership.root().is_shared() || membership.root().deleting) continue;
-    const Mode mode = std::max(mode_of(state, ns.name, judge_.settings.mode), membership.root().division.mode);
-    Record& record = records_[{ns.name, membership.root().name}];
-    if (record.ns_uid && record.ns_uid != ns.uid) record = {};
-    record.ns_uid = ns.uid;
-    if (!is_due(record, {judge_.viewer.path(membership), mode}, is_active)) continue;
-    if (now < record.not_before) {
-      too_soon = true;
-      continue;
-    }
+// Deleting a namespace removes what is in it, and the API server would refuse a new object there.
+void AppliedQuotaQueue::add_due(const Namespace& ns, bool is_active) {
+  if (ns.deleting) return;
+  for (auto at = records_.lower_bound({ns.name, ""}); at != records_.end() && at->first.first == ns.name; ++at)
+    if (has_left(ns, at->first.second)) queue_.add(at->first, {at->first.second, ns.name});
+
+  for (const Membership& membership : judge_.ledger.totals().memberships(ns.name)) {
+    if (!has_applied_quota(membership)) continue;
+    const Key key(ns.name, membership.root().name);
+    const Party party{membership.root().name, ns.name};
+    Record& record = record_of(ns, key.second);
+    record.is_active = record.is_active || is_active;
+    if (is_active)
+      queue_.add(key, party, record.not_before);
+    else if (!queue_.contains(key) && is_due(record, describe(ns.name, membership, 0)))
+      queue_.add(key, party.in_background(), record.not_before);
+  }
+}
+
+std::optional<AppliedJob> AppliedQuotaQueue::make_job(const Key& key, Instant now) {
+  const auto* ns = judge_.state.get<Namespace>("", key.first);
+  if (ns == nullptr || ns->deleting) return std::nullopt;
+  if (has_left(*ns, key.second))
+    return records_.contains(key) ? std::optional(AppliedJob{key.first, key.second}) : std::nullopt;
+
+  for (const Membership& membership : judge_.ledger.totals().memberships(ns->name)) {
+    if (!has_applied_quota(membership) || membership.root().name != key.second) continue;
+    Record& record = record_of(*ns, key.second);
+    const bool is_needed = is_due(record, describe(ns->name, membership, 0));
+    record.is_active = false;
+    if (!is_needed) break;
     record.not_before = now + active_spacing;
-    return AppliedJob{ns.name, membership.root().name,
-                      AppliedQuota{judge_.viewer.path(membership, AppliedQuota::holders_shown), mode}};
+    return AppliedJob{key.first, key.second, describe(ns->name, membership, AppliedQuota::holders_shown)};
   }
   return std::nullopt;
 }
 
 std::optional<AppliedJob> AppliedQuotaQueue::next(Instant now) {
-  std::optional<AppliedJob> job;
-  int left = namespaces_per_slice;
-  for (; !job && left > 0 && !queue_.empty() && queue_.begin()->first <= now; --left) {
-    const std::string name = std::move(queue_.extract(queue_.begin()).value().second);
-    bool too_soon = false;
-    if (const auto* ns = judge_.state.get<Namespace>("", name)) job = consider(*ns, true, now, too_soon);
-    if (job || too_soon)
-      queue_.emplace(job ? now : now + 250ms, name);
-    else
-      active_.erase(name);
-  }
-
-  const ObjectStore& namespaces = judge_.state.in(Namespace::resource_name, "");
-  for (auto at = namespaces.upper_bound(cursor_); !job && left > 0; ++at, --left) {
-    const bool is_end = at == namespaces.end();
-    // Those between two namespaces went with theirs.
-    records_.erase(records_.lower_bound({cursor_ + '\0', ""}),
-                   is_end ? records_.end() : records_.lower_bound({(*at)->name, ""}));
-    if (is_end) {
-      cursor_.clear();
-      break;
-    }
-    bool too_soon = false;
-    if (const auto* ns = as<Namespace>(*at)) job = consider(*ns, false, now, too_soon);
-    if (!job) cursor_ = (*at)->name;
-  }
-  gave_job_ = job.has_value();
-  return job;
+  round_.go_on(judge_.state, now, [this](const Namespace& ns) { add_due(ns, false); });
+  queue_.set_spacing(now < busy_until_ ? busy_spacing : spacing);
+  return queue_.take_job(now, [&](const Key& key) { return make_job(key, now); });
 }
 
-Duration AppliedQuotaQueue::pause(Instant now) const {
-  if (gave_job_) return now < busy_until_ ? busy_spacing : spacing;
-  return cursor_.empty() ? 250ms : 20ms;
-}
-
-void AppliedQuotaQueue::on_done(const AppliedJob& job, const Uid& uid, Instant now) {
+void AppliedQuotaQueue::on_done(const AppliedJob& job, const WriteResult& result, Instant now) {
+  const Key key(job.ns, job.name);
+  queue_.finish(key, result.is, now);
+  Record* record = find_in(records_, key);
+  if (record == nullptr) return;
+  if (result.has_failed()) {
+    record->is_active = true;
+    return;
+  }
   if (!job.applied) {
-    records_.erase({job.ns, job.name});
+    records_.erase(key);
     return;
   }
   const AppliedQuota& applied = *job.applied;
   const WallTime& wall = judge_.ledger.totals().now();
-  Record& record = records_[{job.ns, job.name}];
-  record.stored.terms = applied.terms_hash();
-  record.stored.available = applied.view.room().available;
-  record.stored.as_of = wall;
-  record.figures = applied.figures_hash();
-  record.own = own_hash(applied);
-  record.list = list_;
+  record->stored.terms = applied.terms_hash();
+  record->stored.available = applied.view.room().available;
+  record->stored.as_of = wall;
+  record->stored.shows_held_room = has_held_room(applied);
+  record->figures = figures_with_held_room(applied);
+  record->own = own_hash(applied);
+  record->list = list_;
   if (applied.mode == Mode::audit) return;
   for (const LevelView& level : applied.view.path)
     for (const Alert& alert : alerts_of(level, wall))
-      events_.add_copy({"AppliedQuota", job.ns, job.name, uid}, alert, now);
+      events_.add_copy({"AppliedQuota", job.ns, job.name, result.uid}, alert, job.name, now);
 }
 
 }  // namespace allot

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "admission/kinds/cluster/namespace.h"
 #include "quota/view/applied_quota.h"
 #include "server/judge/judge.h"
 #include "server/webhook/rules/reporting/event_queue.h"
+#include "server/webhook/rules/reporting/held_room.h"
+#include "server/webhook/rules/reporting/namespace_round.h"
 
 namespace allot {
 
@@ -14,7 +15,7 @@ struct AppliedJob {
   std::optional<AppliedQuota> applied;
 };
 
-// Knows which AppliedQuotas are due, and holds their writes to one rate.
+// Knows which AppliedQuotas are due.
 class AppliedQuotaQueue {
  public:
   // Between any two writes, and the same while tenants are writing too.
@@ -29,23 +30,26 @@ class AppliedQuotaQueue {
     std::uint64_t terms = 0;
     ResourceList available;
     WallTime as_of;
+    bool shows_held_room = false;
 
     Stored() = default;
     explicit Stored(const Field& object);
   };
-  using Key = std::pair<std::string, std::string>;
+  using Key = std::pair<std::string, std::string>;  // Its namespace and its name.
 
-  AppliedQuotaQueue(const Judge& judge, EventQueue& events) : judge_(judge), events_(events) {}
+  AppliedQuotaQueue(const Judge& judge, const HeldRoom& held, EventQueue& events)
+      : judge_(judge), held_(held), events_(events) {}
 
   void begin_list() { ++list_; }
   void on_listed(Key key, Stored stored);
   // The namespace has written, or been refused.
   void on_active(const std::string& ns, Instant now);
+  void on_namespace_gone(const std::string& ns);
 
-  // Looks at a bounded number of namespaces. Ask again after `pause`.
+  // Does a bounded amount of work. Call `on_done` for each job.
   std::optional<AppliedJob> next(Instant now);
-  Duration pause(Instant now) const;
-  void on_done(const AppliedJob& job, const Uid& uid, Instant now);
+  Instant next_at() const { return std::min(queue_.next_at(), round_.next_at()); }
+  void on_done(const AppliedJob& job, const WriteResult& result, Instant now);
 
  private:
   struct Record {
@@ -54,20 +58,24 @@ class AppliedQuotaQueue {
     std::uint64_t figures = 0;
     std::uint64_t own = 0;
     std::uint64_t list = 0;  // The last that showed it, or during which it was written.
+    bool is_active = false;  // Since it was last looked at for a write.
     Instant not_before = Instant::min();
   };
 
-  std::optional<AppliedJob> consider(const Namespace& ns, bool is_active, Instant now, bool& too_soon);
-  bool is_due(const Record& record, const AppliedQuota& applied, bool is_active) const;
+  void add_due(const Namespace& ns, bool is_active);
+  std::optional<AppliedJob> make_job(const Key& key, Instant now);
+  Record& record_of(const Namespace& ns, const std::string& name);
+  AppliedQuota describe(const std::string& ns, const Membership& membership, std::size_t holders) const;
+  bool is_due(const Record& record, const AppliedQuota& applied) const;
+  bool has_left(const Namespace& ns, const std::string& quota) const;
 
   const Judge& judge_;
+  const HeldRoom& held_;
   EventQueue& events_;
   std::map<Key, Record> records_;
   std::uint64_t list_ = 0;
-  std::set<std::pair<Instant, std::string>> queue_;  // The active namespaces, by when to look at them.
-  std::set<std::string> active_;
-  std::string cursor_;
-  bool gave_job_ = false;
+  FairQueue<Key> queue_{spacing};
+  NamespaceRound round_;
   Instant busy_until_ = Instant::min();
 };
 

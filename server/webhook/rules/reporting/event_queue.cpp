@@ -50,7 +50,11 @@ std::string write_event(const ClusterEvent& event, std::string_view instance, Wa
   });
 }
 
-void EventQueue::add_refusal(const Refusal& refusal, Instant now) {
+std::string ClusterEvent::id() const {
+  return fmt::format("{}/{}/{}/{}/{}/{}", ns, regarding.ns, regarding.kind, regarding.name, reason, key);
+}
+
+void EventQueue::add_refusal(const Refusal& refusal, const std::string& team, Instant now) {
   const auto& [ns, workload, quota, key, mode] = refusal.key;
   // Whoever writes an object that has no controller reads the denial itself.
   if (workload == Refusals::others || (mode == Mode::enforce && !refusal.uid)) return;
@@ -62,11 +66,11 @@ void EventQueue::add_refusal(const Refusal& refusal, Instant now) {
        mode == Mode::enforce ? refusal.message
                              : fmt::format("{} in namespace {} would be refused, but for {} mode: {}", workload, ns,
                                            mode_name(mode), refusal.message)},
-      queues_.front(), 10min, now);
+      {team, ns}, 10min, now);
 }
 
 // The API server takes Events about a cluster-scoped object in only two namespaces.
-void EventQueue::add_alert(const Quota& quota, const Alert& alert, Mode mode, Instant now) {
+void EventQueue::add_alert(const Quota& quota, const Alert& alert, Mode mode, const std::string& team, Instant now) {
   const bool is_silent = mode == Mode::audit;
   add({quota.ns.empty() ? (is_silent ? "kube-system" : "default")
        : is_silent      ? home_
@@ -75,35 +79,46 @@ void EventQueue::add_alert(const Quota& quota, const Alert& alert, Mode mode, In
        alert.reason,
        alert.key,
        alert.message},
-      queues_.front(), 1h, now);
+      {team, quota.ns}, 1h, now);
 }
 
-void EventQueue::add_copy(ClusterEvent::Regarding applied, const Alert& alert, Instant now) {
-  add({applied.ns, applied, alert.reason, alert.key, alert.message}, queues_.back(), 1h, now);
+void EventQueue::add_copy(ClusterEvent::Regarding regarding, const Alert& alert, const std::string& team, Instant now) {
+  add({regarding.ns, regarding, alert.reason, alert.key, alert.message}, Party{team}.in_background(), 1h, now);
 }
 
-void EventQueue::add(ClusterEvent event, std::deque<ClusterEvent>& queue, Duration quiet, Instant now) {
-  const ClusterEvent::Regarding& about = event.regarding;
-  std::string id =
-      fmt::format("{}/{}/{}/{}/{}/{}", event.ns, about.ns, about.kind, about.name, event.reason, event.key);
-  if (const Instant* until = find_in(quiet_until_, id);
-      queue.size() >= max_waiting || (until != nullptr && now < *until))
+void EventQueue::add(ClusterEvent event, Party party, Duration quiet, Instant now) {
+  const std::string id = event.id();
+  if (const Instant* until = find_in(quiet_until_, id); (until != nullptr && now < *until) || queue_.contains(id))
     return;
-  const auto waiting =
-      std::count_if(queue.begin(), queue.end(), [&](auto& one) { return one.regarding.ns == about.ns; });
-  if (static_cast<std::size_t>(waiting) >= max_waiting_per_namespace) return;
-  quiet_until_[std::move(id)] = now + quiet;
-  queue.push_back(std::move(event));
+  const std::pair own_key(party.team, event.regarding.ns);
+  const std::size_t* own = find_in(waiting_in_namespace_, own_key);
+  const std::size_t* of_team = find_in(waiting_in_team_, party.team);
+  const bool is_team_full = of_team != nullptr && *of_team >= max_waiting_per_team;
+  if (own != nullptr && *own >= max_waiting_per_namespace) return;
+  if (is_team_full && (own != nullptr || party.ns == Party::background)) return;
+
+  ++waiting_in_namespace_[own_key];
+  ++waiting_in_team_[party.team];
+  quiet_until_[id] = now + quiet;
+  waiting_.emplace(id, Waiting{std::move(event), party.team});
+  queue_.add(id, std::move(party));
 }
 
 std::optional<ClusterEvent> EventQueue::next(Instant now) {
-  std::deque<ClusterEvent>& queue = queues_.front().empty() ? queues_.back() : queues_.front();
-  if (queue.empty() || paid_until_ >= now + burst * spacing) return std::nullopt;
-  paid_until_ = std::max(paid_until_, now) + spacing;
+  const std::optional<std::string> id = queue_.take(now);
+  if (!id) return std::nullopt;
   std::erase_if(quiet_until_, [&](const auto& entry) { return entry.second < now; });
-  ClusterEvent event = std::move(queue.front());
-  queue.pop_front();
-  return event;
+  Waiting taken = std::move(waiting_.extract(*id).mapped());
+  const auto count_down = [](auto& counts, const auto& key) {
+    if (--counts[key] == 0) counts.erase(key);
+  };
+  count_down(waiting_in_team_, taken.team);
+  count_down(waiting_in_namespace_, std::pair(taken.team, taken.event.regarding.ns));
+  return std::move(taken.event);
+}
+
+void EventQueue::on_done(const ClusterEvent& event, const WriteResult& /*result*/, Instant now) {
+  queue_.finish(event.id(), WriteResult::Is::written, now);
 }
 
 }  // namespace allot

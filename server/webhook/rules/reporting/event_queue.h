@@ -1,10 +1,9 @@
 #pragma once
 
-#include <array>
-#include <deque>
 #include <map>
 
 #include "quota/view/alerts.h"
+#include "server/webhook/rules/reporting/fair_queue.h"
 #include "server/webhook/rules/reporting/refusals.h"
 
 namespace allot {
@@ -22,6 +21,9 @@ struct ClusterEvent {
   std::string_view reason;
   std::string key;
   std::string message;
+
+  // Equal for two Events of which the second would tell nothing new.
+  std::string id() const;
 };
 
 // As the core API takes it. `instance` is this replica.
@@ -32,26 +34,38 @@ class EventQueue {
  public:
   static constexpr std::chrono::seconds spacing{1};
   static constexpr int burst = 10;
-  static constexpr std::size_t max_waiting = 256;
+  // Past the first of these, a namespace may still have one Event waiting.
+  static constexpr std::size_t max_waiting_per_team = 256;
   static constexpr std::size_t max_waiting_per_namespace = 8;
 
   // In audit mode Events land in `home`, where no tenant reads them.
   explicit EventQueue(std::string home) : home_(std::move(home)) {}
 
-  void add_refusal(const Refusal& refusal, Instant now);
-  void add_alert(const Quota& quota, const Alert& alert, Mode mode, Instant now);
-  // A member's copy of an alert. There may be very many, so they wait for all others.
-  void add_copy(ClusterEvent::Regarding applied, const Alert& alert, Instant now);
+  // `team` is as in Party.
+  void add_refusal(const Refusal& refusal, const std::string& team, Instant now);
+  void add_alert(const Quota& quota, const Alert& alert, Mode mode, const std::string& team, Instant now);
+  // An alert for one member namespace. There may be very many, so they wait in the background.
+  void add_copy(ClusterEvent::Regarding regarding, const Alert& alert, const std::string& team, Instant now);
 
+  // Call `on_done` for each. An Event that cannot be written is dropped.
   std::optional<ClusterEvent> next(Instant now);
+  Instant next_at() const { return queue_.next_at(); }
+  void on_done(const ClusterEvent& event, const WriteResult& result, Instant now);
 
  private:
-  void add(ClusterEvent event, std::deque<ClusterEvent>& queue, Duration quiet, Instant now);
+  struct Waiting {
+    ClusterEvent event;
+    std::string team;
+  };
+
+  void add(ClusterEvent event, Party party, Duration quiet, Instant now);
 
   const std::string home_;
-  std::array<std::deque<ClusterEvent>, 2> queues_;
-  std::map<std::string, Instant> quiet_until_;
-  Instant paid_until_;
+  FairQueue<std::string> queue_{spacing, burst};
+  StringMap<Waiting> waiting_;  // By id, as the queue is.
+  StringMap<std::size_t> waiting_in_team_;
+  std::map<std::pair<std::string, std::string>, std::size_t> waiting_in_namespace_;  // By team and namespace.
+  StringMap<Instant> quiet_until_;
 };
 
 }  // namespace allot

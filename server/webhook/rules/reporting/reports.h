@@ -2,6 +2,7 @@
 
 #include "server/webhook/rules/reporting/applied_quota_queue.h"
 #include "server/webhook/rules/reporting/status_queue.h"
+#include "server/webhook/rules/reporting/waking/wake_queue.h"
 
 namespace allot {
 
@@ -29,6 +30,10 @@ class Reports {
   StatusQueue& statuses() { return statuses_; }
   AppliedQuotaQueue& applied_quotas() { return applied_; }
   EventQueue& events() { return events_; }
+  TeamDefaultsQueue& team_defaults() { return team_defaults_; }
+  // Only if `is_waking`.
+  WakeQueue& wakes() { return *wakes_; }
+  bool is_waking() const { return wakes_.has_value(); }
 
  private:
   void follow(const ObjectPtr& before, const ObjectPtr& after);
@@ -37,9 +42,12 @@ class Reports {
   Refusals refusals_;
   std::set<std::string> active_;  // The namespaces that have written, or been refused, since the last tick.
   std::uint64_t term_ = 0;
+  HeldRoom held_;
   EventQueue events_;
-  StatusQueue statuses_{judge_, events_};
-  AppliedQuotaQueue applied_{judge_, events_};
+  TeamDefaultsQueue team_defaults_{judge_, events_};
+  StatusQueue statuses_{judge_, held_, team_defaults_, events_};
+  AppliedQuotaQueue applied_{judge_, held_, events_};
+  std::optional<WakeQueue> wakes_;
 };
 
 }  // namespace allot

@@ -3,6 +3,8 @@
 #include "quota/view/status_patch.h"
 #include "server/judge/judge.h"
 #include "server/webhook/rules/reporting/event_queue.h"
+#include "server/webhook/rules/reporting/held_room.h"
+#include "server/webhook/rules/reporting/team_defaults_queue.h"
 
 namespace allot {
 
@@ -16,6 +18,7 @@ struct StatusJob {
   std::optional<std::vector<WouldRefuse>> last_summary;  // If the stored status may not have it yet.
   StatusFacts facts;
   std::unique_ptr<State> nodes;  // If it has pools.
+  bool is_void = false;          // Its tree was built anew while its members were copied.
 
   const Quota& quota() const { return *as<Quota>(stored); }
   // Nothing if the stored status is true.
@@ -25,20 +28,22 @@ struct StatusJob {
 // Knows which statuses of quotas and shares may be out of date. It follows the judge's state, which must be empty.
 class StatusQueue {
  public:
-  static constexpr std::chrono::seconds spacing{1};  // For one quota.
+  static constexpr std::chrono::milliseconds spacing{100};  // Between any two writes.
+  static constexpr std::chrono::seconds spacing_of_one{1};
 
-  StatusQueue(Judge& judge, EventQueue& events);
+  StatusQueue(Judge& judge, const HeldRoom& held, const TeamDefaultsQueue& team_defaults, EventQueue& events);
   StatusQueue(const StatusQueue&) = delete;
   StatusQueue& operator=(const StatusQueue&) = delete;
 
-  // Looks at a bounded number. If it finds none, `is_mid_round` says whether to ask again at once.
+  // Does a bounded amount of work. Call `on_done` for each job.
   std::optional<StatusJob> next(const Surroundings& surroundings, Instant now);
-  bool is_mid_round() const { return cursor_.has_value(); }
-  // Copies some of the quota's members, and returns whether there are more. Afterwards the job may be void.
-  bool add_members(std::optional<StatusJob>& job) const;
-  // Without this, the job comes again after ten seconds.
-  void on_done(const StatusJob& job, bool wrote, Instant now);
+  Instant next_at() const { return std::min(queue_.next_at(), scan_at_); }
+  // Copies some of the quota's members, and returns whether there are more.
+  bool add_members(StatusJob& job) const;
+  void on_done(const StatusJob& job, const WriteResult& result, Instant now);
 
+  // The namespace has written, or been refused.
+  void on_active(const std::string& ns);
   void add_refusal(const Refusal& refusal);
   // Another replica may have written meanwhile.
   void begin_term();
@@ -50,6 +55,8 @@ class StatusQueue {
     std::uint64_t usage = 0;
     std::uint64_t surroundings = 0;
     std::uint64_t refusals = 0;
+    std::uint64_t held_room = 0;
+    std::string team_defaults_gap;
     bool operator==(const Seen&) const = default;
   };
   struct Record {
@@ -64,12 +71,29 @@ class StatusQueue {
     std::optional<std::vector<WouldRefuse>> last_summary;  // Until the stored status is sure to have it.
   };
 
-  std::optional<StatusJob> consider(const QuotaRef& ref, Record& record, const Surroundings& surroundings, Instant now);
+  // A status that may be out of date.
+  struct Due {
+    ObjectPtr stored;
+    const Account* account;  // These two are null for a share that binds no one.
+    const Level* level;
+    Seen seen;
+    Party party;
+  };
+
+  void scan(const Surroundings& surroundings, Instant now);
+  std::optional<Due> find_due(const QuotaRef& ref, Record& record, const Surroundings& surroundings, Instant now) const;
+  std::optional<StatusJob> make_job(const QuotaRef& ref, const Surroundings& surroundings, Instant now);
+  Party party_of(const Quota& quota, const Account* account) const;
+  bool is_ours(const Quota& quota) const { return quota.is_shared() || judge_.settings.quota.enforce_resource_quota; }
 
   Judge& judge_;
+  const HeldRoom& held_;
+  const TeamDefaultsQueue& team_defaults_;
   EventQueue& events_;
   std::map<QuotaRef, Record> records_;
+  FairQueue<QuotaRef> queue_{spacing};
   std::optional<QuotaRef> cursor_;
+  Instant scan_at_;
 };
 
 }  // namespace allot
