@@ -18,7 +18,7 @@ NamedValues labels_of(const Quota& quota, const std::string& key) {
 
 // How many keys of a scrape a level takes.
 std::size_t key_count(const Level& level) {
-  std::size_t keys = level.lines.size();
+  std::size_t keys = level.lines.size() + level.budgets.size();
   for (const CapByLabel& cap : level.caps) keys += cap.lines->size();
   return keys;
 }
@@ -72,6 +72,21 @@ void add_label_caps(const LevelView& level, Gauges& gauges) {
   }
 }
 
+void add_hours(const HoursView& budget, const NamedValues& labels, Gauges& gauges) {
+  const auto set = [&](std::string_view name, std::string_view help, Milli seconds) {
+    gauges.set(name, help, seconds / milli_seconds_per_hour, labels);
+  };
+  set("allot_quota_hours_hard", "The resource-hours that one key may use in a period.", budget.hard);
+  set("allot_quota_hours_spent", "The resource-hours that pods have run in this period.", budget.spent);
+  set("allot_quota_hours_committed", "The resource-hours that pods may yet run until their deadlines.",
+      budget.committed);
+  set("allot_quota_hours_left", "The resource-hours that are neither spent nor committed.", budget.left());
+  if (const std::optional<WallTime> time = budget.runs_out())
+    gauges.set("allot_quota_hours_run_out_timestamp_seconds",
+               "When the hours are spent at the present rate, if that is within the period.",
+               time->time_since_epoch().count(), labels);
+}
+
 void add_level(const LevelView& level, WallTime now, Gauges& gauges) {
   const Quota& quota = *level.quota;
   for (const LineView& line : level.lines) {
@@ -96,6 +111,7 @@ void add_level(const LevelView& level, WallTime now, Gauges& gauges) {
                  first_end.time_since_epoch().count(), labels);
   }
   add_label_caps(level, gauges);
+  for (const HoursView& budget : level.hours) add_hours(budget, labels_of(quota, budget.key), gauges);
 }
 
 }  // namespace

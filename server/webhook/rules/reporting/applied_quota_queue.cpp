@@ -1,5 +1,7 @@
 #include "server/webhook/rules/reporting/applied_quota_queue.h"
 
+#include <algorithm>
+
 #include "admission/base/shared.h"
 #include "admission/base/text.h"
 
@@ -32,6 +34,16 @@ bool has_raise_neared(const AppliedQuota& applied, WallTime written, WallTime no
     for (const Quota::Raise& raise : level.quota->division.raises)
       if (written < raise.until - raise_notice && raise.until - raise_notice <= now) return true;
   return false;
+}
+
+bool has_hours(const AppliedQuota& applied) {
+  return std::any_of(applied.view.path.begin(), applied.view.path.end(),
+                     [](const LevelView& level) { return !level.hours.empty(); });
+}
+
+bool uses_anything(const AppliedQuota& applied) {
+  return std::any_of(applied.view.own.begin(), applied.view.own.end(),
+                     [](const Quantity& own) { return own.is_positive(); });
 }
 
 bool has_applied_quota(const Membership& membership) {
@@ -91,6 +103,9 @@ bool AppliedQuotaQueue::is_due(const Record& record, const AppliedQuota& applied
   if (record.list != list_ || record.stored.terms != applied.terms_hash()) return true;
   if (has_raise_neared(applied, record.stored.as_of, wall)) return true;
   if (record.stored.shows_held_room != has_held_room(applied)) return true;
+  if (wall - record.stored.as_of >= own_hours_spacing && uses_anything(applied)) return true;
+  // Spending moves hours from committed to spent, which leaves the other figures as they were.
+  if (wall - record.stored.as_of >= idle_spacing && has_hours(applied)) return true;
   if (record.figures == figures_with_held_room(applied)) return false;
   if (record.is_active || (record.own != 0 && record.own != own_hash(applied))) return true;
   return applied.has_moved_much(record.stored.available) ||
@@ -160,7 +175,8 @@ void AppliedQuotaQueue::on_done(const AppliedJob& job, const WriteResult& result
     records_.erase(key);
     return;
   }
-  const AppliedQuota& applied = *job.applied;
+  AppliedQuota applied = *job.applied;
+  applied.view.own_month.reset();  // The views that `is_due` compares with this one lack it.
   const WallTime& wall = judge_.ledger.totals().now();
   record->stored.terms = applied.terms_hash();
   record->stored.available = applied.view.room().available;

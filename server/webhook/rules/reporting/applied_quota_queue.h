@@ -24,6 +24,8 @@ class AppliedQuotaQueue {
   // For one namespace that keeps writing, and for one whose figures have moved only a little.
   static constexpr std::chrono::seconds active_spacing{4};
   static constexpr std::chrono::minutes idle_spacing{10};
+  // For one whose only news is the hours that its objects have run.
+  static constexpr std::chrono::hours own_hours_spacing{6};
 
   // What a list shows of one that is stored. Whatever cannot be read makes it due.
   struct Stored {

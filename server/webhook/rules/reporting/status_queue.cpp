@@ -15,7 +15,8 @@ constexpr int quotas_per_slice = 200;
 constexpr Duration between_slices = 5ms;
 constexpr Duration between_scans = 200ms;
 constexpr std::size_t members_per_slice = 500;
-// What a share can add moves with every write under its root, and a raise's end comes nearer with no write at all.
+// What a share can add moves with every write under its root. Hours pass, and a raise's end nears, with no write at
+// all.
 constexpr Duration slow_spacing = 15s;
 
 std::uint64_t in_flight_hash(const Level& level) {
@@ -100,7 +101,8 @@ std::optional<StatusQueue::Due> StatusQueue::find_due(const QuotaRef& ref, Recor
   if (now < record.taken_at + slow_spacing) return std::nullopt;
   record.last_summary.reset();
   const bool has_root_moved = account != nullptr && account->root().revision != record.root_usage;
-  if (!has_root_moved && quota.division.raises.empty()) return std::nullopt;
+  const bool has_hours = level != nullptr && !level->budgets.empty();
+  if (!has_root_moved && !has_hours && quota.division.raises.empty()) return std::nullopt;
   return Due{stored, account, level, seen, party_of(quota, account).in_background()};
 }
 

@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "quota/usage/recorded_cluster.h"
 #include "reviews.h"
 
 namespace allot::usage_survey_test {
@@ -151,6 +152,32 @@ TEST_CASE("a scrape does not grow with the values of a label, and has no series 
 
   add_user("bob", "2");
   CHECK(team.values().at("allot_quota_label_values_full") == 1);
+}
+
+TEST_CASE("a scrape has a budget's hours, and when they run out if that is within the period") {
+  sample::RecordedCluster cluster;
+  cluster.put_quota("'hours':{'period':'Day','hard':{'requests.cpu':'10'}},");
+  cluster.put(sample::team_namespace("a"));
+  cluster.start_replica();
+  const auto scrape = [&] {
+    UsageSurvey survey;
+    while (survey.look_on(cluster.replicas.front().judge)) {
+    }
+    return series_of(survey);
+  };
+  CHECK(!scrape().contains("allot_quota_hours_run_out_timestamp_seconds"));
+
+  const WallTime began = cluster.now;
+  cluster.put(sample::TimedPod{.name = "train", .millicores = 2000, .deadline = 3 * 3600, .started = began});
+  cluster.pass(std::chrono::hours(1));
+
+  auto series = scrape();
+  const auto hours = [&](const std::string& name) { return series["allot_quota_hours_" + name].at(0).gauge.value; };
+  CHECK(hours("hard") == 10);
+  CHECK(hours("spent") == 2);
+  CHECK(hours("committed") == 4);
+  CHECK(hours("left") == 4);
+  CHECK(hours("run_out_timestamp_seconds") == (began + std::chrono::hours(5)).time_since_epoch().count());
 }
 
 }  // namespace allot::usage_survey_test

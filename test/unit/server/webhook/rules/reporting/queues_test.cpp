@@ -103,6 +103,25 @@ TEST_CASE("an idle member hears when the end of a raise comes near") {
   CHECK((event->ns == "ns-0" && event->reason == "RaiseEnding"));
 }
 
+TEST_CASE("hours are reported again as time passes, with no write at all") {
+  TeamLeader budgeted(1, "10", "'hours':{'hard':{'requests.cpu':'100'}},");
+  TeamLeader plain(2, "10");
+  plain.add_pod("ns-0");
+  for (TeamLeader* leader : {&budgeted, &plain}) {
+    leader->publish_applied(5s);
+    leader->publish_statuses(5s);
+    leader->judge.advance_to(WallTime() + 10min);
+  }
+  CHECK(budgeted.publish_statuses(15s) == 1);
+  CHECK(budgeted.publish_applied(5s) == 1);
+  CHECK(plain.publish_statuses(15s) == 0);
+  CHECK(plain.publish_applied(5s) == 0);
+
+  plain.judge.advance_to(WallTime() + 6h);
+  CHECK(plain.publish_applied(5s) == 1);
+  CHECK(plain.written["ns-0"].size() == 2);
+}
+
 TEST_CASE("an AppliedQuota is deleted once when its namespace leaves") {
   TeamLeader leader(2, "100");
   leader.publish_applied(5s);
