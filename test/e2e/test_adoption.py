@@ -97,12 +97,7 @@ def test_from_audit_to_enforce_all_that_is_refused_was_listed(stock_lab):
     api, bare = workload("Deployment", web, "api", 2, size), workload("Deployment", jobs, "bare", 1)
     lab.create(api, bare)
     kubeconfig = install_roles(lab)
-
-    def start(mode):
-        return [lab.allot(kubeconfig=kubeconfig, mode=mode, log_format="json") for _ in range(2)]
-
-    balancer = lab.balancer(replicas := start("audit"))
-    lab.register(balancer, mode="audit")
+    replicas = lab.install(2, kubeconfig=kubeconfig, mode="audit", log_format="json").replicas
     for obj in api, bare:
         wait_rolled_out(lab, obj)
 
@@ -177,7 +172,7 @@ def test_from_audit_to_enforce_all_that_is_refused_was_listed(stock_lab):
 def test_each_reason_for_not_enforced_appears_and_clears(lab):
     labels = {"team": unique("team")}
     member, exempt = lab.namespace(labels), lab.namespace()
-    quota = lab.create(cluster_quota(labels, {"pods": 0}))
+    quota = lab.create(cluster_quota(labels, {"pods": 0, "secrets": 1}))
     name = quota["metadata"]["name"]
     allot = lab.allot(counted_resources="configmaps")
     wait_reason(lab, quota, "WebhookMissing")
@@ -196,7 +191,13 @@ def test_each_reason_for_not_enforced_appears_and_clears(lab):
         assert f"Enforced: False ({reason})" in text
         return text + lab.kubectl("get", "clusterquota", name).stdout
 
+    # A stored key that cannot bind stays and can be edited round, and cannot be brought back.
+    shown("KeysNotEnforced")
+    edit(hard={"services": 1}).must()
+    edit(hard={"secrets": None}).must()
+    assert "Add secrets to" in edit(hard={"secrets": 1}).message
     cleared()
+
     edit(mode="audit").must()
     assert "Mode: audit" in shown("AuditMode")
     assert lab.api.create(pod(member), dry_run=True).warnings == []
@@ -217,11 +218,6 @@ def test_each_reason_for_not_enforced_appears_and_clears(lab):
     text = shown("MembersExempt")
     assert f"Exempt: {exempt}" in text and text.rstrip().endswith(exempt)
     edit(namespaceSelector={"matchLabels": labels}).must()
-    cleared()
-
-    edit(hard={"secrets": 1}).must()
-    shown("KeysNotEnforced")
-    edit(hard={"secrets": None}).must()
     cleared()
 
     escape = {"matchExpressions": [{"key": "skip", "operator": "DoesNotExist"}]}
