@@ -182,9 +182,10 @@ def test_a_change_of_a_pods_labels_is_judged_if_a_quota_reads_them(lab, how):
 def test_namespaces_are_counted_for_anyone_and_the_label_of_a_cap_is_guarded(lab, how):
     team = {"team": unique("team")}
     member, outsider = lab.namespace({**team, "owner": "ann"}), lab.namespace()
-    lab.create(cluster_quota(team, {"count/namespaces": 1}, perLabel=[{"namespace": "owner", "hard": {"pods": 1}}]),
-               *cluster_role("tenant", ([""], ["namespaces"], ["*"])))
+    quota = cluster_quota(team, {"count/namespaces": 1}, perLabel=[{"namespace": "owner", "hard": {"pods": 1}}])
+    lab.create(quota, *cluster_role("tenant", ([""], ["namespaces"], ["*"])))
     replica, tenant = register(lab, how), lab.api.as_user("tenant")
+    wait_for("the condition", lambda: reason(lab, quota) == "AllKeysEnforced")
     joining = labelled(manifest("v1", "Namespace", None), team)
     assert tried(lab, joining) == [403] and relabel(lab.api, outsider, team).code == 403
     assert "caps usage" in relabel(tenant, member, {"owner": "bob"}).message
@@ -214,7 +215,7 @@ def test_under_a_budget_of_hours_only_what_may_commit_more_waits_for_allot(lab, 
     # A pod with no node gets no grace at all.
     timed = lab.create(pod(member, nodeName="node", activeDeadlineSeconds=600, terminationGracePeriodSeconds=20))
     endless = lab.create(pod(member, nodeName="node"))
-    register(lab, how).kill()
+    replica = register(lab, how)
 
     def delete(obj, **options):
         path = f"/api/v1/namespaces/{member}/pods/{obj['metadata']['name']}"
@@ -226,6 +227,9 @@ def test_under_a_budget_of_hours_only_what_may_commit_more_waits_for_allot(lab, 
         path = f"/api/v1/namespaces/{member}/pods/{timed['metadata']['name']}/eviction"
         return lab.api.send("POST", path, eviction).code
 
+    assert [delete(timed, gracePeriodSeconds=21), evict(gracePeriodSeconds=21)] == [403, 403]
+    assert evict(gracePeriodSeconds=20) == 201
+    replica.kill()
     assert [delete(timed, gracePeriodSeconds=grace) for grace in (21, 20, 0)] == [500, 200, 200]
     assert [delete(timed), delete(endless, gracePeriodSeconds=3600)] == [200, 200]
     assert lab.api.send("DELETE", f"/api/v1/namespaces/{member}/pods?dryRun=All&gracePeriodSeconds=21").code == 500
