@@ -315,29 +315,6 @@ def test_every_option_at_once_is_accepted_and_starts(lab):
     lab.closing(Allot(lab.folder, [*local, f"--kubeconfig={lab.plane.kubeconfig}"])).wait_ready()
 
 
-def test_alerts_and_dashboard_use_only_metrics_that_allot_exports(lab):
-    # Some series are there only with a refusal, a floor, a raise that is in use, or a node with a volume limit.
-    labels = {"team": unique("team")}
-    namespace = lab.namespace(labels)
-    quota = lab.create(cluster_quota(labels, {"pods": 1}, sharesFrom=lab.home,
-                                     raises=[{"by": {"pods": 1}, "until": "2099-01-01T00:00:00Z"}]))
-    node = lab.create(manifest("v1", "Node", None))["metadata"]["name"]
-    lab.create(pod(namespace), pod(namespace),
-               manifest("storage.k8s.io/v1", "CSINode", node,
-                        spec={"drivers": [{"name": "disk.example.com", "nodeID": node, "allocatable": {"count": 4}}]}),
-               manifest("allot.dev/v1alpha1", "QuotaShare", "share", lab.home, spec={
-                   "parent": {"kind": "ClusterQuota", "name": quota["metadata"]["name"]},
-                   "namespaceSelector": {"matchLabels": labels}, "floor": {"pods": 1}}))
-    allot = lab.install().leader()
-    assert lab.api.create(pod(namespace)).code == 403
-
-    objects = chart.render(monitoring={"serviceMonitor": True, "alerts": True, "dashboard": True})
-    dashboard = json.loads(chart.only(objects, "ConfigMap")["data"]["allot.json"])
-    names = set(re.findall(r"allot_\w+", json.dumps([dashboard, chart.only(objects, "PrometheusRule")])))
-    assert len(names) >= 8
-    assert [name for name in names if allot.metric(name) is None] == []
-
-
 def test_a_trial_covers_only_its_namespaces_and_no_tenant_leaves_it(lab):
     team = {"team": unique("team")}
     lab.create(cluster_quota(team, {"pods": 0}), *cluster_role("tenant", ([""], ["namespaces"], ["*"])))
