@@ -124,6 +124,20 @@ def test_a_tenants_pod_gets_nothing_from_the_port(allot):
     assert not re.search('"(busy|full)"|exceeded quota', printed)
 
 
+def test_a_scraper_with_the_charts_role_gets_usage_that_sums_over_the_pods(allot):
+    allot.node.kubectl("create", "serviceaccount", "scraper")
+    allot.node.kubectl("create", "clusterrolebinding", "scraper", "--clusterrole=allot-metrics",
+                       "--serviceaccount=default:scraper")
+    token = allot.node.kubectl("create", "token", "scraper").stdout.strip()
+
+    def total():
+        text = allot.node.run("curl", "--silent", "--insecure", "--oauth2-bearer", token,
+                              *(f"https://{one['status']['podIP']}:8443/metrics" for one in allot.pods())).stdout
+        return sum(map(float, re.findall(r'^allot_quota_used{.*"busy".*} (\S+)$', text, re.MULTILINE)))
+
+    wait_for("a true sum", lambda: total() == len(allot.api.pods("busy")) > 0)
+
+
 def add_namespace(allot, name, labels):
     """Returns once Kubernetes has put into it what every pod needs."""
     namespace = manifest("v1", "Namespace", name)
@@ -169,6 +183,8 @@ def test_no_move_of_a_namespace_is_silent(allot):
     wait_for("both warnings", lambda: re.search(
         r"takes ClusterQuota full past its limit \(pods: 1 of 0\).*could no longer be recreated", warnings("full")))
     assert "leaves it under no quota at all" in warnings("none")
+    listed = allot.node.run(allot_binary(), "status", "-A", "-o", "json", check=False).stdout
+    assert "default" in json.loads(listed)["uncovered"] and "moving" not in json.loads(listed)["uncovered"]
     allot.api.delete(namespace).must()
     wait_for("its pod to go", lambda: not allot.api.pods("moving"))
 
