@@ -1,6 +1,7 @@
 #include "quota/usage/book.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "admission/base/string_map.h"
 #include "quota/usage/record.h"
@@ -12,6 +13,12 @@ using namespace std::chrono_literals;
 
 // Replicas learn of a new ClusterQuota within this time of each other, which is no gap.
 constexpr std::chrono::seconds time_to_notice = 5s;
+
+template <class Value>
+ByRow<Value> rows_of_member(const ByRow<Value>& all, std::string_view ns) {
+  const auto first = all.lower_bound(RowKey::View("", ns, ""));
+  return ByRow<Value>(first, std::find_if(first, all.end(), [&](const auto& row) { return *row.first.ns != ns; }));
+}
 
 }  // namespace
 
@@ -73,15 +80,26 @@ Milli UsageBook::charged(const RowKey::View& key, WallTime since, WallTime now) 
   return std::max(Milli(), sum);
 }
 
+// It folds a copy of the member's part of the book, up to the member's last change. So the figures of a member that has
+// just stopped using anything are final.
 std::optional<UsageMonth> UsageBook::month_of_member(std::string_view ns) const {
-  if (months_.empty()) return std::nullopt;
-  const UsageMonth& month = months_.rbegin()->second;
-  UsageMonth own{month.quota, month.start, month.counted, month.gaps};
-  for (auto row = month.rows.lower_bound(RowKey::View("", ns, "")); row != month.rows.end() && *row->first.ns == ns;
-       ++row) {
-    std::vector<Cell>& cells = own.rows[{{}, row->first.ns, row->first.resource}].cells;
+  if (!has_read_) return std::nullopt;
+  UsageBook part(quota_, folded_until_);
+  if (!months_.empty()) {
+    const UsageMonth& newest = months_.rbegin()->second;
+    part.months_[newest.start] = {quota_, newest.start, newest.counted, newest.gaps, rows_of_member(newest.rows, ns)};
+  }
+  part.journal_ = rows_of_member(journal_, ns);
+  WallTime last_change;
+  for (auto& [key, series] : part.journal_)
+    for (Step& step : series.steps) last_change = std::max(last_change, std::exchange(step.seen, WallTime()));
+  part.fold(last_change);
+
+  UsageMonth own = std::move(part.months_.rbegin()->second);
+  for (const auto& [key, row] : std::exchange(own.rows, {})) {
+    std::vector<Cell>& cells = own.rows[{{}, key.ns, key.resource}].cells;
     cells.resize(1);
-    cells.front().add(row->second.total());
+    cells.front().add(row.total());
   }
   return own;
 }

@@ -101,10 +101,6 @@ std::uint64_t AppliedQuota::figures_hash() const {
     for (const LineView& line : level.lines) hash = mix_hash(mix_hash(hash, line.used.hash()), line.held().hash());
   for (const LevelView& level : view.path)
     for (const HoursView& budget : level.hours) hash = mix_hash(hash, hours_text(budget.left()));
-  // A member's own hours grow all the time, and call for a new copy only a few times a day.
-  constexpr std::chrono::hours freshness{6};
-  if (view.own_month && !view.own_month->rows.empty())
-    hash = mix_hash(hash, static_cast<std::uint64_t>(view.own_month->counted.until.time_since_epoch() / freshness));
   return hash;
 }
 

@@ -71,6 +71,12 @@ def test_hours_are_within_two_percent_through_a_killed_leader_and_a_gap_is_shown
     truth[first] += 8 * (finish(lab, throughout) - began)
     truth[second] = 4 * (finish(lab, later) - later_began)
     wait_for("the pods' end to be seen", lambda: lab.api.get(quota)["status"]["used"]["requests.cpu"] == "0")
+    lab.create(*cluster_role("member", (["allot.dev"], ["appliedquotas"], ["list"])))
+    applied = manifest(API, "AppliedQuota", name, second)
+    wait_for("a member's figures", lambda: lab.api.get(applied)["status"]["used"] == {"requests.cpu": "0"}
+             and lab.api.get(applied)["status"].get("usage", {}).get("peak"))
+    (own,) = report(lab, name, "--as=member", "-n", second)["rows"]
+    assert own["hours"] == pytest.approx(truth[second] / 3600, abs=0.001)
     survivor = allot.leader()
     time.sleep(1)  # A record covers whole seconds.
     survivor.stop()
@@ -92,12 +98,6 @@ def test_hours_are_within_two_percent_through_a_killed_leader_and_a_gap_is_shown
     run_allot("snapshot", "--kubeconfig", lab.plane.kubeconfig, "-A", lab.folder / "snapshot.json")
     kept = run_allot("usage", name, "--since=1d", "--output=json", "--state", lab.folder / "snapshot.json")
     assert json.loads(kept.stdout)["rows"] == report(lab, name)["rows"]
-
-    lab.create(*cluster_role("member", (["allot.dev"], ["appliedquotas"], ["list"])))
-    applied = manifest(API, "AppliedQuota", name, second)
-    wait_for("a member's figures", lambda: lab.api.get(applied)["status"].get("usage", {}).get("hours"))
-    (own,) = report(lab, name, "--as=member", "-n", second)["rows"]
-    assert own["hours"] == pytest.approx(truth[second] / 3600, abs=0.001)
 
 
 @pytest.mark.parametrize("fault, cause", [
@@ -149,3 +149,20 @@ def test_a_budget_is_kept_with_few_writes_and_outlives_its_quota(lab):
     lab.api.delete(quota).must()
     allot.leader().stop()
     assert report(lab, quota["metadata"]["name"])["rows"][0]["hours"] > 0
+
+
+def test_a_large_month_is_stored_in_parts_that_replace_the_last_ones(lab):
+    quota, _ = budget(lab, 100)
+    name, record, now = quota["metadata"]["name"], record_of(quota), timestamp(time.time())
+    rows = [{"namespace": f"gone-{index:058}", "resource": "requests.cpu", "seconds": ["3600"], "peaks": ["1"]}
+            for index in range(5000)]
+    record["spec"] = {"version": 1, "quota": name, "month": now[:7], "from": now[:8] + "01T00:00:00Z", "until": now,
+                      "rows": rows}
+    lab.create(quota, record)
+    replica = lab.allot()
+    (first,) = wait_for("a record in parts", lambda: lab.api.get(record)["spec"].get("parts"))
+    replica.stop()
+
+    (second,) = lab.api.get(record)["spec"]["parts"]
+    assert lab.api.get(manifest(API, "UsageRecord", first)) is None and second != first
+    assert [row["hours"] for row in report(lab, name, "--by=namespace")["rows"]] == [1] * len(rows)

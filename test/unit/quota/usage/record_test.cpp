@@ -112,6 +112,19 @@ TEST_CASE_METHOD(OnePod, "a start and an end that the watch shows late count fro
   CHECK(stored_hours(team_cpu) == Approx(2.3));
 }
 
+TEST_CASE_METHOD(OnePod, "a member's own figures have what it ran since the last record") {
+  put(team_namespace("b"));
+  put(TimedPod{.name = "other", .ns = "b", .started = now});
+  pass(1h);
+  pass(90s);
+  erase("pods", "a", "first");
+  const UsageMonth own = replicas.front().judge.ledger.usage().entries().at("team").book.month_of_member("a").value();
+  CHECK(stored_hours({"", "a", "requests.cpu"}) == 2);
+  CHECK(own.rows.size() == 2);
+  CHECK(own.rows.at(RowKey::from({"", "a", "requests.cpu"})).total() == Cell{2000 * 3690, 2000});
+  CHECK(own.counted.until == now);
+}
+
 TEST_CASE_METHOD(OnePod, "for a time with no replica, what still exists is counted and the gap is recorded") {
   put(TimedPod{.name = "deleted", .started = now});
   put(TimedPod{.name = "finished", .started = now});
