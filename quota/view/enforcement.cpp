@@ -15,9 +15,12 @@ Registration::Entry read_entry(const Field& webhook) {
   Registration::Entry entry{.namespaces = read_label_selector(webhook["namespaceSelector"]),
                             .fails_open = webhook["failurePolicy"].text() == "Ignore"};
   for (const Field rule : webhook["rules"].items()) {
-    const auto operations = rule["operations"].strings();
-    if (std::none_of(operations.begin(), operations.end(), [](auto& one) { return one == "CREATE" || one == "*"; }))
-      continue;
+    const auto has = [&](std::string_view list, std::string_view name) {
+      const std::vector<std::string> names = rule[list].strings();
+      return std::any_of(names.begin(), names.end(), [&](auto& one) { return one == name || one == "*"; });
+    };
+    if (has("operations", "DELETE") && has("apiGroups", "") && has("resources", "pods")) entry.sends_pod_deletes = true;
+    if (!has("operations", "CREATE")) continue;
     for (const std::string& group : rule["apiGroups"].strings())
       for (const std::string& plural : rule["resources"].strings())
         entry.creates.emplace(group, plural.ends_with("/*") ? plural.substr(0, plural.find('/')) : plural);
@@ -81,6 +84,12 @@ Registration::Reach Registration::reach(const Namespace& ns, std::string_view re
   return found;
 }
 
+bool Registration::sends_pod_deletes(const Namespace& ns) const {
+  return std::any_of(entries.begin(), entries.end(), [&](const Entry& entry) {
+    return entry.sends_pod_deletes && entry.namespaces.matches(ns.labels);
+  });
+}
+
 bool Registration::exempts(const Namespace& ns) const {
   return is == Is::present && (reach(ns, "pods") == Reach::not_sent ||
                                std::any_of(exempt_prefixes.begin(), exempt_prefixes.end(),
@@ -101,13 +110,15 @@ Registration read_registration(const Field& configuration, std::vector<std::stri
 }
 
 Enforcement judge_enforcement(const Surroundings& surroundings, Mode own_mode, const std::vector<ObjectPtr>& members,
-                              const std::vector<std::string>& gaps, const std::set<std::string>& resources) {
+                              const std::vector<std::string>& gaps, const std::set<std::string>& resources,
+                              bool has_hours) {
   const Registration& registration = surroundings.registration;
   Enforcement found;
   std::map<Mode, std::vector<std::string>> by_mode;
   bool exempts_a_tenant = false;
   Shortfall not_sent;
   Shortfall fails_open;
+  Shortfall deletes_not_sent;
   for (const ObjectPtr& object : members) {
     const auto* ns = as<Namespace>(object);
     if (ns != nullptr && registration.exempts(*ns)) {
@@ -119,6 +130,7 @@ Enforcement judge_enforcement(const Surroundings& surroundings, Mode own_mode, c
     const Mode mode = std::max(own_mode, labelled.value_or(surroundings.mode));
     by_mode[mode].push_back(ns != nullptr ? ns->name : "(deleted)");
     if (ns == nullptr || registration.is != Registration::Is::present) continue;
+    if (has_hours && !registration.sends_pod_deletes(*ns)) deletes_not_sent.add(*ns, "pods");
     for (const std::string& resource : resources) {
       const Registration::Reach reach = registration.reach(*ns, resource);
       if (reach == Registration::Reach::not_sent) not_sent.add(*ns, resource);
@@ -144,6 +156,10 @@ Enforcement judge_enforcement(const Surroundings& surroundings, Mode own_mode, c
     flaw("NotRegistered", "allot has not been able to read its ValidatingWebhookConfiguration.");
   if (!not_sent.members.empty() && gaps.empty())
     flaw("NotRegistered", fmt::format("No webhook entry sends allot new {}.", not_sent.text()));
+  if (!deletes_not_sent.members.empty())
+    flaw("NotRegistered",
+         fmt::format("No webhook entry sends allot the deletes of {}, so a longer grace can pass its hours.",
+                     deletes_not_sent.text()));
   if (!fails_open.members.empty())
     flaw("FailsOpen", fmt::format("New {} pass unchecked whenever a call to allot fails.", fails_open.text()));
   if (!registration.edit.empty()) flaw("WebhookEdited", "A tenant can escape: " + registration.edit + ".");

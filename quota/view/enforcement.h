@@ -10,7 +10,7 @@
 
 namespace allot {
 
-// What allot's ValidatingWebhookConfiguration, as it is stored, says about creates.
+// What allot's ValidatingWebhookConfiguration, as it is stored, says about the writes that reach allot.
 struct Registration {
   // The labels that allot's own entries select by. allot guards them all.
   static constexpr std::string_view selected_labels_annotation = "allot.dev/selected-labels";
@@ -23,6 +23,7 @@ struct Registration {
     LabelSelector namespaces;
     std::set<std::pair<std::string, std::string>> creates;  // Group and plural, either of which may be "*".
     bool fails_open = false;
+    bool sends_pod_deletes = false;
 
     bool sends_creates_of(std::string_view resource) const;
     bool operator==(const Entry&) const = default;
@@ -34,6 +35,7 @@ struct Registration {
   std::string edit;  // A sentence, if a selector lets a tenant escape by a label.
 
   Reach reach(const Namespace& ns, std::string_view resource) const;
+  bool sends_pod_deletes(const Namespace& ns) const;
   bool exempts(const Namespace& ns) const;
   bool operator==(const Registration&) const = default;
 };
@@ -67,8 +69,9 @@ struct Enforcement {
 };
 
 // `members` are Namespaces, or null where the object is absent. `gaps` are its keys that bind no one, with the reasons.
-// `resources` are those whose objects its keys count.
+// `resources` are those whose objects its keys count. A budget in hours must also see the deletes of pods.
 Enforcement judge_enforcement(const Surroundings& surroundings, Mode own_mode, const std::vector<ObjectPtr>& members,
-                              const std::vector<std::string>& gaps, const std::set<std::string>& resources = {"pods"});
+                              const std::vector<std::string>& gaps, const std::set<std::string>& resources = {"pods"},
+                              bool has_hours = false);
 
 }  // namespace allot

@@ -21,11 +21,11 @@ ResourceList used_of(const LevelView& view) {
   return view.by_key([](const LineView& line) { return line.used; });
 }
 
-// The namespaced resources whose creates its own keys count.
+// The resources whose creates its own keys count.
 std::set<std::string> resources_of(const LevelView& view) {
   std::set<std::string> resources;
   for (const QuotaKey& key : view.quota->keys)
-    if (!key.resource.empty() && key.measure != QuotaKey::Measure::namespaces) resources.insert(key.resource);
+    if (!key.resource.empty()) resources.insert(key.resource);
   return resources;
 }
 
@@ -138,8 +138,8 @@ bool write_differences(JsonWriter& out, std::string_view name, const ResourceLis
 
 std::optional<std::string> shared_status_patch(const Quota& stored, LevelView view, const StatusFacts& facts) {
   if (is_pending(view)) return std::nullopt;
-  const Enforcement enforcement =
-      judge_enforcement(facts.surroundings, facts.mode, facts.namespaces, gaps_of(view), resources_of(view));
+  const Enforcement enforcement = judge_enforcement(facts.surroundings, facts.mode, facts.namespaces, gaps_of(view),
+                                                    resources_of(view), !view.hours.empty());
   const ResourceList hard = view.quota->raised(facts.now);
   const ResourceList used = used_of(view);
   std::vector<std::string> summary;

@@ -47,3 +47,18 @@ TEST_CASE("a quota is enforced only if the stored entries fail closed for each k
     CHECK(found.message == row.message);
   }
 }
+
+TEST_CASE("a budget in hours is enforced only if the deletes of pods are sent too") {
+  const ObjectPtr member = sample::object("namespaces", "{'metadata':{'name':'web','labels':{'team':'a'}}}");
+  const auto reason_with = [&](const std::string& operation) {
+    JsonParser parser;
+    const std::string configuration = "{'webhooks':[" + entry_for("pods", "Fail", "a") +
+                                      ",{'name':'d','rules':[{'apiGroups':[''],'resources':['pods'],'operations':['" +
+                                      operation + "']}]}]}";
+    const Surroundings surroundings{.registration =
+                                        read_registration(parser.parse(sample::json(configuration)), {"team"})};
+    return judge_enforcement(surroundings, Mode::enforce, {member}, {}, {"pods"}, true).reason;
+  };
+  CHECK(reason_with("DELETE") == "AllKeysEnforced");
+  CHECK(reason_with("UPDATE") == "NotRegistered");
+}
