@@ -30,6 +30,12 @@ bool has_manifest_extension(const fs::path& path) {
   return extension == ".yaml" || extension == ".yml" || extension == ".json";
 }
 
+bool has_template_extension(const fs::path& path) {
+  const std::string extension = lower_case(path.extension().native());
+  const auto known = {".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".gotmpl", ".template", ".tftpl", ".erb"};
+  return std::find(known.begin(), known.end(), extension) != known.end() && has_manifest_extension(path.stem());
+}
+
 // A document with an apiVersion and a kind that configures some tool, and that no cluster stores.
 bool is_tool_configuration(const Manifest& manifest) {
   const std::string group = "." + std::string(manifest.group());
@@ -110,6 +116,10 @@ class FolderWalk {
         if (is_new(path)) gather(path, top);
       } else if (has_manifest_extension(path) && !entry.is_other(error) && is_new(path)) {
         found.files.push_back({path, true});
+      } else if (path.extension() == ".jsonnet" && entry.is_regular_file(error) && is_new(path)) {
+        found.jsonnet_programs.push_back(path);
+      } else if (has_template_extension(path) && entry.is_regular_file(error) && is_new(path)) {
+        found.templates.push_back(path);
       }
     }
   }

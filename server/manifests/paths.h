@@ -24,6 +24,9 @@ struct FoundFiles {
   std::vector<FoundFile> files;     // Without the kustomizations, and without anything in a chart.
   std::vector<std::string> charts;  // Their folders.
   std::vector<Kustomization> kustomizations;
+  // Files from which a tool may make manifests: Jsonnet programs, and templates such as app.yaml.j2.
+  std::vector<std::string> jsonnet_programs;
+  std::vector<std::string> templates;
 };
 
 // A file or a pipe; "-" is standard input. Throws BadInput, as does the result.

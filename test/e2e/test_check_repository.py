@@ -196,6 +196,9 @@ def test_what_is_no_manifest_is_skipped_in_a_folder_and_refused_by_name(reposito
     ({"odd.yaml": "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Name }}\n"}, "a template"),
     ({"templates/odd.yaml": "apiVersion: v1\nkind: Pod\nmetadata: {name: null}\n"}, "a template"),
     ({"x/kustomization.yaml": "resources:\n{% for one in all %}\n- {{ one }}\n{% endfor %}\n"}, "a template"),
+    ({"odd.yaml.j2": api(9), "values.yaml.gotmpl": "replicas: {{ .Size }}"}, "a template"),
+    ({"odd.jsonnet": "(import 'app.libsonnet')(9)", "app.libsonnet": "function(size) {}", "x/a.jsonnet": "{}",
+      "x/kustomization.yaml": "configMapGenerator: [{name: a, files: [a.jsonnet]}]"}, "a Jsonnet program"),
     ({"x/odd.yaml": api(9), "x/kustomization.yaml": "resources: []"}, "none names it"),
     ({"x/kustomization.yaml": "kind: Component"}, "uses the component"),
 ])

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "server/commands/check/input/templates.h"
@@ -37,18 +38,24 @@ bool is_among_templates(const std::filesystem::path& file) {
   return std::find(file.begin(), file.end(), "templates") != file.end();
 }
 
-// Whether a file that cannot be read or rendered as it stands is a pattern, from which some tool makes the real one.
-bool is_template_file(const std::string& path) {
-  if (is_among_templates(path)) return true;
+// Nothing if it cannot be read.
+std::optional<std::string> start_of_file(const std::string& path) {
   constexpr std::size_t enough = 1 << 20;
   std::string text(enough, '\0');
   try {
     text.resize(open_bytes(path)(text));
   } catch (const BadInput&) {
-    return false;
+    return std::nullopt;
   }
-  return is_text_template(text);
+  return text;
 }
+
+// Whether a file that cannot be read or rendered as it stands is a pattern, from which some tool makes the real one.
+bool is_template_file(const std::string& path) {
+  return is_among_templates(path) || is_text_template(start_of_file(path).value_or(""));
+}
+
+WhyNotJudged since_template() { return {"the file is a template", "Pipe in what its tool makes of it."}; }
 
 class InputReader {
  public:
@@ -71,6 +78,7 @@ class InputReader {
       else
         read_in_folder(file);
     }
+    note_generators(found, overlays);
     std::vector<RenderJob> jobs = jobs_for(overlays, found.charts);
     render(jobs, options_.render);
     for (RenderJob& job : jobs) read_rendered(std::exchange(job, {}));
@@ -115,10 +123,23 @@ class InputReader {
   void add_faults(const std::vector<Unreadable>& faults) {
     if (faults.empty()) return;
     if (const Unreadable& first = faults.front(); is_template_file(first.file))
-      inputs_.omissions.push_back(
-          {{"the file is a template", "Pipe in what its tool makes of it."}, first.file, first.line});
+      inputs_.omissions.push_back({since_template(), first.file, first.line});
     else
       inputs_.unreadable.insert(inputs_.unreadable.end(), faults.begin(), faults.end());
+  }
+
+  // One that a kustomization names is data, such as a dashboard for a ConfigMap.
+  void note_generators(const FoundFiles& found, const Overlays& overlays) {
+    for (const std::string& path : found.jsonnet_programs)
+      if (!overlays.is_input(canonical_path(path)))
+        inputs_.omissions.push_back(
+            {{"the file is a Jsonnet program", "Pipe in what it prints, or pass --exclude for it."}, path});
+    for (const std::string& path : found.templates) {
+      const std::optional<std::string> text = start_of_file(path);
+      const bool may_hold_manifests = !text || text->find("apiVersion") != std::string::npos;
+      if (may_hold_manifests && !overlays.is_input(canonical_path(path)))
+        inputs_.omissions.push_back({since_template(), path});
+    }
   }
 
   // Such a file is most often a patch or a manifest that has been switched off.
