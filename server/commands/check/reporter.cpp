@@ -10,6 +10,7 @@
 #include "admission/kinds/cluster/limit_range.h"
 #include "admission/kinds/cluster/namespace.h"
 #include "limits/limit_range.h"
+#include "quota/forecast/messages/raises.h"
 #include "quota/forecast/operators/findings.h"
 #include "quota/forecast/rollout/plan.h"
 #include "quota/handlers/policy/loopholes.h"
@@ -206,8 +207,7 @@ void Reporter::add_quotas(const std::map<std::uint64_t, Demand>& needs) {
   std::map<std::pair<QuotaRef, std::string>, Quantity> needed;
   for (const auto& [line, demand] : needs)
     if (!demand.per_namespace && demand.need > demand.hard)
-      needed[{demand.quota->ref(), demand.key}] =
-          demand.hard.is_zero() ? demand.need : demand.need.in_format(demand.hard.format());
+      needed[{demand.quota->ref(), demand.key}] = hard_to_advise(demand);
 
   for (const auto& [name, account] : totals.all())
     for (const auto& level : account->levels()) {

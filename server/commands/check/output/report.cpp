@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "admission/base/text.h"
 #include "quota/keys/amount_advice.h"
@@ -29,10 +30,14 @@ std::size_t Report::failures() const {
 std::string_view severity_name(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
 
 std::string say_summary(const Report& report) {
+  // A quota has a row for each bundle that it binds.
+  std::set<std::string> quotas;
+  for (const Report::QuotaUsage& one : report.quotas)
+    quotas.insert(one.subject.kind + " " + qualified_name(one.subject.ns, one.subject.name));
   std::string text = "Checked " + counted(report.objects, "object");
   if (report.rendered > 0) text += fmt::format(" ({} rendered)", counted(report.rendered, "folder"));
   text +=
-      fmt::format(" against {}: {}, {}", counted(report.quotas.size(), "quota"),
+      fmt::format(" against {}: {}, {}", counted(quotas.size(), "quota"),
                   counted(report.count(Severity::error), "error"), counted(report.count(Severity::warning), "warning"));
   if (report.ignored > 0) text += fmt::format(", {} ignored", report.ignored);
   if (!report.omissions.empty()) text += fmt::format(", {} not judged", report.omissions.size());
