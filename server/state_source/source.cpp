@@ -11,6 +11,7 @@
 #include "admission/kinds/workloads/autoscaler.h"
 #include "admission/known_kinds.h"
 #include "admission/policy/injector.h"
+#include "quota/handlers/team_defaults.h"
 #include "quota/keys/counted_keys.h"
 #include "server/state_source/cluster_reader.h"
 #include "server/state_source/load.h"
@@ -79,6 +80,8 @@ LoadedSource load_source(const Source& source, const SourceScope& wanted, Judge&
     stand_in_for_hidden_quotas(judge.state, loaded);
   });
   std::move(spent_hours).give_to(judge, loaded);
+  // A cluster has the LimitRanges that allot has written, and files seldom do.
+  if (loaded.from == From::files) assume_team_defaults(judge.state, judge.ledger.totals(), judge.settings.mode);
   if (const KubeVersion version = judge.state.kube_version();
       source.minor_version.value_or(version.minor) != version.minor)
     loaded.gaps.push_back(fmt::format("--kube-version is not used, since the {} Kubernetes {}.",

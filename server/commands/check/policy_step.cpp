@@ -7,6 +7,7 @@
 #include "admission/kinds/cluster/namespace.h"
 #include "admission/kinds/pods/device_claim.h"
 #include "admission/policy/kind_script.h"
+#include "quota/handlers/team_defaults.h"
 
 namespace allot {
 namespace {
@@ -96,6 +97,7 @@ void apply_policy(std::vector<const Entry*> entries, Judge& judge, std::deque<Ou
     apply_with_namespaces_last(entries, judge, outcomes);
   else
     apply_in_order(entries, judge, outcomes);
+  assume_team_defaults(judge.state, judge.ledger.totals(), Mode::enforce);
 }
 
 }  // namespace allot

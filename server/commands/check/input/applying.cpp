@@ -12,10 +12,19 @@
 namespace allot {
 namespace {
 
+// The ClusterQuota is stored all the same.
+void warn_of_invalid_defaults(Entry& entry, const Quota& quota) {
+  LimitRange range;
+  range.items = quota.division.limits;
+  for (const std::string& fault : limit_range_faults(range))
+    entry.warn(Rule::no_effect, "spec.limits has no effect, since the API server refuses such a LimitRange: " + fault);
+}
+
 void check_validity(Entry& entry, const Field& manifest, const Field& applied) {
   const Object* object = entry.object.get();
   if (object->resource == Quota::resource_name) entry.refuse(Rule::invalid, resource_quota_faults(manifest["spec"]));
   if (const auto* range = as<LimitRange>(object)) entry.refuse(Rule::invalid, limit_range_faults(*range));
+  if (const auto* quota = as<Quota>(object)) warn_of_invalid_defaults(entry, *quota);
   if (const auto* claim = as<Claim>(object); claim != nullptr && !claim->requests.find("storage")->is_positive())
     entry.refuse(Rule::invalid, {"its request for storage must be greater than zero"});
   if (object->resource == Autoscaler::resource_name) entry.refuse(Rule::invalid, autoscaler_faults(applied["spec"]));

@@ -84,6 +84,39 @@ TEST_CASE("a new key for a kind that allot does not count is refused, as by the 
   }
 }
 
+TEST_CASE("a team's default sizes hold before allot has written them") {
+  const std::string unsized = deployment("d", 3, "containers: [{name: c, image: i}]");
+  const auto with_default = [](const std::string& cpu, const std::string& more = "") {
+    return team_quota("hard: {requests.cpu: 4}, limits: [{type: Container, defaultRequest: {cpu: " + cpu + "}}]" +
+                      more);
+  };
+  struct Row {
+    std::string rule, stored, manifests, used;
+  };
+  const Row rows[] = {
+      {"a stored quota", member("default") + with_default("1"), unsized, "requests.cpu=3"},
+      {"the bundle's own", "", unsized + with_default("1") + member("default"), "requests.cpu=3"},
+      {"a namespace that joins", with_default("1"), unsized + member("default"), "requests.cpu=3"},
+      {"a change", member("default") + with_default("1"), unsized + with_default("500m"), "requests.cpu=1500m"},
+  };
+  for (const Row& row : rows) {
+    INFO(row.rule);
+    const Report report = check(row.stored, row.manifests);
+    CHECK(findings(report) == Lines());
+    CHECK(used(report) == row.used);
+  }
+  CHECK(rules(check(member("default") + with_default("1"), unsized + team_quota("hard: {requests.cpu: 4}"))).size() ==
+        1);
+  CHECK(rules(check(member("default") + with_default("1", ", mode: audit"), unsized)).size() == 1);
+}
+
+TEST_CASE("default sizes that no LimitRange can have are warned of") {
+  const std::string crossed = team_quota("hard: {pods: 4}, limits: [{type: Container, min: {cpu: 2}, max: {cpu: 1}}]");
+  CHECK(findings(check(member("default"), crossed), Severity::warning) ==
+        Lines{"team: spec.limits has no effect, since the API server refuses such a LimitRange: type Container: "
+              "min.cpu=2 is greater than max.cpu=1"});
+}
+
 TEST_CASE("check follows each kind of limit that a ClusterQuota can have") {
   const std::string by_user = "hard: {requests.cpu: 10}, perLabel: [{pod: user, hard: {requests.cpu: 2}, ";
   const std::string credits = "hard: {unit.allot.dev/credits: 10}, units: {credits: [{key: requests.cpu, weight: 5}]}";
