@@ -68,7 +68,7 @@ def scale(run: Run) -> Iterator[Row]:
         "`check`": lambda state: checking(run, "--state", state, manifest)}
     for name, command in commands.items():
         yield from compare(run, f"The large cluster's policies, nodes and workloads ÷ a tenth of them, {name}",
-                           command(cluster(population.NAMESPACES)), command(cluster(population.NAMESPACES // 10)))
+                           command(cluster(run.namespaces)), command(cluster(run.namespaces // 10)))
 
 
 def check(run: Run) -> Iterator[Row]:

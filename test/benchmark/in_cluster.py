@@ -41,27 +41,26 @@ def start(lab: Any) -> Start:
         return Start(seconds, memory_mib(allot.process.pid), memory_mib(allot.process.pid, peak=True))
 
 
-def read_pod_list(port: int) -> Start:
+def read_list(port: int, path: str = "/api/v1/pods") -> Start:
     """Asks for the same pages as allot does, and parses nothing."""
     began, token = time.monotonic(), ""
     with contextlib.closing(http.client.HTTPSConnection("127.0.0.1", port, context=UNVERIFIED)) as connection:
         while True:
-            connection.request("GET", f"/api/v1/pods?limit=250&continue={urllib.parse.quote(token)}",
+            connection.request("GET", f"{path}?limit=250&continue={urllib.parse.quote(token)}",
                                headers={"Authorization": f"Bearer {TOKEN}"})
-            more = re.search(rb'"continue":"([^"]+)"', connection.getresponse().read()[:2000])
+            more = re.search(rb'"continue":"([^"]+)"', connection.getresponse().read())
             if not more:
                 return Start(time.monotonic() - began)
             token = more[1].decode()
 
 
-@functools.cache
-def filled(run: Run) -> tuple[Any, list[Start]]:
-    """A lab with `run.pods` pods of full size, and how allot started on it while it had none."""
-    lab, namespaces = open_lab(run, run), 100
+def fill(run: Run, lab: Any, before_pods: Callable[[], object] = lambda: None) -> None:
+    """Stores `run.pods` pods of full size, under 100 quotas."""
+    namespaces = 100
     governed_namespace(lab, "bench", POLICY)
     for index in range(namespaces):
         governed_namespace(lab, f"ns-{index}", [resource_quota(None, population.ROOMY)])
-    idle = [start(lab) for _ in range(run.rounds)]
+    before_pods()
 
     def create(varied: Any) -> Any:
         pod = submitted_pod("", "")
@@ -75,12 +74,20 @@ def filled(run: Run) -> tuple[Any, list[Start]]:
     for reply in burst(create, population.pods(run.pods, namespaces), clients=8):
         reply.must()
     lab.api.create(submitted_pod("bench", pod_review()["request"]["name"])).must()
+
+
+@functools.cache
+def filled(run: Run) -> tuple[Any, list[Start]]:
+    """A filled lab, and how allot started on it while it had no pods."""
+    lab = open_lab(run, run)
+    idle: list[Start] = []
+    fill(run, lab, lambda: idle.extend(start(lab) for _ in range(run.rounds)))
     return lab, idle
 
 
 def listing(run: Run) -> Iterator[Row]:
     lab, idle = filled(run)
-    results = run.interleave(allot=lambda: start(lab), list=lambda: read_pod_list(lab.api.port))
+    results = run.interleave(allot=lambda: start(lab), list=lambda: read_list(lab.api.port))
     yield Row("MiB when idle in a cluster", each(idle, "resident_mib"), "100 quotas, no pods")
     yield Row(f"Peak MiB while listing {run.pods:,} pods", each(results["allot"], "peak_mib"))
     yield ratio(f"Time to ready ÷ the API server's time to list {run.pods:,} pods", "seconds", results["allot"],
@@ -163,7 +170,7 @@ def relist(run: Run) -> Iterator[Row]:
             # A bookmark that came while the API server started spares the watch its relist.
             if pages_served() > before:
                 during.append(result)
-                otherwise.append(reviews_during(allot, lambda: read_pod_list(network.port)))
+                otherwise.append(reviews_during(allot, lambda: read_list(network.port)))
         if len(during) == run.rounds:
             break
     else:

@@ -1,7 +1,7 @@
 -- For wrk. Arguments: a file with the whole HTTP request, in which each mark gives way to a counter of the same width;
 -- text that every answer must contain; the number of answers after which to print "warm".
 local mark, parts, sent, threads = "@@@@@@@@@@@@", {}, 0, {}
-local expected, until_warm, has_turns
+local expected, until_warm, has_turns, has_user
 wrong, example = 0, ""
 
 -- wrk slows down once this function exists, whatever it returns.
@@ -19,11 +19,13 @@ function init(args)
   for part in (io.open(args[1], "rb"):read("*a") .. mark):gmatch("(.-)" .. mark) do table.insert(parts, part) end
   expected, until_warm = args[2], tonumber(args[3])
   has_turns = table.concat(parts):find("%^%u")
+  has_user = table.concat(parts):find("~~~~", 1, true)
 end
 
 function request()
   sent = sent + 1
   local text = table.concat(parts, string.format("%012x", sent))
+  if has_user then text = text:gsub("~~~~", string.format("%04d", sent % 10000), 1) end
   if not has_turns then return text end
   return (text:gsub("%^(%u)", function(count) return string.format("%02d", sent % (count:byte() - 65)) end))
 end

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .process import cpu_seconds
+from .process import cpu_seconds, wake_ups
 
 HERE = Path(__file__).resolve().parent
 COUNTER = "@" * 12
+USER = "~" * 4  # It gives way to 0000, 0001 and so on, and starts again after 9999.
 HEAD_START = 0.5  # Seconds.
 
 
@@ -24,6 +25,7 @@ class Result:
     p99_ms: float
     slowest_ms: float
     cpu_us: float  # Of the servers, for each request.
+    wake_ups: float  # The same.
     revisions: float = 0  # Of etcd, for each request.
 
 
@@ -44,12 +46,13 @@ def post(path: str, body: Any, *headers: str) -> bytes:
                         "Content-Type: application/json", *headers, "", text]).encode()
 
 
-def new_pods(*headers: str) -> bytes:
+def new_pods(*headers: str, **labels: str) -> bytes:
     """Reviews of pods whose names and uids never repeat."""
     review, run = pod_review(), secrets.token_hex(4)
     request, metadata = review["request"], review["request"]["object"]["metadata"]
     request["uid"], metadata["uid"] = f"{run}-0000-4000-8000-{COUNTER}", f"{run}-0001-4000-8000-{COUNTER}"
     request["name"] = metadata["name"] = f"pod-{run}-{COUNTER}"
+    metadata["labels"].update(labels)
     return post("/validate", review, "Accept-Encoding: gzip", *headers)
 
 
@@ -71,11 +74,13 @@ def drive(port: int, pids: Sequence[int], request: bytes, seconds: int, connecti
             assert wrk.stdout
             if "warm\n" not in wrk.stdout:
                 raise RuntimeError(f"port {port} gave fewer than {warm_up} answers")
-            before = sum(map(cpu_seconds, pids))
+            before, woken_before = sum(map(cpu_seconds, pids)), sum(map(wake_ups, pids))
             output = wrk.stdout.read()
-        spent = sum(map(cpu_seconds, pids)) - before
+        spent, woken = sum(map(cpu_seconds, pids)) - before, sum(map(wake_ups, pids)) - woken_before
     *figures, example = output.partition("\nresult ")[2].split(" ", 6)
     requests, micros, p50, p99, slowest, failed = map(int, figures)
     if failed:
         raise RuntimeError(f"{failed} of {requests} requests failed: {example}")
-    return Result(requests / micros * 1e6, p50 / 1000, p99 / 1000, slowest / 1000, spent / (requests - warm_up) * 1e6)
+    counted = requests - warm_up
+    return Result(requests / micros * 1e6, p50 / 1000, p99 / 1000, slowest / 1000, spent / counted * 1e6,
+                  woken / counted)

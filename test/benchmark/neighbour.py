@@ -76,4 +76,4 @@ def neighbour(run: Run) -> Iterator[Row]:
     yield Row("Peak MiB with that tenant's objects and reviews", [peak])
 
 
-GROUPS = {"neighbour": neighbour}
+GROUPS = {"neighbour-tenant": neighbour}

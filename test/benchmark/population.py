@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import time
 import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,6 +18,10 @@ POOLS = {f"pool-{index}": {"nodeSelector": {"matchLabels": {"pool": f"pool-{inde
 ROOMY_POOLS = {f"{pool}.pool.allot.dev/requests.cpu": "1M" for pool in POOLS}
 
 
+def timestamp() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
 def namespace(name: str, labels: dict[str, str]) -> Any:
     obj = manifest("v1", "Namespace", name)
     obj["metadata"]["labels"] = labels
@@ -28,7 +33,7 @@ def share(home: str, name: str, parent: dict[str, str], labels: dict[str, str], 
                     spec={"parent": parent, "namespaceSelector": {"matchLabels": labels}, **spec})
 
 
-def surroundings(namespaces: int = NAMESPACES) -> Iterator[Any]:
+def surroundings(namespaces: int) -> Iterator[Any]:
     """All but the pods. Ten namespaces make a team, whose ClusterQuota has two shares, and in one of ten, pools."""
     teams = namespaces // 10
     for index in range(teams):
@@ -56,11 +61,11 @@ def surroundings(namespaces: int = NAMESPACES) -> Iterator[Any]:
                        spec={"drivers": [{"name": "ebs.csi.aws.com", "nodeID": name, "allocatable": {"count": 25}}]})
 
 
-def budget(depth: int = 0, pooled: bool = False) -> Iterator[Any]:
+def budget(depth: int = 0, pooled: bool = False, **spec: Any) -> Iterator[Any]:
     """A ClusterQuota over the namespace `bench`, which lies `depth` shares down. Each level has 250, with floors."""
     yield namespace("bench", {"dept": "bench", **{f"level-{level}": "share-249" for level in range(depth)}})
     yield cluster_quota({"dept": "bench"}, ROOMY | (ROOMY_POOLS if pooled else {}), "bench", sharesFrom="level-0",
-                        **({"pools": POOLS} if pooled else {}))
+                        **({"pools": POOLS} if pooled else {}), **spec)
     parent = {"kind": "ClusterQuota", "name": "bench"}
     for level in range(depth):
         home = f"level-{level}"
@@ -73,7 +78,7 @@ def budget(depth: int = 0, pooled: bool = False) -> Iterator[Any]:
         parent = {"kind": "QuotaShare", "namespace": home, "name": "share-249"}
 
 
-def pods(count: int, namespaces: int = NAMESPACES) -> Iterator[Any]:
+def pods(count: int, namespaces: int) -> Iterator[Any]:
     """Pods of workloads that have 1 to 30 replicas (6 on average), 1 to 3 containers and amounts of their own.
 
     In one workload of five each pod has amounts of its own, as under an autoscaler. In one of ten each has a claim.
@@ -106,6 +111,22 @@ def pods(count: int, namespaces: int = NAMESPACES) -> Iterator[Any]:
     return itertools.islice(itertools.chain.from_iterable(map(replicas, itertools.count())), count)
 
 
+def for_each_user(name: str, labels: dict[str, str]) -> Any:
+    """A ClusterQuota with a cap for each value of the pods' label `user`, and with a unit of 8 terms."""
+    keys = ["pods", "requests.cpu", "requests.memory", "requests.ephemeral-storage", "limits.memory",
+            *(f"requests.example.com/gpu-{model}" for model in "abc")]
+    terms = [{"key": key, "weight": 3, "per": "1Gi" if "memory" in key else 1} for key in keys]
+    credits = {"unit.allot.dev/credits": "1P"}
+    return cluster_quota(labels, ROOMY | credits, name, units={"credits": terms},
+                         perLabel=[{"pod": "user", "hard": {"pods": "1M", **credits}}])
+
+
+def users_pods(count: int, users: int, home: str) -> Iterator[Any]:
+    for index, pod in enumerate(pods(count, 1)):
+        pod["metadata"].update(namespace=home, labels={"user": f"user-{index % users:04}"})
+        yield pod
+
+
 def deployments(count: int) -> Iterator[Any]:
     """Ten to a namespace, under a quota and a LimitRange."""
     for index in range(count):
@@ -117,11 +138,12 @@ def deployments(count: int) -> Iterator[Any]:
         yield workload("Deployment", name, f"service-{index}", 1 + index % 7, {"cpu": f"{10 + index % 990}m"})
 
 
-def as_pages(folder: Path, objects: Iterator[Any]) -> Path:
+def as_pages(folder: Path, objects: Iterable[Any]) -> Path:
     """Lists of 250, as the API server's pages are. Written on first use."""
     if not folder.exists():
         folder.mkdir()
-        for number, page in enumerate(iter(lambda: list(itertools.islice(objects, 250)), [])):
+        rest = iter(objects)
+        for number, page in enumerate(iter(lambda: list(itertools.islice(rest, 250)), [])):
             (folder / f"{number:04}.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": page}))
     return folder
 

@@ -11,6 +11,12 @@ def cpu_seconds(pid: int) -> float:
     return time.clock_gettime((~pid << 3) | 2)
 
 
+def wake_ups(pid: int) -> int:
+    """How often its threads have gone to sleep. Unlike a time, this does not depend on the processor's speed."""
+    statuses = "".join(status.read_text() for status in Path(f"/proc/{pid}/task").glob("*/status"))
+    return sum(map(int, re.findall(r"^voluntary_ctxt_switches:\s*(\d+)", statuses, re.MULTILINE)))
+
+
 def memory_mib(pid: int, peak: bool = False) -> float:
     """Resident memory, shared libraries included."""
     (kib,) = re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())

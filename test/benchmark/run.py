@@ -6,15 +6,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from .population import NAMESPACES, PODS
+
 T = TypeVar("T")
 
 
 class Run(contextlib.ExitStack):
     """What is entered on it lasts until the run ends."""
 
-    def __init__(self, folder: Path, rounds: int, seconds: int, pods: int) -> None:
+    def __init__(self, folder: Path, rounds: int, seconds: int, pods: int, scale: float, against: str | None) -> None:
         super().__init__()
         self.folder, self.rounds, self.seconds, self.pods = folder, rounds, seconds, pods
+        self.scale, self.against = scale, against
+        self.namespaces, self.cached_pods = round(NAMESPACES * scale), round(PODS * scale)  # Of the large cluster.
         self.short_seconds = max(2, seconds // 2)  # One second can pass in handshakes.
 
     def interleave(self, **contenders: Callable[[], T]) -> dict[str, list[T]]:

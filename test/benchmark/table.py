@@ -23,12 +23,14 @@ class Row:
     made_of: str = ""
 
     def markdown(self) -> str:
-        result = f"{number(median(self.values))} [{number(min(self.values))}-{number(max(self.values))}]"
+        result = number(median(self.values))
+        if len(self.values) > 1:
+            result += f" [{number(min(self.values))}-{number(max(self.values))}]"
         return f"| {self.measure} | {result} | {self.made_of} |"
 
 
 UNITS = {"cpu_us": "µs", "cpu_ms": "ms", "p50_ms": "ms", "p99_ms": "ms", "per_second": "a second", "seconds": "s",
-         "peak_mib": "MiB"}
+         "peak_mib": "MiB", "pod_kib": "KiB"}
 
 
 def ratio(measure: str, field: str, ours: Sequence[object], yardstick: Sequence[object]) -> Row:
