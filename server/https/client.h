@@ -27,7 +27,7 @@ struct Call {
   std::string_view body;
   bool repeatable = false;  // It may be sent again if a kept connection turns out to be closed.
   Duration timeout{};       // For all of it, connecting included.
-  // If set, `timeout` is only for the answer's head, and the rest has this long from then on.
+  // For a stream, which a Gatherer may delay. `timeout` is then only for the head, and the rest has this long after it.
   std::optional<Duration> body_timeout;
   std::size_t max_body_bytes = 4 << 20;  // Of what is collected.
 };

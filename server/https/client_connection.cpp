@@ -175,7 +175,9 @@ Task<Reply> ClientConnection::talk(Stream& stream, const Call& call, const BodyS
     if (error == asio::ssl::error::stream_truncated && parser.need_eof()) break;
     if (error && error != http::error::need_buffer) throw boost::system::system_error(error);
     const std::string_view piece(piece_.get(), piece_bytes - parser.get().body().size);
-    if (!piece.empty()) wants_more = gunzip ? gunzip->feed(piece, take) : take(piece);
+    if (piece.empty()) continue;
+    if (call.body_timeout) gatherer_.on_piece(Timer::clock_type::now());
+    wants_more = gunzip ? gunzip->feed(piece, take) : take(piece);
   }
   if (gunzip && wants_more) gunzip->finish();
   kept_alive_ = parser.is_done() && parser.keep_alive() && buffer_.size() == 0;

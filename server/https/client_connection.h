@@ -4,6 +4,7 @@
 #include <boost/beast/core/flat_buffer.hpp>
 
 #include "server/https/client.h"
+#include "server/https/gatherer.h"
 #include "server/https/socket.h"
 #include "server/system/timer.h"
 
@@ -44,6 +45,7 @@ class ClientConnection {
   std::optional<Tls> tls_;
   std::optional<asio::ssl::stream<Tls&>> inner_tls_;
   Deadline deadline_;
+  Gatherer gatherer_{socket_};
   boost::beast::flat_buffer buffer_;
   std::unique_ptr<char[]> piece_;
   Timer::time_point idle_since_;

@@ -1,6 +1,8 @@
+#include <array>
 #include <boost/beast/_experimental/test/stream.hpp>
 #include <catch2/catch.hpp>
 #include <future>
+#include <list>
 
 #include "admission/base/bad_input.h"
 #include "local_server.h"
@@ -276,4 +278,29 @@ TEST_CASE("a forward that fails says why") {
   leader.server.reset();
   CHECK(follower.ask(leader) == "Connection refused");
   CHECK_THAT(follower.ask("nonsense"), Contains("is not HOST:PORT"));
+}
+
+TEST_CASE("connections fill the first thread before they go to the others") {
+  const KeyPair pair = self_signed();
+  TlsIdentity identity;
+  identity.install({pair.certificate, pair.key, "", ""});
+  std::array<Loop, 2> loops;
+  const RequestHandler name_thread = [&](const Request&) -> Task<Answer> {
+    Answer answer{.body = loops[0].executor().running_in_this_thread() ? "1" : "2"};
+    co_return answer;
+  };
+  HttpsServer server({loops[0].executor(), loops[1].executor()}, identity, name_thread,
+                     {.first_thread_connections = 3});
+  const std::string address = "127.0.0.1:" + std::to_string(loops[0].run_task(server.listen({"127.0.0.1", 0})));
+  for (Loop& loop : loops) loop.start("test-server");
+
+  std::list<Caller> callers;
+  std::string threads;
+  for (int count = 0; count < 7; ++count) {
+    const ClusterConfig config{.server = parse_server_url(address), .insecure_skip_tls_verify = true};
+    threads += callers.emplace_back(config).call({.path = "/"}).body;
+  }
+  for (Loop& loop : loops) loop.halt();
+  for (Loop& loop : loops) loop.shut_down();
+  CHECK(threads == "1112221");
 }
