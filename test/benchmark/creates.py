@@ -41,6 +41,11 @@ def create_pods(run: Run, lab: Any, pids: Sequence[int], clients: int, namespace
     return dataclasses.replace(result, revisions=(revision(lab) - before) / (pods_created(lab) - created))
 
 
+def busy_rounds(run: Run, lab: Any, namespace: str) -> list[Result]:
+    create_pods(run, lab, [], 8, namespace)  # An API server is slow at first.
+    return [create_pods(run, lab, [], 32, namespace) for _ in range(run.rounds)]
+
+
 def creates(run: Run) -> Iterator[Row]:
     with contextlib.ExitStack() as stack:
         labs = {name: open_lab(stack, run, plugins=name == "plugin", controllers=["resourcequota"] * (name == "plugin"))
@@ -147,7 +152,7 @@ def members(run: Run) -> Iterator[Row]:
         entries = pod_entries(lab)
         register(lab, entries, stack.enter_context(replicas(lab, 2)))
         rates = [writes_a_second(run, lab, "appliedquotas") for _ in range(run.rounds)]
-        results = [create_pods(run, lab, [], 32, f"member-{turn(20)}") for _ in range(run.rounds)]
+        results = busy_rounds(run, lab, f"member-{turn(20)}")
     made_of = f"{run.namespaces:,} member namespaces"
     yield Row("AppliedQuota writes a second", rates, made_of)
     yield Row("etcd revisions for a create in 20 members", each(results, "revisions"), made_of)

@@ -14,7 +14,7 @@ from harness.objects import manifest
 from harness.programs import allot_binary, wait_for
 
 from . import population
-from .creates import create_pods
+from .creates import busy_rounds
 from .growth import compare, running
 from .labs import open_lab, pod_entries, register, replicas, serving, writes_a_second, writes_of
 from .load import turn
@@ -49,14 +49,14 @@ def records(run: Run) -> Iterator[Row]:
     made_of = f"{run.namespaces // 10:,} ClusterQuotas"
     with contextlib.ExitStack() as stack:
         lab = open_lab(stack, run)
+        entries = pod_entries(lab)  # Later, the allot that plans them would write every record as it stops.
         store_teams(run, lab)
-        entries = pod_entries(lab)
         with replicas(lab, 2) as pair:
-            register(lab, entries, pair)
             wait_for("the first record", lambda: writes_of(lab, "usagerecords"))
             yield Row("UsageRecord writes a second",
                       [writes_a_second(run, lab, "usagerecords") for _ in range(run.rounds)], made_of)
-            results = [create_pods(run, lab, [], 32, f"ns-1{turn(20)}") for _ in range(run.rounds)]
+            register(lab, entries, pair)
+            results = busy_rounds(run, lab, f"ns-1{turn(20)}")
             yield Row("etcd revisions for a create meanwhile", each(results, "revisions"), made_of)
         stored = lab.api.list("allot.dev/v1alpha1", "UsageRecord")
         sizes = [len(json.dumps(record, separators=(",", ":"))) for record in stored]
