@@ -81,7 +81,7 @@ class Connection final : private Request {
         answer = {.status = 500, .body = "internal error: see the server's log\n"};
       }
       if (answer.close_idle) {
-        constexpr std::chrono::milliseconds time_to_notice{20};
+        constexpr std::chrono::milliseconds time_to_notice{100};
         service_.close_idle();
         co_await sleep_for(time_to_notice);
       }
