@@ -74,9 +74,10 @@ class QuotaCheck {
         old_(review.old_object ? std::optional<Charge>(*review.old_object) : std::nullopt) {}
 
   Verdict judge_write() {
+    check_group_stays();
     // Any other update of a pod can only move it between scopes, pools or the values of a label.
     const bool moves = old_ && (!old_->has_same_scopes(charge_) || enters_pool() || changes_label_in_use());
-    if (old_ && review_.pod_spec && !review_.resizes && !moves) return Verdict::allow();
+    if (old_ && review_.pod_spec && !review_.resizes && !moves) return verdict_;
     const bool under_quota = any_membership([&](const Membership& membership) {
       return is_ours(membership) && membership.metering().looks_at(object_->resource);
     });
@@ -243,6 +244,22 @@ class QuotaCheck {
     });
   }
 
+  void check_group_stays() {
+    if (!old_ || old_->pod() == nullptr || charge_.pod() == nullptr) return;
+    const auto fault = find_change_of_group(*old_->pod(), *charge_.pod());
+    if (!fault) return;
+    for (const Membership& membership : memberships_)
+      if (const Quota& root = membership.root(); root.is_shared() && membership.metering().covers(charge_))
+        refuse(membership, {Rule::immutable, fmt::format("failed quota: {}: {}", root.name, *fault), {}, root.ref()});
+  }
+
+  // The pods that a group lacks are like its largest, so they grow and move with a pod that is updated.
+  std::optional<Groups::Change> change_of_group() const {
+    auto change = ledger_.totals().books().groups.change_by(*object_, charge_, ledger_.totals().now());
+    if (old_ && change && change->before.all.pod() == nullptr) change.reset();
+    return change;
+  }
+
   void check_specified() {
     if (!review_.pod_spec || charge_.pod() == nullptr) return;
     for (const Membership& membership : memberships_) {
@@ -326,7 +343,7 @@ class QuotaCheck {
                       old_ ? &*old_ : nullptr,
                       stored != nullptr ? &stored_charge : nullptr,
                       ledger_.reservations().of(object),
-                      old_ ? std::nullopt : books.groups.change_by(object, charge_, ledger_.totals().now())};
+                      change_of_group()};
     Room delay;
     for (const Membership& membership : memberships_) {
       if (verdict_.denials.size() == max_denials || !membership.metering().covers(charge_)) continue;

@@ -124,6 +124,14 @@ class RoomCheck {
     return limit.bound.is_of_level() ? std::min(limit.hard, limit.bound.level->lines[limit.line].reserve) : Quantity();
   }
 
+  static bool funds_floors(const Limit& limit) {
+    const std::vector<Level*>& shares = limit.bound.level->children;
+    return limit.bound.is_of_level() && std::any_of(shares.begin(), shares.end(), [&](const Level* share) {
+             const auto line = share->line_of(limit.meter);
+             return line && share->floor(*line).is_positive();
+           });
+  }
+
   // How much of a pod's usage only replaces what its workload has. The workload's pods are looked at only now.
   Quantity replacing_part(const Limit& limit, const Quantity& requested) {
     const std::vector<std::string>& users = limit.bound.level->quota->division.reserve.users;
@@ -138,9 +146,13 @@ class RoomCheck {
   // What the write would leave free, which is below zero if it does not fit.
   Quantity spare(const Limit& limit, const Growth& growth, Side side) {
     const Quantity need = growth.added.taken(side);
-    // A later pod of a group takes from the room that is kept for that group, and only `hard` can stop it.
-    if ((growth.added.awaited.*side).is_negative() && !need.is_positive())
+    // A later pod of a group takes from the room that is kept for that group. Deletes can raise that room past what was
+    // judged, so it gives no right to another's floor. Otherwise only `hard` can stop the pod.
+    if ((growth.added.awaited.*side).is_negative() && !need.is_positive()) {
+      Quantity beside_floors = room_up_to(limit.hard, limit, side) - need;
+      if (beside_floors.is_negative() && funds_floors(limit)) return beside_floors;
       return limit.hard - limit.load.used.*side - growth.added.used.*side;
+    }
     const Quantity reserve = reserve_of(limit);
     Quantity outside_reserve = room_up_to(limit.hard - reserve, limit, side) - need;
     if (!outside_reserve.is_negative() || reserve.is_zero()) return outside_reserve;

@@ -14,7 +14,7 @@ struct Write {
   const Charge* old_charge;  // Null for a create.
   const Charge* stored;      // Of what the cache has under the name. It may be behind or ahead of `old_charge`.
   Reservations::OfName held;
-  std::optional<Groups::Change> group;  // For the create of a pod in one.
+  std::optional<Groups::Change> group;  // For the create of a pod in one, and for an update while it keeps room.
 };
 
 struct Room {

@@ -50,4 +50,16 @@ std::optional<std::string> find_bad_marks(const Metering& metering, const Object
   return std::nullopt;
 }
 
+std::optional<std::string> find_change_of_group(const PodCharge& before, const PodCharge& after) {
+  const std::int32_t size = after.traits.marks->group_size;
+  const std::int32_t old_size = before.traits.marks->group_size;
+  if (size == 0) return std::nullopt;
+  if (size > old_size || (size == PodMarks::bad_group_size && size != old_size))
+    return fmt::format("metadata.annotations[{}]: may only be lowered or removed once the pod exists",
+                       group_size_annotation);
+  if (before.labels().find(group_label) != after.labels().find(group_label))
+    return fmt::format("metadata.labels[{}]: may not change while the pod has {}", group_label, group_size_annotation);
+  return std::nullopt;
+}
+
 }  // namespace allot

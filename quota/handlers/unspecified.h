@@ -41,4 +41,8 @@ std::string say_label_needed(const CapByLabel& cap, std::string_view key);
 // Why a ClusterQuota cannot tell which limits or which group the pod belongs to, if it cannot.
 std::optional<std::string> find_bad_marks(const Metering& metering, const Object& object, const PodCharge& pod);
 
+// Why an update may not give the pod these marks, if it may not. Room is kept only for groups that a create was judged
+// for, so a stored pod may leave its group or lower its size, and no more.
+std::optional<std::string> find_change_of_group(const PodCharge& before, const PodCharge& after);
+
 }  // namespace allot

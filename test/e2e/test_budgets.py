@@ -226,5 +226,7 @@ def test_room_is_kept_for_a_group_of_plain_pods_also_after_a_restart(lab):
     replica.start().wait_ready()
     wait_for("the kept room to refuse another pod", lambda: "kept for groups: requests.cpu=6" in lab.api.create(
         pod(other, requests={"cpu": 3}), dry_run=True).message)
-    assert lab.api.create(pod(other, requests={"cpu": 2})).ok
+    lone = lab.api.create(pod(other, requests={"cpu": 2})).must()
+    joining = lab.api.patch(lone, {"metadata": {"annotations": {GROUP_SIZE: "100"}, "labels": run}})
+    assert "may only be lowered or removed once the pod exists" in joining.message
     assert [member(**run).code for _ in range(4)] == [201, 201, 201, 403]

@@ -106,7 +106,8 @@ Tenants::Write Tenants::of_any_purpose(Write create) {
 }
 
 void Tenants::edit_floor() {
-  if (policy_.shares.empty()) return;
+  // A floor that comes late goes before the room that is kept for a group, which then has no promise left.
+  if (policy_.shares.empty() || features_.groups) return;
   plain::Node& share = world_.schedule.dice.among(policy_.shares).second;
   share.floor[plain::cpu] = 1000 * world_.schedule.dice.between(0, 5);
   world_.schedule.tell("the floor of {} is now {}m", share.name.second, share.floor[plain::cpu]);
