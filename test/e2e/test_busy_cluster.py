@@ -168,9 +168,13 @@ def test_long_work_is_not_done_on_the_threads_that_serve(lab, work):
                    for thread in Path(f"/proc/{allot.process.pid}/task").iterdir()
                    if (thread / "comm").read_text().strip() == name)
 
-    before = {name: nanoseconds_of(name) for name in ["allot-serve", "allot-work"]}
+    threads = ["allot-serve", "allot-chores" if work == "scrapes" else "allot-work"]
+    before = {name: nanoseconds_of(name) for name in threads}
     for _ in range(10):
-        allot.call("GET", "/metrics").must() if work == "scrapes" else allot.review(review)
+        if work == "scrapes":
+            assert "allot_quota_hard{" in allot.call("GET", "/metrics").must()
+        else:
+            allot.review(review)
     serving, apart = (nanoseconds_of(name) - spent for name, spent in before.items())
 
     assert serving < apart
