@@ -140,6 +140,8 @@ Examples:
       "If no standby can take over: wait out the commit window, or admit at once and risk passing a quota (wait)");
   add_choice(serve, "--standby", options.leadership.standby, {{"on", true}, {"off", false}},
              "Keep a follower ready to take over in about a second (on)");
+  add_choice(serve, "--wake", options.wakes, {{"on", true}, {"off", false}},
+             "Make a refused workload's controller try again as soon as its pod has room (on)");
   add_held_back_slots(serve, options.judge.held_back_slots);
   add_list(serve, "--guard-label", options.judge.quota.guarded_labels, "KEY",
            "A label of namespaces that only an administrator may change (repeatable)");

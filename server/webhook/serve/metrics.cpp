@@ -127,6 +127,7 @@ Task<std::string> Metrics::render(Live& live, WallTime certificate_expiry, bool 
   std::optional<ObjectStore> cluster_quotas;
   const bool is_exporter = live.with([&](Replica& replica, Instant now) {
     add_replica(replica, now, gauges);
+    add_reports(replica.reports(), gauges);
     if (replica.in_cluster() && exports_usage(replica))
       cluster_quotas = replica.judge().state.in(Quota::cluster_resource_name, "").snapshot();
     return exports_usage(replica);

@@ -39,7 +39,8 @@ Replica::Options replica_options(const ServeOptions& options, const HostPort& ad
   Replica::Options made{.leadership = options.leadership,
                         .home = options.tls.namespace_name,
                         .probes_plugin = options.resource_quota == ServeOptions::ResourceQuota::automatic,
-                        .seed = random()};
+                        .seed = random(),
+                        .wakes = options.wakes};
   made.leadership.identity = fmt::format("{}_{:08x}{:08x}", address.text(), random(), random());
   for (const Kind& kind : always_watched_kinds()) made.resources.emplace(kind.resource);
   return made;

@@ -26,6 +26,7 @@ struct ServeOptions {
   std::string quota_config;
   ResourceQuota resource_quota = ResourceQuota::automatic;
   LeadershipOptions leadership;  // But for its identity.
+  bool wakes = true;
   std::optional<Duration> shutdown_delay;
 };
 
