@@ -35,7 +35,8 @@ Quantity room_under(const Level& from, const Level& top, std::size_t line, const
   }
   const Quantity held = top.held(line, side) - freed;
   const Quantity may_add = held <= limit ? unused_floors + (limit - held) : within_floors.value_or(limit - held);
-  return std::min(*top.lines[line].hard - taken, may_add - given_back);
+  // Room that is kept for groups is in `held`. Where that is over the limit, a floor comes before it.
+  return std::min(*top.lines[line].hard - top.lines[line].used.*side, may_add - given_back);
 }
 
 std::string say_short_floor(std::string_view key, const Quantity& wanted, const Quantity& funded) {

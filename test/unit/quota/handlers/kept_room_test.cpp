@@ -64,6 +64,8 @@ TEST_CASE_METHOD(Crew, "room that deletes have added to a group gives it no righ
   store(member(0, "5"));
   for (int number = 1; number < 4; ++number) state.erase("pods", "a", member(number).name);
   CHECK(probe(member(1, "5")) == 403);
+  CHECK(probe({.name = "p", .requests = "'cpu':'4'", .ns = "b"}) == 200);
+  CHECK(probe({.name = "p", .requests = "'cpu':'4001m'", .ns = "b"}) == 403);
 }
 
 TEST_CASE_METHOD(Crew, "a group that was judged beside a floor becomes whole") {
