@@ -50,7 +50,9 @@ def test_the_metrics_are_those_of_the_source():
 
 def test_the_alerts_are_those_of_the_chart_and_read_only_real_metrics():
     alerts = (ROOT / "deploy/chart/files/alerts.yaml").read_text()
-    assert set(re.findall(r"alert: (\w+)", alerts)) == set(re.findall(r"`(Allot\w+)`", MONITORING))
+    rules = [rule for group in yaml.safe_load(alerts)["groups"] for rule in group["rules"]]
+    listed = re.findall(r"^\| (\w+) \| `(Allot\w+)`", MONITORING, re.MULTILINE)
+    assert sorted(listed) == sorted((rule["labels"]["severity"], rule["alert"]) for rule in rules)
     assert {name.removesuffix("_bucket") for name in re.findall(r"allot_\w+", alerts)} <= metrics_of_the_source()
 
 
