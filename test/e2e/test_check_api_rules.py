@@ -181,6 +181,7 @@ NEW_OBJECTS = [
     (OK, labelled({"version": "1.0", "empty": ""})),
     (REFUSED, labelled({"version": 1.0})),
     (REFUSED, labelled({"team": "Shop Team"})),
+    (REFUSED, {**labelled({}), "metadata": {"name": "a", "annotations": {"a b": "c"}}}),
     (REFUSED, renamed(deployment({"cpu": 1}), "requests", "request")),
     (REFUSED, renamed(deployment({"cpu": 1}), "resources", "Resources")),
     (REFUSED, renamed(deployment({"cpu": 1}), "containers", "contianers")),
@@ -246,6 +247,9 @@ def test_a_change_is_refused_where_the_api_server_refuses_it(stock_lab):
     rows = [
         (OK, data("30Gi")), (OK, data("11Gi")), (REFUSED, data("10Gi")), (REFUSED, data("20Gi", storage_class=fixed)),
         (OK, data("10Gi", "fixed", fixed)), (REFUSED, data("11Gi", "fixed", fixed)), (REFUSED, data("11Gi", "pending")),
+        (REFUSED, claim(ns, "20Gi", "data", storageClassName=growing, volumeMode="Block")),
+        (REFUSED, claim(ns, "20Gi", "data", storageClassName=growing, accessModes=["ReadWriteMany"])),
+        (OK, claim(ns, "10Gi", "pending", storageClassName=growing, volumeName="disk")),
         (OK, database(ns, "1024Mi", volumeMode="Filesystem")), (REFUSED, database(ns, "2Gi")),
         (REFUSED, database(ns, storageClassName=fixed)), (REFUSED, database(ns, accessModes=["ReadWriteMany"])),
         (REFUSED, workload("StatefulSet", ns, "db", 0)),
@@ -271,10 +275,14 @@ def bare_pod(cpu="1", limits=None, **spec):
     return pod(None, "bare", {"cpu": cpu}, {"memory": "1Gi"} if limits is None else limits, **spec)
 
 
+def placed_pod(node="one", deadline=3600):
+    return pod(None, "placed", nodeName=node, activeDeadlineSeconds=deadline)
+
+
 STORED = [job(), job("held", suspend=True), job("indexed", completionMode="Indexed", completions=2, parallelism=2),
           strategy("plain"), strategy("tuned", rollingUpdate={"maxSurge": 1}), strategy("typed", type="RollingUpdate"),
           stateful_set(), stateful_set("parallel", podManagementPolicy="Parallel"), daemon_set(), bare_pod(),
-          service(None, "headless", clusterIP="None")]
+          service(None, "headless", clusterIP="None"), placed_pod(), workload("ReplicaSet", None, "set", 0)]
 
 # Each has the verdict on a client-side and on a server-side apply.
 CHANGES = [
@@ -289,7 +297,10 @@ CHANGES = [
     (OK, OK, job("indexed", completionMode="Indexed", completions=3, parallelism=3)),
     (REFUSED, REFUSED, job("indexed", completionMode="Indexed", completions=3, parallelism=2)),
     (REFUSED, REFUSED, job("indexed", completions=2, parallelism=2)),
-    *((REFUSED, REFUSED, selecting_tier(obj)) for obj in [strategy("plain"), stateful_set(), daemon_set()]),
+    (REFUSED, REFUSED, job("indexed", completionMode="Indexed", completions=2, parallelism=2, backoffLimitPerIndex=1)),
+    (REFUSED, REFUSED, job(managedBy="example.com/other")),
+    *((REFUSED, REFUSED, selecting_tier(obj))
+      for obj in [strategy("plain"), stateful_set(), daemon_set(), workload("ReplicaSet", None, "set", 0)]),
     (OK, REFUSED, strategy("plain", type="Recreate")),
     (OK, REFUSED, strategy("typed", type="Recreate")),
     (OK, OK, strategy("tuned", type="Recreate")),
@@ -305,6 +316,10 @@ CHANGES = [
     (REFUSED, REFUSED, bare_pod(limits={})),
     (REFUSED, REFUSED, bare_pod(restartPolicy="Never")),
     (REFUSED, REFUSED, bare_pod(initContainers=[{"name": "first", "image": "first"}])),
+    (REFUSED, REFUSED, bare_pod(priorityClassName="system-cluster-critical")),
+    (OK, OK, placed_pod(deadline=3599)),
+    (REFUSED, REFUSED, placed_pod(deadline=3601)),
+    (REFUSED, REFUSED, placed_pod(node="two")),
     (REFUSED, REFUSED, service(None, "headless", clusterIP="10.0.0.77")),
 ]
 
@@ -317,7 +332,7 @@ def test_an_immutable_field_is_refused_where_the_api_server_refuses_it(stock_lab
     assert created.returncode == 0, created.stderr
     state = lab.folder / f"{ns}.json"
     state.write_text(lab.kubectl("get", "-n", ns, "-o", "json", "--show-managed-fields",
-                                 "jobs,deploy,sts,ds,pods,services").stdout)
+                                 "jobs,deploy,rs,sts,ds,pods,services").stdout)
     wrong = []
     for *verdicts, obj in CHANGES:
         real = lab.kubectl(*apply, "--dry-run=server", stdin=json.dumps(obj))
