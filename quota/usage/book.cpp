@@ -27,7 +27,7 @@ UsageBook::Series& UsageBook::series_for(const RowKey::View& key) {
   return found != nullptr ? *found : journal_[RowKey::from(key)];
 }
 
-void UsageBook::add_step(const Seat& seat, std::string_view resource, const Step& step) {
+void UsageBook::add_step(const MemberPath& member, std::string_view resource, const Step& step) {
   const auto add_to = [&](Series& series) {
     series.now += step.change;
     std::vector<Step>& steps = series.steps;
@@ -40,27 +40,27 @@ void UsageBook::add_step(const Seat& seat, std::string_view resource, const Step
     steps.push_back(step);
   };
   if (step.change == 0) return;
-  add_to(series_for({seat.levels.front(), seat.ns, resource}));
-  for (const std::string& level : seat.levels) add_to(series_for({level, "", resource}));
+  add_to(series_for({member.levels.front(), member.ns, resource}));
+  for (const std::string& level : member.levels) add_to(series_for({level, "", resource}));
 }
 
-void UsageBook::set_rate(const Seat& seat, std::string_view resource, const Quantity& rate, WallTime now) {
-  const Series* known = find_in(journal_, RowKey::View(seat.levels.front(), seat.ns, resource));
-  add_step(seat, resource, {now, now, static_cast<Rate>(to_milli(rate)) - (known != nullptr ? known->now : 0)});
+void UsageBook::set_rate(const MemberPath& member, std::string_view resource, const Quantity& rate, WallTime now) {
+  const Series* known = find_in(journal_, RowKey::View(member.levels.front(), member.ns, resource));
+  add_step(member, resource, {now, now, static_cast<Rate>(to_milli(rate)) - (known != nullptr ? known->now : 0)});
 }
 
-void UsageBook::correct(const Seat& seat, std::string_view resource, Milli amount, const Interval& interval,
+void UsageBook::correct(const MemberPath& member, std::string_view resource, Milli amount, const Interval& interval,
                         WallTime seen) {
   const Interval watched = interval.within({opened_, seen});
   if (watched.empty()) return;
-  add_step(seat, resource, {watched.from, seen, static_cast<Rate>(amount)});
-  add_step(seat, resource, {watched.until, seen, -static_cast<Rate>(amount)});
+  add_step(member, resource, {watched.from, seen, static_cast<Rate>(amount)});
+  add_step(member, resource, {watched.until, seen, -static_cast<Rate>(amount)});
 }
 
-void UsageBook::fill_in(const Seat& seat, std::string_view resource, Milli amount, const Interval& interval) {
+void UsageBook::fill_in(const MemberPath& member, std::string_view resource, Milli amount, const Interval& interval) {
   if (interval.empty()) return;
-  add_step(seat, resource, {interval.from, interval.from, static_cast<Rate>(amount)});
-  add_step(seat, resource, {interval.until, interval.until, -static_cast<Rate>(amount)});
+  add_step(member, resource, {interval.from, interval.from, static_cast<Rate>(amount)});
+  add_step(member, resource, {interval.until, interval.until, -static_cast<Rate>(amount)});
 }
 
 Milli UsageBook::rate(const RowKey::View& key) const {

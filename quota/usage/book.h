@@ -14,7 +14,7 @@ namespace allot {
 class UsageBook {
  public:
   // A member, and the levels that it counts towards, from its own to the root. See RowKey::share.
-  struct Seat {
+  struct MemberPath {
     std::string_view ns;
     std::span<const std::string> levels;
   };
@@ -23,11 +23,12 @@ class UsageBook {
   UsageBook(std::string quota, WallTime now) : quota_(std::move(quota)), opened_(now), folded_until_(now) {}
 
   // From `now` on the member uses `rate` of a key.
-  void set_rate(const Seat& seat, std::string_view resource, const Quantity& rate, WallTime now);
+  void set_rate(const MemberPath& member, std::string_view resource, const Quantity& rate, WallTime now);
   // The member used `amount` more, or less, during an interval that is over. `seen` is when that became known.
-  void correct(const Seat& seat, std::string_view resource, Milli amount, const Interval& interval, WallTime seen);
+  void correct(const MemberPath& member, std::string_view resource, Milli amount, const Interval& interval,
+               WallTime seen);
   // The same for what is learnt of the time before the book was opened.
-  void fill_in(const Seat& seat, std::string_view resource, Milli amount, const Interval& interval);
+  void fill_in(const MemberPath& member, std::string_view resource, Milli amount, const Interval& interval);
 
   // What a level uses now, and what its budget is charged from `since`, which is a midnight, to `now`.
   Milli rate(const RowKey::View& key) const;
@@ -85,7 +86,7 @@ class UsageBook {
   };
 
   Series& series_for(const RowKey::View& key);
-  void add_step(const Seat& seat, std::string_view resource, const Step& step);
+  void add_step(const MemberPath& member, std::string_view resource, const Step& step);
   // Takes the steps seen before `until` out of every series, and gives each series with its steps to `visit`.
   void take_steps(WallTime until, const std::function<void(const RowKey&, Rate, std::span<const Step>)>& visit);
   void accrue(const RowKey& key, const Interval& interval, Rate rate, bool is_whole_rate);
