@@ -48,6 +48,24 @@ groups:
     - {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent, namespace: web}, spec: &workload {
          selector: {matchLabels: {app: a}},
          template: &template {metadata: {labels: {app: a}, annotations: {proxy/cpu: 200m}}, spec: *pod}}}
+  budgets:
+    - apiVersion: allot.dev/v1alpha1
+      kind: ClusterQuota
+      metadata: {name: hub}
+      spec:
+        namespaceSelector: {}
+        hard: {requests.cpu: 5, unit.allot.dev/credits: 20}
+        reserve: {amounts: {requests.cpu: 20%}, users: [lead]}
+        perLabel: [{pod: app, hard: {requests.cpu: 2}, overrides: {b: {requests.cpu: 60%}}},
+                   {namespace: team, hard: {pods: 8}, unlabelled: Together}]
+        units: {credits: [{key: requests.cpu, weight: 2}, {key: requests.memory, per: 4Gi, weight: 1}]}
+        hours: {period: Week, hard: {requests.cpu: 100}, withoutDeadline: Meter}
+        limits: [{type: Container, defaultRequest: {cpu: 100m}}]
+    - {apiVersion: v1, kind: Pod, metadata: {<<: &marks {labels: {app: b, allot.dev/group: run},
+         annotations: {allot.dev/group-size: "3"}}, name: first, namespace: web}, spec: *pod}
+    - {apiVersion: batch/v1, kind: Job, metadata: {name: rest, namespace: web}, spec: {parallelism: 2,
+         template: {metadata: *marks, spec: {<<: *pod, restartPolicy: Never, activeDeadlineSeconds: 3600}}}}
+    - {apiVersion: apps/v1, kind: Deployment, metadata: {name: api, namespace: web}, spec: {<<: *workload, replicas: 3}}
   injectors:
     - apiVersion: allot.dev/v1alpha1
       kind: Injector
