@@ -56,7 +56,7 @@ void show_and_suggest(const Source& source) {
     require_readable(json, "a status is JSON");
     require_readable(to_yaml(parser_for_stored().parse(json)), "a status is YAML");
   }
-  require_plain(suggest_quotas(judge, {}, {.by_label = "team"}));
+  require_plain(suggest_quotas(judge, {}, {}, {.by_label = "team"}));
 }
 
 }  // namespace
