@@ -14,6 +14,7 @@
 #include "quota/forecast/messages/assessment.h"
 #include "quota/forecast/messages/wording.h"
 #include "quota/forecast/operators/scripted.h"
+#include "quota/handlers/team_defaults.h"
 
 namespace allot::forecasting {
 namespace {
@@ -22,6 +23,15 @@ namespace {
 constexpr std::int64_t max_work = 100'000;
 constexpr std::int64_t work_per_workload = 25;
 constexpr std::size_t max_warnings = 12;
+
+ObjectPtr team_defaults_of(const Quota& team, const std::string& ns) {
+  const auto range = std::make_shared<LimitRange>();
+  range->resource = LimitRange::resource_name;
+  range->ns = ns;
+  range->name = team_defaults_name(team);
+  range->items = team.division.limits;
+  return range;
+}
 
 class Survey {
  public:
@@ -48,14 +58,21 @@ class Survey {
       std::erase_if(views, [&](const QuotaView& one) { return one.root().ref() == after.root()->ref(); });
       for (QuotaView& one : Viewer{after.state(), facts_.settings}.paths(totals.memberships(ns)))
         views.push_back(std::move(one));
-      if (!compare(ns, before, {facts_.state, std::make_shared<const std::vector<QuotaView>>(std::move(views))}))
-        return;
+      State ranges;  // With the LimitRange that allot will write for the quota.
+      ranges.begin_excerpt(after.state());
+      ranges.add_excerpt(facts_.state, ns, LimitRange::resource_name);
+      assume_team_defaults(ranges, totals, ns, Mode::enforce);
+      if (!compare(ns, before, {ranges, std::make_shared<const std::vector<QuotaView>>(std::move(views))})) return;
     }
   }
 
   void move(const std::string& ns, std::vector<QuotaView> views) {
-    compare(ns, stored_policy(facts_, ns),
-            {facts_.state, std::make_shared<const std::vector<QuotaView>>(std::move(views))});
+    State ranges;  // With the LimitRanges that allot will write for the new teams.
+    ranges.add_excerpt(facts_.state, ns, LimitRange::resource_name);
+    for (const QuotaView& view : views)
+      if (const Quota& team = view.root(); !team.division.limits.empty() && team.division.mode == Mode::enforce)
+        ranges.put(team_defaults_of(team, ns));
+    compare(ns, stored_policy(facts_, ns), {ranges, std::make_shared<const std::vector<QuotaView>>(std::move(views))});
   }
 
   Findings finish() {

@@ -1,4 +1,5 @@
 #include "quota/forecast/cluster.h"
+#include "quota/forecast/tightening.h"
 
 // Forecasts under a ClusterQuota's reserve, groups, caps by label and units.
 namespace allot::forecast_tests::budgets {
@@ -150,6 +151,19 @@ TEST_CASE("no workload adopts the pods that a forecast assumed") {
     return marked("ReplicaSet", name, "replicas: 2, selector: {matchLabels: {user: ann}}", of_user("ann"));
   };
   CHECK(bundle(team("requests.cpu: 3"), {set("a"), set("b")}) == "2/2 1/2");
+}
+
+TEST_CASE("a team's defaults count for the workloads that come under it") {
+  const Text unsized = object("v1", "Namespace", "web", "") + deployment(1, "containers: [{name: app}]");
+  for (const Text& limits : {Text(), Text("limits: [{type: Container, defaultRequest: {cpu: 1}}]")}) {
+    const Text written = object("allot.dev/v1alpha1", "ClusterQuota", "team",
+                                "spec: {namespaceSelector: {}, hard: {requests.cpu: 4}, " + limits + "}");
+    Cluster outside(unsized);
+    CHECK((outside.answer(written).find("must specify") != Text::npos) == limits.empty());
+    const Cluster inside(unsized + written);
+    const Findings of_a_move = forecasting::stranded_workloads(outside.facts, "web", inside.facts.views("web"));
+    CHECK(of_a_move.size() == (limits.empty() ? 1U : 0U));
+  }
 }
 
 TEST_CASE("a unit is forecast like any other key") {
