@@ -23,7 +23,7 @@ link_libraries(fmt::fmt spdlog::spdlog ${LIBYAML} ${LIBLUA})
 
 include(${root}/deploy/shipped.cmake)
 
-# The files of a folder compile as one unit. Nothing here reaches a cluster, so Asio is left out.
+# The files of a folder compile as one unit. Nothing here reaches a cluster: no_cluster.cpp stands for that code.
 list(APPEND patterns admission/*.cpp limits/*.cpp quota/*.cpp)
 foreach(name commands/check/* commands/status/* commands/suggest/* judge/* manifests/* state_source/*
              kube/line_splitter webhook/replica/watch_event webhook/rules/election/standby_messages
