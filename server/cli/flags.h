@@ -17,7 +17,8 @@ CLI::Option* add_choice(CLI::App& command, const std::string& flag, Value& value
   std::vector<std::string> names;
   names.reserve(choices.size());
   for (const auto& choice : choices) names.push_back(choice.first);
-  const auto set = [&value, flag, choices, names](const std::string& text) {
+  const auto set = [&value, flag, choices, names](const std::string& given) {
+    const std::string text = given.substr(given.starts_with('=') ? 1 : 0);  // As in -o=json, which kubectl takes.
     const auto found = std::find(names.begin(), names.end(), text);
     if (found == names.end()) throw CLI::ValidationError(flag, in_quotes(text) + " is not one of " + join(names, ", "));
     value = choices[found - names.begin()].second;

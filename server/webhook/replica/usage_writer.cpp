@@ -113,7 +113,7 @@ Task<std::vector<UsageMonth>> UsageWriter::read(const Visit& visit) {
     const ApiResponse head = co_await client_.call(request);
     // The answer for a missing record names it.
     if (head.status == 404 && head.body.find(name) == std::string::npos)
-      throw ApiError(fmt::format("the cluster does not serve {}: apply the chart's CRDs", usage_record_resource));
+      throw ApiError(fmt::format("the cluster does not serve {}, so apply the chart's CRDs", usage_record_resource));
     if (head.status != 404) {
       head.require_ok("get UsageRecord " + name);
       has_found_any = true;

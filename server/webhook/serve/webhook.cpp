@@ -146,7 +146,11 @@ Task<std::optional<Answer>> Webhook::confirm(const Case& open, const Ruling& rul
     });
     if (confirmation == Leadership::Confirmation::confirmed) co_return answer(open, ruling.verdict);
     if (confirmation == Leadership::Confirmation::lapsed || has_moved) co_return std::nullopt;
-    if (boot_now() >= open.started + timing::last_confirmation) co_return pass_up(open, "the standby does not answer");
+    if (boot_now() >= open.started + timing::last_confirmation) {
+      const std::string why = "the standby does not answer";
+      log_trouble(log::Level::warn, why, "sent a review to another replica, since " + why);
+      co_return pass_up(open, why);
+    }
     co_await confirmations.wait(seen, timing::confirmation_interval);
   }
 }
@@ -180,7 +184,6 @@ Answer Webhook::turn_away(std::string_view body) {
 
 Answer Webhook::pass_up(const Case& open, const std::string& why) {
   metrics_.count("quota", Ending::sent_elsewhere, boot_now() - open.started);
-  log_trouble(log::Level::warn, why, "sent a review to another replica: " + why);
   Answer retry = send_elsewhere(why);
   // The API server tries 11 times, and keeps up to 25 idle connections, which may all lead here.
   retry.close_idle = !open.forwarded;
