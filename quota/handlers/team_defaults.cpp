@@ -16,6 +16,16 @@ bool wants_team_defaults(const State& state, const Quota& quota, std::string_vie
 
 std::string team_defaults_name(const Quota& quota) { return std::string(LimitRange::team_prefix) + quota.name; }
 
+ObjectPtr make_team_defaults(const Quota& quota, const std::string& ns) {
+  const auto range = std::make_shared<LimitRange>();
+  range->resource = LimitRange::resource_name;
+  range->ns = ns;
+  range->name = team_defaults_name(quota);
+  range->items = quota.division.limits;
+  range->is_made_by_allot = true;
+  return range;
+}
+
 void assume_team_defaults(State& state, const Totals& totals, const std::string& ns, Mode mode) {
   // The LimitRange of a ClusterQuota that is not known stays, since the state may be only a part of the cluster.
   std::vector<std::string> unwanted;
@@ -30,13 +40,7 @@ void assume_team_defaults(State& state, const Totals& totals, const std::string&
     if (!wants_team_defaults(state, quota, ns, mode)) continue;
     const auto* stored = state.get<LimitRange>(ns, team_defaults_name(quota));
     if (stored != nullptr && (!stored->is_made_by_allot || stored->items == quota.division.limits)) continue;
-    const auto range = std::make_shared<LimitRange>();
-    range->resource = LimitRange::resource_name;
-    range->ns = ns;
-    range->name = team_defaults_name(quota);
-    range->items = quota.division.limits;
-    range->is_made_by_allot = true;
-    state.put(range);
+    state.put(make_team_defaults(quota, ns));
   }
 }
 

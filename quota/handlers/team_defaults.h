@@ -11,6 +11,7 @@ namespace allot {
 bool wants_team_defaults(const State& state, const Quota& quota, std::string_view ns, Mode mode);
 
 std::string team_defaults_name(const Quota& quota);
+ObjectPtr make_team_defaults(const Quota& quota, const std::string& ns);
 
 // Makes the LimitRanges in `state` what they will be once allot has written them, so that forecasts and `check` see a
 // team's defaults before they exist. The first does so for one namespace.

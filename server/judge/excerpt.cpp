@@ -6,6 +6,7 @@
 #include "admission/kinds/workloads/workload.h"
 #include "admission/script/limits.h"
 #include "quota/forecast/handler.h"
+#include "quota/handlers/team_defaults.h"
 
 namespace allot {
 namespace {
@@ -77,6 +78,9 @@ void Excerpt::add_namespace(const State& state, const Totals& totals, const std:
 
 void Excerpt::add_review(const State& state, const Totals& totals, const Review& review) {
   add_namespace(state, totals, review.ns);
+  // A pod is created with the LimitRanges that exist. A workload's pods come later.
+  if (needs_forecast(review) && !review.pod_spec && !review.ns.empty())
+    assume_team_defaults(state_, totals, review.ns, settings_.mode);
   work_ += state.in(Node::resource_name, "").size() * 4;
   work_ += parts_to_check(state, review) * steps_per_part(state, totals, review);
   if (needs_forecast(review)) work_ += steps_of_scripts(state, settings_, review.ns);

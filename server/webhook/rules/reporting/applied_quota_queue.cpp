@@ -175,8 +175,7 @@ void AppliedQuotaQueue::on_done(const AppliedJob& job, const WriteResult& result
     records_.erase(key);
     return;
   }
-  AppliedQuota applied = *job.applied;
-  applied.view.own_month.reset();  // The views that `is_due` compares with this one lack it.
+  const AppliedQuota& applied = *job.applied;
   const WallTime& wall = judge_.ledger.totals().now();
   record->stored.terms = applied.terms_hash();
   record->stored.available = applied.view.room().available;

@@ -135,4 +135,15 @@ TEST_CASE("forecasts assume the LimitRanges that allot would write, and no other
   CHECK(team.default_in("left") == "none");
 }
 
+TEST_CASE("the webhook forecasts a workload with its team's defaults before the LimitRange is written") {
+  TeamWithDefaults team;
+  const Review web = sample::write("deployments.apps",
+                                   "{'metadata':{'name':'web','namespace':'a'},'spec':{'selector':{'matchLabels':{'a':"
+                                   "'b'}},'template':{'metadata':{'labels':{'a':'b'}},'spec':{'containers':[{'name':"
+                                   "'c'}]}}}}");
+  const auto excerpt = team.judge.excerpt_for(web);
+  CHECK(excerpt->facts().state.get<LimitRange>("a", "allot-team") != nullptr);
+  CHECK(team.default_in("a") == "none");
+}
+
 }  // namespace allot::reporting_test
