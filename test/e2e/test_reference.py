@@ -27,7 +27,7 @@ def test_each_command_has_the_flags_of_its_help():
     assert commands == set(re.findall(r"^allot ([a-z]+)", PAGE, re.MULTILINE)) - {"help"}
 
     shared = in_first_column("Source")
-    for command in commands - {"completion", "version"}:
+    for command in sorted(commands - {"completion", "version"}):
         names = " ".join(re.findall(r"^  (-\S+)", help_of(command), re.MULTILINE))
         assert set(re.findall(FLAG, names)) - shared - {"-h", "--help"} == in_first_column(f"`allot {command}`")
 
