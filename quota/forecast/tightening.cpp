@@ -24,15 +24,6 @@ constexpr std::int64_t max_work = 100'000;
 constexpr std::int64_t work_per_workload = 25;
 constexpr std::size_t max_warnings = 12;
 
-ObjectPtr team_defaults_of(const Quota& team, const std::string& ns) {
-  const auto range = std::make_shared<LimitRange>();
-  range->resource = LimitRange::resource_name;
-  range->ns = ns;
-  range->name = team_defaults_name(team);
-  range->items = team.division.limits;
-  return range;
-}
-
 class Survey {
  public:
   explicit Survey(const ClusterFacts& facts) : facts_(facts) {}
@@ -71,7 +62,7 @@ class Survey {
     ranges.add_excerpt(facts_.state, ns, LimitRange::resource_name);
     for (const QuotaView& view : views)
       if (const Quota& team = view.root(); !team.division.limits.empty() && team.division.mode == Mode::enforce)
-        ranges.put(team_defaults_of(team, ns));
+        ranges.put(make_team_defaults(team, ns));
     compare(ns, stored_policy(facts_, ns), {ranges, std::make_shared<const std::vector<QuotaView>>(std::move(views))});
   }
 
