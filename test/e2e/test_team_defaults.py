@@ -3,6 +3,7 @@
 import time
 
 from harness.objects import cluster_quota, limit_range, pod, unique
+from harness.organisation import install_roles
 from harness.programs import wait_for
 
 LIMITS = [{"type": "Container", "defaultRequest": {"cpu": "100m"}, "max": {"memory": "1Gi"}}]
@@ -15,7 +16,7 @@ def test_a_member_has_the_teams_limit_range_for_as_long_as_it_is_one(stock_lab):
     name = "allot-" + quota["metadata"]["name"]
     taken = lab.namespace(labels)
     theirs = lab.create(limit_range(taken, {"type": "Container", "defaultRequest": {"cpu": "5m"}}, name=name))
-    leader = lab.install().leader()
+    leader = lab.install(kubeconfig=install_roles(lab)).leader()
 
     member = lab.namespace(labels)
     began, wanted = time.monotonic(), limit_range(member, name=name)

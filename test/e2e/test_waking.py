@@ -3,6 +3,7 @@
 import time
 
 from harness.objects import cluster_quota, manifest, pod, pod_spec, resource_quota, unique, workload
+from harness.organisation import install_roles
 from harness.programs import wait_for
 
 CPU = {"cpu": "1"}
@@ -42,7 +43,7 @@ def test_refused_workloads_get_their_pods_when_room_comes_free_also_after_a_take
     lab.create(cluster_quota(labels, {"requests.cpu": "4"}))
     for namespace in [member, plain]:
         api.patch(lab.create(node_for(namespace)), {"spec": {"taints": []}}).must()
-    installed = lab.install(replicas=2)
+    installed = lab.install(replicas=2, kubeconfig=install_roles(lab))
 
     began = time.monotonic()
     lab.create(*four_workloads(member), *four_workloads(plain))
@@ -62,3 +63,8 @@ def test_refused_workloads_get_their_pods_when_room_comes_free_also_after_a_take
         assert 1 <= leader.metric("allot_wakes_total", kind=kind) <= 4, kind
     wait_for("the conditions to go", lambda: not wake_conditions(api, [member, plain]))
     assert not leader.log_lines("cannot wake")
+
+
+def test_waking_is_on_unless_it_is_switched_off(lab):
+    assert lab.allot().metric("allot_wakes_total") == 0
+    assert lab.allot(wake="off").metric("allot_wakes_total") is None
