@@ -56,7 +56,8 @@ struct Level {
   std::size_t depth = 0;
   std::vector<Level*> children;  // By name.
   std::unique_ptr<SelectorIndex<Level*>> index;
-  LabelSelector selector;  // A share's, with its values sorted for quick matching.
+  // For each requirement of a share's selector, the indices of its values in sorted order, for quick matching.
+  std::vector<std::vector<std::uint32_t>> value_orders;
 
   std::size_t member_count = 0;                       // With those of its shares.
   std::map<std::string_view, const Member*> outside;  // Its members that are in none of its shares.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace allot {
 namespace {
@@ -18,14 +19,26 @@ void lower_to(std::optional<Quantity>& limit, const Quantity& amount) {
   if (!limit || amount < *limit) limit = amount;
 }
 
-// As LabelSelector::matches, for a selector whose values are sorted.
-bool matches_sorted(const LabelSelector& selector, const Labels& labels, std::size_t& comparisons) {
-  return std::all_of(selector.requirements.begin(), selector.requirements.end(), [&](const Requirement& one) {
-    ++comparisons;
-    const auto value = find_label(labels, one.key);
-    if (!value || one.values.empty()) return one.matches(value);
-    return std::binary_search(one.values.begin(), one.values.end(), *value) == (one.op == Requirement::Operator::in);
-  });
+std::vector<std::uint32_t> sorted_order(const std::vector<std::string>& values) {
+  std::vector<std::uint32_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0U);
+  std::sort(order.begin(), order.end(), [&](auto left, auto right) { return values[left] < values[right]; });
+  return order;
+}
+
+// As LabelSelector::matches for the share's selector, by a binary search of each list of values.
+bool share_picks(const Level& share, const Labels& labels, std::size_t& comparisons) {
+  const std::vector<Requirement>& requirements = share.quota->namespace_selector->requirements;
+  return std::equal(requirements.begin(), requirements.end(), share.value_orders.begin(),
+                    [&](const Requirement& one, const std::vector<std::uint32_t>& order) {
+                      ++comparisons;
+                      const auto value = find_label(labels, one.key);
+                      if (!value || one.values.empty()) return one.matches(value);
+                      const auto found = std::partition_point(
+                          order.begin(), order.end(), [&](std::uint32_t index) { return one.values[index] < *value; });
+                      return (found != order.end() && one.values[*found] == *value) ==
+                             (one.op == Requirement::Operator::in);
+                    });
 }
 
 // Rounded down to a milli-unit.
@@ -151,9 +164,8 @@ void Tree::add_share(const std::shared_ptr<const Quota>& share, Level& parent, c
   if (!parent.index) parent.index = std::make_unique<SelectorIndex<Level*>>();
   parent.index->add(*share->namespace_selector, &level);
   shares_[{share->ns, share->name}] = &level;
-  level.selector = *share->namespace_selector;
-  for (Requirement& requirement : level.selector.requirements)
-    std::sort(requirement.values.begin(), requirement.values.end());
+  for (const Requirement& requirement : share->namespace_selector->requirements)
+    level.value_orders.push_back(sorted_order(requirement.values));
 
   // A floor counts as no more than the share's own `hard`, without its raises.
   std::map<std::size_t, std::optional<Quantity>> most;
@@ -259,7 +271,7 @@ Tree::Place Tree::place(const Labels& labels) const {
   while (const auto* index = found.level->index.get()) {
     Level* first = nullptr;
     index->for_each_candidate(labels, [&](Level* share) {
-      if (!matches_sorted(share->selector, labels, found.comparisons)) return;
+      if (!share_picks(*share, labels, found.comparisons)) return;
       if (first == nullptr || share->quota->name < first->quota->name) std::swap(first, share);
       constexpr std::size_t most_to_tell = 8;
       if (share != nullptr && found.losers.size() < most_to_tell) found.losers.push_back(share);
