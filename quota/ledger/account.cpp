@@ -169,7 +169,8 @@ void Account::await(Member& member, const Groups::Lack& lack, int sign) {
 void Account::add_name(Member& member, const std::optional<Charge>& stored, Reservations::OfName held, int sign) {
   boost::container::small_vector<Version, 4> versions;
   if (stored) versions.push_back({&*stored, true, true});
-  for (const Reservation& reservation : held) versions.push_back({&reservation.charge, false, true});
+  for (const Reservation& reservation : held)
+    versions.push_back({&reservation.charge, false, true, proved_pools(reservation)});
   add(member, {versions.data(), versions.size()}, &Load::used, sign);
   add_timed(member, stored ? &*stored : nullptr, held, sign);
 }
@@ -178,11 +179,11 @@ void Account::add_name(Member& member, const std::optional<Charge>& stored, Rese
 const Usage* Account::largest_of(std::span<const Version> versions, Tally Load::*part, const auto& is_wanted) {
   thread_local Usage largest;
   bool is_covered = false;
-  for (const auto& [charge, counts_as_stored, counts_in_all] : versions) {
+  for (const auto& [charge, counts_as_stored, counts_in_all, known_pools] : versions) {
     if (!metering().covers(*charge) || !is_wanted(*charge)) continue;
     if (!std::exchange(is_covered, true)) largest.assign(metering().meters().size(), {});
     remember_nodes(*charge);
-    const PoolSet pools = pools_of(*charge);
+    const PoolSet pools = known_pools ? *known_pools : pools_of(*charge);
     for (std::size_t meter = 0; meter < largest.size(); ++meter) {
       Tally& tally = largest[meter].*part;
       Quantity amount = charge->measure(metering().meters()[meter], pools);
@@ -224,6 +225,18 @@ void Account::remember_nodes(const Charge& charge) {
   for (const std::string_view node : nodes_of(*charge.pod()))
     if (!known_pools_.of_nodes.contains(node))
       known_pools_.of_nodes.emplace(node, pools_of_node(books_.state.get<Node>("", node), metering().pools()));
+}
+
+// Nothing unless the pools follow from a proof, as they do for a pod with no node.
+std::optional<PoolSet> Account::proved_pools(const Reservation& reservation) {
+  const PodCharge* pod = metering().has_pool_keys() ? reservation.charge.pod() : nullptr;
+  if (pod == nullptr || !nodes_of(*pod).empty() || !metering().covers(reservation.charge)) return std::nullopt;
+  if (number_ == 0) number_ = next_revision();
+  for (const auto& [account, pools] : reservation.proofs)
+    if (account == number_) return pools;
+  constexpr std::size_t most_proofs = 8;
+  if (reservation.proofs.size() == most_proofs) reservation.proofs.erase(reservation.proofs.begin());
+  return reservation.proofs.emplace_back(number_, pools_of(reservation.charge)).second;
 }
 
 bool Account::is_outdated_by(std::string_view node) const {

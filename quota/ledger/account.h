@@ -95,12 +95,14 @@ class Account : public Tree {
     const Charge* charge;
     bool counts_as_stored;
     bool counts_in_all;
+    std::optional<PoolSet> pools = std::nullopt;  // If they are known already.
   };
 
   void attach(std::string_view ns, Member& member, Place place);
   void detach(std::string_view ns, Member& member);
   void charge_all_pods(std::string_view ns, Member& member, int sign);
   void remember_nodes(const Charge& charge);
+  std::optional<PoolSet> proved_pools(const Reservation& reservation);
   void add_name(Member& member, const std::optional<Charge>& stored, Reservations::OfName held, int sign);
   void add(Member& member, std::span<const Version> versions, Tally Load::*part, int sign);
   const Usage* largest_of(std::span<const Version> versions, Tally Load::*part, const auto& is_wanted);
@@ -113,6 +115,7 @@ class Account : public Tree {
   const WallTime* clock_ = nullptr;
   Members members_;
   KnownPools known_pools_;
+  std::uint64_t number_ = 0;  // Unique among accounts. Drawn with its first proof.
 };
 
 // A share, a namespace or a workload that takes some of a level.

@@ -119,6 +119,7 @@ void Ledger::reserve(Reservation reservation) {
   if (stored != nullptr && reservation.settled_by(*stored)) return;
   reservation.id = ++last_id_;
   reservation.awaited = 0;
+  reservation.proofs.clear();
   if (observer_) observer_(reservation);
   recharge(*subject, stored, stored, [&] {
     absorb_earlier(reservation);

@@ -29,6 +29,9 @@ struct Reservation {
   Instant first_made = made;  // Of the writes that it stands for.
   std::uint64_t id = 0;
   ResourceVersion awaited = 0;  // A lookup found this version, so the room is held until the watch has come that far.
+  // The pools that its pod may reach, as the last few accounts proved them, by the account's number. A proof can be
+  // slow, and thousands of reservations end at once with a term.
+  mutable std::vector<std::pair<std::uint64_t, PoolSet>> proofs;
 
   bool is_create() const { return type == Type::creates || (type == Type::write && old_version == 0); }
   // What it counts as among the open reservations: 1, or more if it is heavy.

@@ -60,6 +60,21 @@ TEST_CASE_METHOD(Leader, "a name is charged the most of its stored object and it
   CHECK(code(create({"third"})) == 429);
 }
 
+TEST_CASE_METHOD(Leader, "a reservation keeps the proof of its pools, so that ending it needs none") {
+  state.put(team_namespace("a"));
+  state.put(team_quota("'p.pool.allot.dev/pods':'5'", "{},'pools':{'p':{'nodeSelector':{'matchLabels':{'a':'x'}}}}"));
+  REQUIRE(code(create({.name = "away", .more_spec = "'nodeSelector':{'a':'y'},"})) == 200);
+  REQUIRE(code(create({.name = "free"})) == 200);
+  const std::vector<Reservation> both = judge.ledger.all();
+  REQUIRE(both[0].proofs.size() == 1);
+  REQUIRE(both[1].proofs.size() == 1);
+  CHECK(both[0].proofs[0].second == 0);
+  CHECK(both[1].proofs[0].second != 0);
+  CHECK(account("", "team").used(0).all == Quantity(1));
+  judge.ledger.drop_reservations();
+  CHECK(account("", "team").used(0).all == Quantity(0));
+}
+
 TEST_CASE_METHOD(Leader, "what is reserved") {
   state.put(quota("'requests.example.com/gpu':'1'"));
   const PodShape stored{.name = "p", .cpu = "2", .version = 7};
