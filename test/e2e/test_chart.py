@@ -299,7 +299,8 @@ def test_every_option_at_once_is_accepted_and_starts(lab):
     authority = Authority(lab.folder)
     pem, pair = authority.cert.read_text(), authority.issue(names=f"DNS:allot.{lab.home}.svc")
     objects = chart.render(
-        lab.home, hostNetwork=True, podLabels={"a": "b"}, podAnnotations={"a": "b"}, nodeSelector={"a": "b"},
+        lab.home, hostNetwork=True, wake=False,
+        podLabels={"a": "b"}, podAnnotations={"a": "b"}, nodeSelector={"a": "b"},
         tls={"existingSecret": "mine", "caBundle": pem, "clientCA": pem}, exempt={"users": ["a"], "groups": ["b"]},
         limitedResources=[{"resource": "pods", "matchContains": ["gpu"]}], monitoring={"dashboard": True},
         networkPolicy={"apiServerCIDRs": ["127.0.0.0/8"], "extraPeers": [{"namespaceSelector": {}}]}, extraArgs=QUICK)

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from harness import released
 from harness.client import Https
 from harness.load import Load, codes
 from harness.objects import (claim, cluster_quota, cluster_role, creation_review, manifest, pod, resource_quota,
@@ -168,6 +169,7 @@ def test_a_change_of_a_pods_labels_is_judged_if_a_quota_reads_them(lab, how):
     too_large_to_read = {f"padding-{n}": "x" * 60 for n in range(60)}
     moves = [{"a.io/user": "ann"}, {"a.io/user": None}, {"kind": "notebook"}, too_large_to_read]
     assert [change(bobs, labels=labels) for labels in moves] == [403] * 4
+    assert change(bobs, annotations={"allot.dev/group-size": "8"}) == 403
     assert change(bobs, labels={"a.io/user": "cy"}) == 200
     replica.kill()
     assert [change(bobs, labels=labels) for labels in moves] == [500] * 4
@@ -211,11 +213,12 @@ def test_the_kinds_that_a_unit_weighs_are_sent(lab):
 def test_under_a_budget_of_hours_only_what_may_commit_more_waits_for_allot(lab, how):
     team = {"team": unique("team")}
     member = lab.namespace(team)
-    lab.create(cluster_quota(team, {"pods": 9}, hours={"hard": {"pods": 100}, "withoutDeadline": "Meter"}))
+    quota = lab.create(cluster_quota(team, {"pods": 9}, hours={"hard": {"pods": 100}, "withoutDeadline": "Meter"}))
     # A pod with no node gets no grace at all.
     timed = lab.create(pod(member, nodeName="node", activeDeadlineSeconds=600, terminationGracePeriodSeconds=20))
     endless = lab.create(pod(member, nodeName="node"))
     replica = register(lab, how)
+    wait_for("the condition", lambda: reason(lab, quota) == "AllKeysEnforced")
 
     def delete(obj, **options):
         path = f"/api/v1/namespaces/{member}/pods/{obj['metadata']['name']}"
@@ -235,6 +238,21 @@ def test_under_a_budget_of_hours_only_what_may_commit_more_waits_for_allot(lab, 
     assert lab.api.send("DELETE", f"/api/v1/namespaces/{member}/pods?dryRun=All&gracePeriodSeconds=21").code == 500
     assert [evict(gracePeriodSeconds=21), evict(gracePeriodSeconds=0), evict()] == [500, 201, 201]
     assert [lab.api.patch(obj, {"spec": {"activeDeadlineSeconds": 60}}).code for obj in (endless, timed)] == [500, 200]
+
+
+def test_the_released_version_admits_the_writes_that_only_this_ones_entries_send(lab, monkeypatch):
+    """It gets them between the steps of an upgrade."""
+    quota, (member,) = lab.team({"pods": 2}, 1)
+    first, second = (lab.create(pod(member, name, nodeName="node", activeDeadlineSeconds=600)) for name in "ab")
+    monkeypatch.setenv("ALLOT", released.binary())
+    lab.register(lab.allot())
+    assert tried(lab, pod(member)) == [403]
+    lab.api.patch(first, {"metadata": {"labels": {"a": "b"}}}).must()
+    lab.api.patch(second, {"metadata": {"annotations": {"allot.dev/group-size": "2"}}}).must()
+    pods, longer = f"/api/v1/namespaces/{member}/pods", {"gracePeriodSeconds": 60}
+    lab.api.send("DELETE", f"{pods}/a", longer).must()
+    lab.api.send("POST", f"{pods}/b/eviction", manifest("policy/v1", "Eviction", "b", deleteOptions=longer)).must()
+    lab.namespace(labels_of(quota))
 
 
 def test_a_stranger_can_neither_post_a_review_nor_read_usage(lab):
