@@ -45,6 +45,16 @@ PodsMade make_first_pod(const Plan& plan, const Amounts& beside) {
                    {.staying = beside, .arriving = {{1, plan.cost}}, .group_size = plan.own_part_of_group});
 }
 
+Amounts held_for_good(const Plan& plan) {
+  return positive_part(plus(plus(plan.others.lasting, plan.others.of_jobs, -1), plan.others.may_end, -1));
+}
+
+std::string say_no_turn(const Plan& plan) {
+  const bool is_race = make_first_pod(plan, plus(held_for_good(plan), plan.others.contested, -1)).complete;
+  return is_race ? " No turn will come, unless it gets to the room before others do."
+                 : " What holds that room does not end, so no turn will come.";
+}
+
 }  // namespace
 
 bool could_run_alone(const Plan& plan) {
@@ -61,9 +71,7 @@ bool could_run_alone(const Plan& plan) {
 
 bool only_waits(const Plan& plan) {
   if (!could_run_alone(plan)) return false;
-  const Amounts steady =
-      positive_part(plus(plus(plan.others.lasting, plan.others.of_jobs, -1), plan.others.may_end, -1));
-  return plan.stored.kept > 0 || make_first_pod(plan, steady).complete;
+  return plan.stored.kept > 0 || make_first_pod(plan, held_for_good(plan)).complete;
 }
 
 CompanionForecast forecast_companions(const ClusterFacts& facts, const Policy& policy, const Review& review) {
@@ -136,8 +144,7 @@ void Assessment::add_shortfall(Forecast& forecast) const {
   const bool waits = only_waits(plan_);
   forecast.gets_a_turn =
       plan_.stored.kept + Progress(plan_, plus(plan_.budget.nothing(), plan_.others.of_jobs, -1)).settled.made > 0;
-  const std::string never =
-      !waits && could_run_alone(plan_) ? " What holds that room does not end, so no turn will come." : "";
+  const std::string never = !waits && could_run_alone(plan_) ? say_no_turn(plan_) : "";
   const Rule rule = waits                                         ? Rule::pods_wait
                     : plan_.wanted.raised && plan_.faults.empty() ? Rule::autoscaler_minimum
                                                                   : Rule::pods_do_not_fit;

@@ -106,6 +106,11 @@ std::optional<PodChanges> whole_group(const Budget& budget, const PodChanges& ch
   // The group may be larger than the workload, and its further pods are taken to be like the workload's.
   whole.arriving.back().count += lacking - count_of(whole.arriving);
   for (Batch& batch : whole.arriving) batch.cost = seen_by_groups(budget, std::move(batch.cost));
+  // Only the group's first pod replaces another, and so may take from the reserve.
+  if (!old.empty() && changes.full_at > 0 && changes.kept + count_of(old) >= changes.full_at)
+    for (std::size_t line = 0; line < whole.staying.size(); ++line)
+      whole.staying[line] -=
+          std::min({budget.lines()[line].reserve, old.front().cost[line], whole.arriving.front().cost[line]});
   return whole;
 }
 

@@ -122,10 +122,16 @@ TEST_CASE("without the label, a Deployment's new pods are a new group") {
        "2/2 stuck E rollout cannot start: its new group of 2 pods starts whole or not at all: each needs "
        "requests.cpu=500m, and ClusterQuota team has 500m of 1500m free. Set maxUnavailable: 1 or raise team to 2."},
       {"room for both groups", team("requests.cpu: 2") + running(2), manifest, "2/2 completes"},
+      {"the reserve serves its first pod", reserving("2", "500m") + running(2), manifest, "2/2 completes"},
       {"one old pod may go", team("requests.cpu: 1500m") + running(2),
        marked("Deployment", "api", spec + ", strategy: {rollingUpdate: {maxUnavailable: 1}}", group_of(2), next),
        "2/2 completes"},
   });
+}
+
+TEST_CASE("the reserve serves no more of a new group than its first pod") {
+  const Text manifest = marked("Deployment", "api", "replicas: 2", group_of(2), app("500m", "app:2"));
+  CHECK(Cluster(reserving("2", "1") + running(2)).apply(manifest).rollout == Forecast::Rollout::stuck);
 }
 
 TEST_CASE("each value of a label is forecast under its own cap") {

@@ -38,6 +38,9 @@ TEST_CASE("a Job waits only for room that can come back") {
   const Text never = "0/1 none E " + full + "Raise q to 2. What holds that room does not end, so no turn will come.";
   check_forecasts({
       {"behind a Deployment", quota("pods: 1") + running(1), job, never},
+      {"behind a Deployment that has no pod yet", quota("pods: 1") + deployment(1), job,
+       "0/1 none E 0 of 1 replicas fit: each needs pods=1, and quota q has 0 of 1 free, once other workloads have "
+       "their pods. Raise q to 2. No turn will come, unless it gets to the room before others do."},
       {"behind a pod that restarts", quota("pods: 1") + pod("other"), job, never},
       {"behind a pod that finishes",
        quota("pods: 1") + object("v1", "Pod", "other", "spec: {restartPolicy: Never, " + app() + "}"), job, waits},
