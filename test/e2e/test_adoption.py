@@ -1,5 +1,6 @@
 """From installed to enforcing: suggestions, who would be refused, Events, and the truth about enforcement."""
 
+import contextlib
 import json
 import re
 import time
@@ -7,6 +8,8 @@ import time
 import pytest
 import yaml
 
+from harness.control_plane import ControlPlane
+from harness.lab import Lab
 from harness.load import burst
 from harness.objects import (claim, cluster_quota, creation_review, manifest, pod, resource_quota, service, unique,
                              workload)
@@ -90,8 +93,17 @@ def test_the_real_controllers_install_and_roll_a_bundle_under_its_suggestion(sto
     assert "LimitRange" not in live and "requests.cpu: \"5\"" in live and "requests.cpu: \"5\"" in suggestion
 
 
-def test_from_audit_to_enforce_all_that_is_refused_was_listed(stock_lab):
-    lab, label, team = stock_lab, unique("team"), unique("shop")
+@pytest.fixture
+def lab_with_named_controllers(kubernetes, tmp_path):
+    """Only Kubernetes' own controllers may take a reserve, and those of `stock_lab` write as the administrator."""
+    with ControlPlane(plugins=True) as plane, Lab(plane, tmp_path) as lab:
+        lab.component("kube-controller-manager", "--use-service-account-credentials",
+                      "--controllers=deployment,replicaset,garbagecollector")
+        yield lab
+
+
+def test_from_audit_to_enforce_all_that_is_refused_was_listed(lab_with_named_controllers):
+    lab, label, team = lab_with_named_controllers, unique("team"), unique("shop")
     web, jobs = (lab.namespace({label: team}) for _ in range(2))
     size = {"cpu": "500m", "memory": "128Mi"}
     api, bare = workload("Deployment", web, "api", 2, size), workload("Deployment", jobs, "bare", 1)
@@ -124,14 +136,17 @@ def test_from_audit_to_enforce_all_that_is_refused_was_listed(stock_lab):
         return {(each["namespace"], each["workload"], each["key"], each["count"])
                 for each in lab.api.get(quota)["status"].get("wouldRefuse", [])}
 
-    expected = {(web, "Deployment/big", "requests.cpu", 1), (jobs, "Deployment/bare", "requests.cpu", 1),
+    # With no headroom, all that is left of `pods` is the reserve for rollouts.
+    expected = {(web, "Deployment/big", "pods", 1), (jobs, "Deployment/bare", "requests.cpu", 1),
                 *((jobs, f"Pod/lone-{n}", "requests.cpu", 1) for n in range(6))}
-    wait_for("the summary", lambda: would_refuse() == expected)
+    with contextlib.suppress(AssertionError):  # The comparison below says more.
+        wait_for("the summary", lambda: would_refuse() == expected, 30)
+    assert would_refuse() == expected
     wait_for("an Event for the operator", lambda: ("WouldBeRefused", "Deployment", "big") in events(lab, lab.home))
     assert events(lab, web) == events(lab, jobs) == set()
     assert sum(one.metric("allot_refusals_total", name=team, namespace=web, mode="audit") or 0 for one in replicas) == 1
     (line,) = [json.loads(line) for one in replicas for line in one.log_lines(f'"would deny".*"{web}".*"big-.*"key"')]
-    assert (line["quota"], line["key"]) == (team, "requests.cpu") and line["workload"].startswith("ReplicaSet/big-")
+    assert (line["quota"], line["key"]) == (team, "pods") and line["workload"].startswith("ReplicaSet/big-")
 
     for one in replicas:
         one.stop()
