@@ -23,9 +23,9 @@ bool is_wakeable_workload(const ObjectPtr& object) {
 }  // namespace
 
 bool can_be_woken(const Workload& workload) {
-  using Kind = Workload::Type;
-  return workload.type == Kind::replica_set || workload.type == Kind::stateful_set ||
-         workload.type == Kind::daemon_set || workload.type == Kind::job;
+  using Type = Workload::Type;
+  return workload.type == Type::replica_set || workload.type == Type::stateful_set ||
+         workload.type == Type::daemon_set || workload.type == Type::job;
 }
 
 std::int64_t PodCounts::wanted_by(const Workload& workload) const {
