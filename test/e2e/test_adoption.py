@@ -27,6 +27,17 @@ def events(lab, namespace):
             for event in lab.api.list("v1", "Event", namespace) if event["source"].get("component") == "allot"}
 
 
+def as_deployment(workload):
+    """A refusal names a ReplicaSet, and not its Deployment, if the review came before allot's watch had brought it."""
+    return re.sub(r"^ReplicaSet/(.*)-\w+$", r"Deployment/\1", workload)
+
+
+def told_of(lab, reason, *namespaces):
+    """The workloads that have an Event with this reason, as Kind/name."""
+    return {as_deployment(f"{kind}/{name}") for namespace in namespaces
+            for its_reason, kind, name in events(lab, namespace) if its_reason == reason}
+
+
 def apply(lab, text):
     done = lab.kubectl("apply", "-f", "-", stdin=text)
     assert done.returncode == 0, done.stderr
@@ -133,7 +144,7 @@ def test_from_audit_to_enforce_all_that_is_refused_was_listed(lab_with_named_con
         lab.api.delete(reply.body)
 
     def would_refuse():
-        return {(each["namespace"], each["workload"], each["key"], each["count"])
+        return {(each["namespace"], as_deployment(each["workload"]), each["key"], each["count"])
                 for each in lab.api.get(quota)["status"].get("wouldRefuse", [])}
 
     # With no headroom, all that is left of `pods` is the reserve for rollouts.
@@ -142,7 +153,7 @@ def test_from_audit_to_enforce_all_that_is_refused_was_listed(lab_with_named_con
     with contextlib.suppress(AssertionError):  # The comparison below says more.
         wait_for("the summary", lambda: would_refuse() == expected, 30)
     assert would_refuse() == expected
-    wait_for("an Event for the operator", lambda: ("WouldBeRefused", "Deployment", "big") in events(lab, lab.home))
+    wait_for("an Event for the operator", lambda: "Deployment/big" in told_of(lab, "WouldBeRefused", lab.home))
     assert events(lab, web) == events(lab, jobs) == set()
     assert sum(one.metric("allot_refusals_total", name=team, namespace=web, mode="audit") or 0 for one in replicas) == 1
     (line,) = [json.loads(line) for one in replicas for line in one.log_lines(f'"would deny".*"{web}".*"big-.*"key"')]
@@ -174,8 +185,7 @@ def test_from_audit_to_enforce_all_that_is_refused_was_listed(lab_with_named_con
     wait_rolled_out(lab, api)
     assert "must specify" in " ".join(restart_pods(lab, bare).warnings)
     wait_for("an Event for the tenant", lambda: ("Blocked", "Deployment", "bare") in events(lab, jobs))
-    assert {name for namespace in (web, jobs) for reason, _, name in events(lab, namespace)
-            if reason == "Blocked"} == listed == {"bare"}
+    assert told_of(lab, "Blocked", web, jobs) == {"Deployment/bare"} and listed == {"bare"}
 
     lab.create(offered)
     wait_rolled_out(lab, bare)
