@@ -4,7 +4,7 @@
 
 namespace allot {
 
-// docs/versions.md has these rows for users, and test/e2e/test_versions.py asks the real servers.
+// docs/versions.md has these rows for users, and test/e2e/commands/test_versions.py asks the real servers.
 bool KubeVersion::has(Behaviour behaviour) const {
   switch (behaviour) {
     // The server keeps a Job's managedBy.

@@ -1,4 +1,4 @@
-// The shapes of conversions. test/e2e/test_convert.py has the verdicts that they give.
+// The shapes of conversions. test/e2e/commands/test_convert.py has the verdicts that they give.
 
 #include "server/state_source/other_tools/converter.h"
 
