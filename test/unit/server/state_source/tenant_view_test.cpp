@@ -99,6 +99,7 @@ TEST_CASE_METHOD(Views, "a tenant learns the hours that others have taken, and o
     return object("pods", text.insert(1, "'status':{'startTime':'2026-12-15T12:00:00Z'},"));
   };
   whole.state.put(team_quota("'cpu':'10'", "{'matchLabels':{'team':'x'}},'hours':{'hard':{'cpu':'20'}}"));
+  whole.ledger.usage().adopt(whole.ledger.usage().entries().at("team"), {});
   whole.state.put(running("a", "1"));
   whole.state.put(running("b", "2"));
   whole.advance_to(noon + 1h);
