@@ -118,7 +118,7 @@ def test_a_rollout_to_larger_pods_goes_as_far_as_its_growth_has_room(lab):
 
 
 def test_the_manuals_reserve_serves_a_successor_and_a_named_user_and_no_growth(lab):
-    ((quota,),) = examples("rollouts.md")
+    ((quota,),) = examples("workloads/rollouts.md")
     lab.create(quota)
     namespace = lab.namespace(quota["spec"]["namespaceSelector"]["matchLabels"])
     (named,), tenant = quota["spec"]["reserve"]["users"], lab.api.as_user("tom")
@@ -128,7 +128,7 @@ def test_the_manuals_reserve_serves_a_successor_and_a_named_user_and_no_growth(l
     finish_rollouts(lab, [namespace])
 
     denial = tenant.create(pod(namespace, requests={"cpu": 1})).message
-    assert denial.split("request: ")[1] in (ROOT / "docs/rollouts.md").read_text()
+    assert denial.split("request: ")[1] in (ROOT / "docs/workloads/rollouts.md").read_text()
     model, *_ = lab.api.pods(namespace)
     forged = pod(namespace, model["metadata"]["generateName"] + "forged", {"cpu": 2})
     forged["metadata"].update({field: model["metadata"][field] for field in ["labels", "ownerReferences"]})
@@ -150,7 +150,7 @@ def test_the_manuals_reserve_serves_a_successor_and_a_named_user_and_no_growth(l
 
 def job(namespace, name):
     """The manual's, which has 8 pods of 1 cpu."""
-    (_, made), = examples("groups.md")
+    (_, made), = examples("budgets/groups.md")
     return {**made, "metadata": {"namespace": namespace, "name": name}}
 
 
@@ -169,7 +169,7 @@ def job_of(one):
 
 @pytest.mark.concurrent
 def test_of_two_jobs_that_do_not_both_fit_one_is_whole_and_the_other_follows(lab):
-    (quota, _), = examples("groups.md")
+    (quota, _), = examples("budgets/groups.md")
     lab.create(quota)
     namespaces = [lab.namespace(quota["spec"]["namespaceSelector"]["matchLabels"]) for _ in range(2)]
     allot = lab.install(replicas=2)

@@ -112,7 +112,7 @@ def test_a_quota_that_starts_to_use_a_label_is_right_about_the_pods_that_exist(l
 
 
 def test_the_manuals_cap_for_each_notebook_user(lab):
-    (quota,), (notebook,), *_ = examples("users.md")
+    (quota,), (notebook,), *_ = examples("budgets/users.md")
     lab.create(quota)
     namespace = lab.namespace(quota["spec"]["namespaceSelector"]["matchLabels"])
     lab.install()
@@ -123,15 +123,15 @@ def test_the_manuals_cap_for_each_notebook_user(lab):
         return lab.api.create({**notebook, **labelled(manifest("v1", "Pod", None, namespace), labels)})
 
     assert [start("bob").code for _ in range(2)] == [201] * 2
-    assert is_in_manual(start("bob"), "users.md")
+    assert is_in_manual(start("bob"), "budgets/users.md")
     assert [start("alice").code for _ in range(9)] == [201] * 8 + [403]
-    assert is_in_manual(start(None), "users.md")
+    assert is_in_manual(start(None), "budgets/users.md")
     assert lab.api.create(labelled(pod(namespace), {"component": "hub"})).ok
     assert relabel(lab, start("carol").must(), {label: "bob"}).code == 403
 
 
 def test_the_manuals_budget_over_several_gpu_models(lab):
-    ((quota,),) = examples("units.md")
+    ((quota,),) = examples("budgets/units.md")
     gpu = "nvidia.com/gpu"
     lab.create(quota, *(node(f"{model}-node", {"gpu": model}, **{gpu: "8"}) for model in ["h100", "t4"]))
     namespace = lab.namespace(quota["spec"]["namespaceSelector"]["matchLabels"])
@@ -151,7 +151,7 @@ def test_the_manuals_budget_over_several_gpu_models(lab):
     wait_used(148 + 14)
     unpinned = start(1).must()
     wait_used(148 + 14 + 78)
-    assert is_in_manual(start(1, "h100"), "units.md")
+    assert is_in_manual(start(1, "h100"), "budgets/units.md")
 
     binding = manifest("v1", "Binding", unpinned["metadata"]["name"], namespace, target={"name": "t4-node"})
     lab.api.send("POST", f"/api/v1/namespaces/{namespace}/bindings", binding).must()

@@ -341,6 +341,6 @@ def test_a_snapshot_s_age_is_told(check):
 
 def test_the_manual_has_an_entry_for_each_rule():
     rules = json.loads(run_allot("check", "-o", "sarif", "-", stdin=as_stream(pod(None))).stdout)["runs"][0]["tool"]
-    section = (ROOT / "docs/check-rules.md").read_text().split("\n## Rules\n")[1].split("\n## ")[0]
+    section = (ROOT / "docs/ci/check-rules.md").read_text().split("\n## Rules\n")[1].split("\n## ")[0]
     entries = re.findall(r"^\| `([a-z-]+)` \|", section, re.M)
     assert sorted(entries) == sorted(one["id"] for one in rules["driver"]["rules"])
