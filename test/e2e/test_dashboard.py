@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from harness.chart import CHART
-from harness.control_plane import TOKEN
+from harness.control_plane import TOKEN, ControlPlane
 from harness.lab import Lab
 from harness.objects import claim, cluster_quota, manifest, pod, resource_quota
 from harness.organisation import fill, leader_with_standby, quota_share
@@ -93,8 +93,9 @@ def make_department(lab):
 
 
 @pytest.fixture(scope="module")
-def prometheus(bare_plane, tmp_path_factory):
-    with Lab(bare_plane, tmp_path_factory.mktemp("dashboard")) as lab:
+def prometheus(kubernetes, tmp_path_factory):
+    """On a control plane of its own, since the panels would show what other tests have left."""
+    with ControlPlane() as plane, Lab(plane, tmp_path_factory.mktemp("dashboard")) as lab:
         namespace = make_department(lab)
         replicas = lab.install(replicas=2).replicas
         leader_with_standby(replicas)
