@@ -4,7 +4,8 @@
 
 namespace allot {
 
-// The functions of the table `allot` that are written in Lua. docs/workload-kinds.md describes them for users.
+// The functions of the table `allot` that are written in Lua. docs/workloads/workload-kinds.md describes them for
+// users.
 inline constexpr std::string_view script_helpers = R"lua(
 function allot.keys(map)
   local keys = {}

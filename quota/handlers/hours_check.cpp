@@ -71,7 +71,7 @@ class HoursCheck {
   }
 
   std::string advise(const HoursView& budget, const Quantity& growth) const {
-    const std::string renewal = "A new period starts on " + format_day(budget.period_ends());
+    std::string renewal = "A new period starts on " + format_day(budget.period_ends());
     if (write_.old_charge != nullptr || !time_left_) return renewal;
     const double deadline =
         budget.left() / to_milli(growth) - static_cast<double>(write_.charge.pod()->traits.marks->grace_seconds);

@@ -84,7 +84,8 @@ void add_scheduling(const RuntimeClass& runtime, PodSpec& spec, std::vector<std:
     set_label(merged.selector, key, value);
   }
   merged.tolerations.insert(merged.tolerations.end(), added.tolerations.begin(), added.tolerations.end());
-  spec.placement = Shared(added.unknown ? added : std::move(merged));
+  if (added.unknown) merged = added;
+  spec.placement = Shared(std::move(merged));
 }
 
 // The pod's own requests are filled in from the containers that it has before injection.

@@ -64,7 +64,8 @@ TEST_CASE("a large month is stored in parts that each stay far below 1 MiB") {
   }
   CHECK(objects.head.size() < 600 << 10);
   CHECK(whole.add(parser.parse(objects.head)) == objects.part_names);
-  CHECK(std::move(whole).finish().months.at(0).rows.size() == 600);
+  const RecordReader::Result of_whole = std::move(whole).finish();
+  CHECK(of_whole.months.at(0).rows.size() == 600);
   without_parts.add(parser.parse(objects.head));
   const RecordReader::Result broken = std::move(without_parts).finish();
   CHECK(broken.months.empty());
