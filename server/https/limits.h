@@ -17,8 +17,6 @@ struct HttpLimits {
   std::size_t huge_bodies_bytes = std::size_t{80} << 20;
 
   std::size_t connections = 1024;  // One more closes the connection that is least likely to be missed.
-  // So many go to the first thread before any other is used. An API server keeps 25, and a follower about as many.
-  std::size_t first_thread_connections = 64;
 
   std::chrono::seconds handshake{10};
   std::chrono::seconds idle{120};    // Go closes an idle connection after 90 s, and must do so first.

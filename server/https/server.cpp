@@ -74,6 +74,7 @@ void close_long_idle(OpenConnections& open) {
 
 }  // namespace
 
+// Gives each connection to the thread that has the fewest.
 class HttpsServer::Listener {
  public:
   Listener(const std::vector<Executor>& executors, const TlsIdentity& identity, RequestHandler handler,
@@ -128,18 +129,12 @@ class HttpsServer::Listener {
     std::atomic<std::size_t> load = 0;
   };
 
-  // Requests on one thread share its wake-ups, and a review hears from the standby with no hand-off between threads. A
-  // client that has to wait opens more connections, so the other threads are used when they are needed.
-  Thread& thread_for_next_connection() {
-    if (threads_.front().load < service_.limits.first_thread_connections) return threads_.front();
-    return *std::min_element(threads_.begin(), threads_.end(), [](auto& a, auto& b) { return a.load < b.load; });
-  }
-
   Task<> accept() {
     while (acceptor_->is_open()) {
       error_code error;
       co_await acceptor_->async_wait(Acceptor::wait_read, asio::redirect_error(use_task, error));
-      Thread& thread = thread_for_next_connection();
+      Thread& thread =
+          *std::min_element(threads_.begin(), threads_.end(), [](auto& a, auto& b) { return a.load < b.load; });
       Socket socket(thread.executor);
       if (!error) co_await acceptor_->async_accept(socket, asio::redirect_error(use_task, error));
       if (!error) {

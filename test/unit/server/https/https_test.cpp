@@ -280,7 +280,7 @@ TEST_CASE("a forward that fails says why") {
   CHECK_THAT(follower.ask("nonsense"), Contains("is not HOST:PORT"));
 }
 
-TEST_CASE("connections fill the first thread before they go to the others") {
+TEST_CASE("connections are spread over the threads, so that a heavy request delays only some of the others") {
   const KeyPair pair = self_signed();
   TlsIdentity identity;
   identity.install({pair.certificate, pair.key, "", ""});
@@ -289,8 +289,7 @@ TEST_CASE("connections fill the first thread before they go to the others") {
     Answer answer{.body = loops[0].executor().running_in_this_thread() ? "1" : "2"};
     co_return answer;
   };
-  HttpsServer server({loops[0].executor(), loops[1].executor()}, identity, name_thread,
-                     {.first_thread_connections = 3});
+  HttpsServer server({loops[0].executor(), loops[1].executor()}, identity, name_thread, {});
   const std::string address = "127.0.0.1:" + std::to_string(loops[0].run_task(server.listen({"127.0.0.1", 0})));
   for (Loop& loop : loops) loop.start("test-server");
 
@@ -302,5 +301,5 @@ TEST_CASE("connections fill the first thread before they go to the others") {
   }
   for (Loop& loop : loops) loop.halt();
   for (Loop& loop : loops) loop.shut_down();
-  CHECK(threads == "1112221");
+  CHECK(threads == "1212121");
 }
