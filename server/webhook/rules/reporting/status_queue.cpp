@@ -49,7 +49,8 @@ StatusQueue::StatusQueue(Judge& judge, const HeldRoom& held, const TeamDefaultsQ
 
 Party StatusQueue::party_of(const Quota& quota, const Account* account) const {
   if (account != nullptr && quota.is_shared()) return {account->quota().name, quota.ns};
-  return Party::of_namespace(judge_.ledger.totals(), quota.ns);
+  if (!last_party_ || last_party_->ns != quota.ns) last_party_ = Party::of_namespace(judge_.ledger.totals(), quota.ns);
+  return *last_party_;
 }
 
 // The scan finds the rest of a namespace that has very many quotas.
@@ -74,6 +75,7 @@ void StatusQueue::scan(const Surroundings& surroundings, Instant now) {
 }
 
 std::optional<StatusJob> StatusQueue::next(const Surroundings& surroundings, Instant now) {
+  last_party_.reset();
   if (now >= scan_at_) scan(surroundings, now);
   return queue_.take_job(now, [&](const QuotaRef& ref) { return make_job(ref, surroundings, now); });
 }

@@ -92,6 +92,8 @@ class StatusQueue {
   EventQueue& events_;
   std::map<QuotaRef, Record> records_;
   FairQueue<QuotaRef> queue_{spacing};
+  // Finding a namespace's party takes a step for each of its quotas, so the quotas of one namespace share the answer.
+  mutable std::optional<Party> last_party_;
   std::optional<QuotaRef> cursor_;
   Instant scan_at_;
 };
