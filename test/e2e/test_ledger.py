@@ -153,7 +153,7 @@ def test_devices_are_counted_as_the_built_in_plugin_counts_them(lab, stock_lab):
     def refusals(where):
         namespace = where.namespace()
         where.create(device_claim(namespace, {"exactly": gpus(count=2)}))
-        assert where.api.create(resource_quota(namespace, {key: 3})).warnings == []
+        assert where.create_counted(resource_quota(namespace, {key: 3}), {key: "2"}).warnings == []
         wait_for("the quota to bind", lambda: where.api.create(
             device_claim(namespace, {"exactly": gpus(count=2)}), dry_run=True).code == 403)
         replies = [where.api.create(device_claim(namespace, *requests)) for requests in [

@@ -40,8 +40,9 @@ def test_check_agrees_with_a_server_side_dry_run(stock_lab):
                     {"type": "PersistentVolumeClaim", "max": {"storage": "10Gi"}}))
     wait_for("the LimitRange", lambda: lab.api.create(pod(ns, limits={"cpu": "9"}), dry_run=True).code == 403)
     wait_for("the default class", lambda: "storageClassName" in lab.api.create(claim(ns, "1"), True).must()["spec"])
-    lab.create(running, claim(ns, "2Gi"), manifest("v1", "ConfigMap", None, ns), quota)
-    wait_for("the quota's status", lambda: len(lab.api.get(quota)["status"].get("used", {})) == 4)
+    lab.create(running, claim(ns, "2Gi"), manifest("v1", "ConfigMap", None, ns))
+    lab.create_counted(quota, {"requests.cpu": "1", "limits.memory": "1Gi", "count/configmaps": "1",
+                               f"{fast}.storageclass.storage.k8s.io/requests.storage": "2Gi"})
 
     # Each row has the verdict that both must give, and words that both must say.
     rows = [

@@ -55,6 +55,21 @@ class Lab(contextlib.ExitStack):
             for namespace in self._namespaces:
                 self.api.send("DELETE", collection_path(*kind, namespace) + "?gracePeriodSeconds=0")
 
+    def create_counted(self, quota, used):
+        """Creates a ResourceQuota over objects that were just made, and returns the reply once its status has `used`.
+
+        Kubernetes' controller counts from a cache, and not again for minutes. So a quota that came early is made anew.
+        """
+        def attempt():
+            reply = self.api.create(quota)
+            reply.must()
+            counted = wait_for("the quota's status", lambda: self.api.get(quota)["status"].get("used"))
+            if counted == used:
+                return [reply]
+            self.api.delete(quota).must()
+
+        return wait_for(f"a status with {used}", attempt)[0]
+
     def create(self, *objects):
         """Creates objects that must be accepted, deletes them after the test, and returns the last as stored."""
         for obj in objects:
