@@ -68,7 +68,8 @@ def test_the_api_server_goes_down(lab):
         lab.api.start()
     causes = [line.rpartition(": ")[2] for line in day.allot.log_lines("cannot .*: API server")]
     assert len(causes) == len(set(causes)), "a connection may be closed or reset, and each is said once"
-    day.assert_logged_once("history is gone")
+    # An API server that is starting may answer 403 first. allot then lists again, and never meets the lost history.
+    assert len(day.allot.log_lines("history is gone")) <= 1 <= len(day.allot.log_lines("history is gone|HTTP 403"))
 
 
 def test_a_watch_goes_silent(lab):
